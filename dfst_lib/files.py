@@ -1,0 +1,88 @@
+"""Read text as people save it, and write files so that a crash never leaves half of one."""
+
+import codecs
+import gzip
+import json
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+from dfst_lib.errors import BadInput
+
+PathLike = str | os.PathLike[str]
+MAX_TEXT_BYTES = 128 * 2**20
+
+
+def read_text(path: PathLike) -> str:
+    """Decode UTF-8, or UTF-16 with a BOM, gzipped or not. Line ends are made uniform."""
+    try:
+        with Path(path).open("rb") as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            data = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_TEXT_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(data) > MAX_TEXT_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
+
+
+def read_lines(path: PathLike, strip: str | None = None) -> list[tuple[int, str]]:
+    """The lines that are not blank, each with its number; `strip` is as for `str.strip`."""
+    lines = enumerate(read_text(path).split("\n"), start=1)
+    return [(number, line.strip(strip)) for number, line in lines if line.strip()]
+
+
+def read_json(path: PathLike) -> dict[str, Any]:
+    """A file that holds one JSON object."""
+    try:
+        value = json.loads(text := read_text(path))
+    except BadInput:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is cut off or is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise BadInput(f"{path} should hold a JSON object, but starts with {text.strip()[:1]!r}")
+    return value
+
+
+def check_version(path: PathLike, version: object, supported: int) -> None:
+    """Refuse a file whose format this release does not know."""
+    if version != supported:
+        raise BadInput(
+            f"{path} has format_version {version!r}, but this release reads {supported}; "
+            "if a newer release wrote it, upgrade dfst"
+        )
+
+
+def write_atomic(path: PathLike, data: bytes | str) -> None:
+    """Replace `path` with all of `data`, or leave it as it was."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: PathLike, value: dict[str, Any]) -> None:
+    """Write an object with one key a line, which keeps records short and their diffs readable."""
+    lines = (
+        f" {json.dumps(key)}: {json.dumps(item, ensure_ascii=False, allow_nan=False)}"
+        for key, item in value.items()
+    )
+    write_atomic(path, "{\n" + ",\n".join(lines) + "\n}\n")

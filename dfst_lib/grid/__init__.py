@@ -1,0 +1,1 @@
+"""Grid agents: their tables, the grid, runs and traces. Nothing here imports torch."""

@@ -1,0 +1,195 @@
+"""Run an agent on the grid until it halts, meets a missing rule or reaches a limit."""
+
+from abc import ABC, abstractmethod
+from enum import IntEnum
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from dfst_lib.errors import BadInput, DFSTError, excerpt
+from dfst_lib.grid.plane import Grid
+from dfst_lib.grid.table import MOVES, OFFSETS, STAY, AgentTable, decode
+from dfst_lib.grid.trace import Trace
+
+DEFAULT_MAX_STEPS = 100_000_000
+MAX_TRACE_STEPS = 1_000_000
+ROW_STEP, COLUMN_STEP = (tuple(OFFSETS[move][axis] for move in MOVES) for axis in (0, 1))
+NO_LOG = np.empty((3, 0), dtype=np.uint8)
+SKIP_BLOCK = 64
+
+Log = NDArray[np.uint8]  # [read, write, move][step]
+
+
+class Status(IntEnum):
+    RUNNING = 0
+    HALTED = 1
+    STUCK = 2
+
+
+class MissingRule(DFSTError):
+    """The agent has no action for what it reads."""
+
+
+class StepLimit(DFSTError):
+    """The agent was still running when its steps ran out."""
+
+
+class Run(ABC):
+    """An agent at work on a grid. Subclasses say how it chooses its actions."""
+
+    slice_steps = 2**28  # a kernel cannot be interrupted, so it runs this many steps at a time
+
+    def __init__(self, text: str, symbols: str) -> None:
+        self.text, self.grid = text, Grid(text, symbols)
+        self.steps, self.status = 0, Status.RUNNING
+
+    @abstractmethod
+    def _walk(self, budget: int, log: Log) -> tuple[int, int]:
+        """Step until the head leaves `grid.cells` or the run ends; return (steps, status)."""
+
+    @abstractmethod
+    def why_stuck(self) -> str: ...
+
+    def advance(self, budget: int, log: Log = NO_LOG) -> int:
+        """Take up to `budget` steps, and return how many. `log` is empty or holds them all."""
+        done = 0
+        while done < budget and self.status == Status.RUNNING:
+            steps, status = self._walk(min(budget - done, self.slice_steps), log[:, done:])
+            done += steps
+            self.steps += steps
+            self.status = Status(status)
+            self.grid.follow_head()
+        return done
+
+    def record(self, budget: int) -> Trace:
+        """Take up to `budget` steps, and return them."""
+        log = np.empty((3, budget), dtype=np.uint8)
+        read, write, move = log[:, : self.advance(budget, log)]
+        symbols = self.grid.symbols
+        return Trace(decode(read, symbols), decode(write, symbols), decode(move, MOVES))
+
+    def finish(self, max_steps: int) -> Grid:
+        """The final grid, or an error that says why there is none."""
+        if not 1 <= max_steps < 2**63:
+            raise BadInput(f"the step limit must be between 1 and 2^63, not {max_steps}")
+        self.advance(max_steps - self.steps)
+        where = f"on {excerpt(self.text)}"
+        if self.status == Status.STUCK:
+            raise MissingRule(f"{where}, at step {self.steps + 1:,}: {self.why_stuck()}")
+        if self.status == Status.RUNNING:
+            raise StepLimit(f"{where}, the agent did not halt within {max_steps:,} steps")
+        return self.grid
+
+
+class TableRun(Run):
+    """A table at work. It skips along rows that it only crosses."""
+
+    def __init__(self, table: AgentTable, text: str) -> None:
+        super().__init__(text, table.symbols)
+        self.table, self.state = table, 0
+        self.fired = np.zeros(table.array.shape[:2], dtype=np.bool_)  # logged steps only
+
+    def _walk(self, budget: int, log: Log) -> tuple[int, int]:
+        steps, status, self.state = _walk_table(
+            self.table.array, self.state, self.grid.cells, self.grid.head, budget, log, self.fired
+        )
+        return steps, status
+
+    def why_stuck(self) -> str:
+        symbol = self.grid.symbols[self.grid.cells[tuple(self.grid.head)]]
+        return f"state {excerpt(self.table.states[self.state])} has no rule for {symbol!r}"
+
+    def trace(self) -> Trace:
+        """Run to the end, and return every step."""
+        parts = [self.record(1024)]
+        while self.status == Status.RUNNING and self.steps < MAX_TRACE_STEPS:
+            parts.append(self.record(min(self.steps, MAX_TRACE_STEPS - self.steps)))
+        self.finish(MAX_TRACE_STEPS)
+        return Trace(*map("".join, zip(*parts, strict=True)))
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, backward: bool) -> int:
+    """How many of `cells`, in whole blocks from one end, `state` crosses without any change."""
+    loops = np.uint64(0)
+    for symbol in range(rules.shape[1]):
+        rule = rules[state, symbol]
+        if rule[0] == symbol and rule[1] == move and rule[2] == state:
+            loops |= np.uint64(1) << np.uint64(symbol)
+    count = 0
+    while count + SKIP_BLOCK <= len(cells):
+        block = cells[len(cells) - count - SKIP_BLOCK :] if backward else cells[count:]
+        all_loop = np.uint64(1)
+        for index in range(SKIP_BLOCK):  # no early exit, so that it vectorises
+            all_loop &= loops >> np.uint64(block[index])
+        if not all_loop:
+            break
+        count += SKIP_BLOCK
+    return count
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _log_sweep(cells: np.ndarray, move: int, log: np.ndarray, fired: np.ndarray) -> None:
+    for step in range(log.shape[1]):
+        read = cells[step]
+        log[0, step], log[1, step], log[2, step], fired[read] = read, read, move, True
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _walk_table(
+    rules: np.ndarray,
+    state: int,
+    cells: np.ndarray,
+    head: np.ndarray,
+    budget: int,
+    log: np.ndarray,
+    fired: np.ndarray,
+) -> tuple[int, int, int]:
+    row, column = head[0], head[1]
+    steps, unchanged, status = 0, 0, Status.RUNNING.value
+    while steps < budget and 0 <= row < cells.shape[0] and 0 <= column < cells.shape[1]:
+        read = cells[row, column]
+        write, move, after = rules[state, read, 0], rules[state, read, 1], rules[state, read, 2]
+        if write < 0:
+            status = Status.STUCK.value
+            break
+        unchanged = unchanged + 1 if write == read and after == state else 0
+        if unchanged == 16 and COLUMN_STEP[move]:  # a sweep that is worth a look ahead
+            room, backward = budget - steps, COLUMN_STEP[move] < 0
+            if backward:
+                ahead = cells[row, max(column + 1 - room, 0) : column + 1]
+            else:
+                ahead = cells[row, column : column + room]
+            skipped = _crossable(rules, state, move, ahead, backward)
+            if log.shape[1]:
+                _log_sweep(
+                    ahead[::-1] if backward else ahead[::1],
+                    move,
+                    log[:, steps : steps + skipped],
+                    fired[state],
+                )
+            steps += skipped
+            column += skipped * COLUMN_STEP[move]
+            continue
+        if log.shape[1]:
+            log[0, steps], log[1, steps], log[2, steps] = read, write, move
+            fired[state, read] = True
+        cells[row, column] = write
+        row, column, state = row + ROW_STEP[move], column + COLUMN_STEP[move], after
+        steps += 1
+        if move == STAY and write == read:
+            status = Status.HALTED.value
+            break
+    head[0], head[1] = row, column
+    return steps, status, state
+
+
+def run_table(table: AgentTable, text: str, max_steps: int = DEFAULT_MAX_STEPS) -> str:
+    """The grid that `table` leaves when started on `text`."""
+    return str(TableRun(table, text).finish(max_steps))
+
+
+def trace_table(table: AgentTable, text: str) -> Trace:
+    """Every step that `table` takes on `text`."""
+    return TableRun(table, text).trace()

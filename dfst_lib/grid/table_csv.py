@@ -1,0 +1,80 @@
+"""Agent tables as CSV, with the header `state,read,write,move,next_state`."""
+
+import csv
+import io
+import re
+
+from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.files import PathLike, read_lines, write_atomic
+from dfst_lib.grid.table import AgentTable, Rule, checked_rule
+
+MAX_RULES = 1_000_000
+HEADER_WITHIN = 20  # lines; what stands above the header is a title
+MOVE_WORDS = {"UP": "U", "DOWN": "D", "LEFT": "L", "RIGHT": "R", "STAY": "S"}
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [field.strip() for field in row]
+
+
+def _column_names(fields: list[str]) -> list[str]:
+    names = [re.sub(r"[\s_-]+", "", field.lower()) for field in fields]
+    return ["next_state" if name == "nextstate" else name for name in names]
+
+
+def _find_header(path: PathLike, lines: list[tuple[int, str]]) -> tuple[int, str, list[str]]:
+    """The header's index in `lines`, its delimiter and its column names."""
+    for index, (number, line) in enumerate(lines[:HEADER_WITHIN]):
+        for delimiter in ",;\t|":
+            names = _column_names(_fields(line[:1000], delimiter))
+            if set(Rule._fields) <= set(names):
+                if twice := [name for name in Rule._fields if names.count(name) > 1]:
+                    raise BadInput(f"{path}, line {number}: two columns are named {twice[0]}")
+                return index, delimiter, names
+    raise BadInput(f"{path} has no header line {','.join(Rule._fields)}")
+
+
+def _rule(fields: list[str], names: list[str]) -> Rule:
+    columns = [names.index(name) for name in Rule._fields]
+    if len(fields) <= max(columns):
+        raise BadInput(f"the line is cut off: it has {len(fields)} of {max(columns) + 1} fields")
+    if any(fields[len(names) :]):
+        raise BadInput(f"the line has {len(fields)} fields, but the header has {len(names)}")
+    state, read, write, move, next_state = (fields[column] for column in columns)
+    move = MOVE_WORDS.get(move.upper(), move.upper())
+    return checked_rule((state, read, write, move, next_state))
+
+
+def read_table(path: PathLike) -> AgentTable:
+    """Read a table, whatever its delimiter, column order or header case."""
+    lines = read_lines(path, strip=" ")
+    if len(lines) > MAX_RULES + HEADER_WITHIN:
+        raise BadInput(f"{path} has more than the limit of {MAX_RULES:,} rules")
+    header, delimiter, names = _find_header(path, lines)
+    rules: list[Rule] = []
+    first_seen: dict[tuple[str, str], int] = {}
+    for number, line in lines[header + 1 :]:
+        try:
+            fields = _fields(line, delimiter)
+            if not any(fields) or _column_names(fields) == names:
+                continue
+            rule = _rule(fields, names)
+            if (first := first_seen.setdefault((rule.state, rule.read), number)) != number:
+                raise BadInput(
+                    f"state {excerpt(rule.state)} already has a rule for {rule.read!r}, "
+                    f"on line {first}"
+                )
+        except (BadInput, csv.Error) as error:
+            raise BadInput(f"{path}, line {number}: {error}") from None
+        rules.append(rule)
+    if not rules:
+        raise BadInput(f"{path} has a header but no rules")
+    return AgentTable(rules)
+
+
+def write_table(table: AgentTable, path: PathLike) -> None:
+    """Write a table that `read_table` reads back unchanged."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([Rule._fields, *table.rows])
+    write_atomic(path, text.getvalue())

@@ -1,0 +1,92 @@
+"""Traces, which say what an agent read, wrote and did but not its state, and their files."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike, check_version, read_lines, write_atomic
+from dfst_lib.grid.table import BLANK, MOVES, symbol_from
+
+FORMAT_VERSION = 1  # a line without the key is version 1
+
+
+class Trace(NamedTuple):
+    """One run, a character a step in each field."""
+
+    read: str
+    write: str
+    move: str
+
+    @property
+    def steps(self) -> int:
+        return len(self.read)
+
+
+def _trace(line: str) -> Trace:
+    try:
+        value = json.loads(line.removesuffix(","))
+    except (ValueError, RecursionError):
+        raise BadInput("the line is cut off or is not JSON") from None
+    if not isinstance(value, dict):
+        raise BadInput('expected an object like {"read": "1+1", "write": "1+1", "move": "RRS"}')
+    fields = {key.strip().lower(): item for key, item in value.items()}
+    check_version("the trace", fields.get("format_version", 1), FORMAT_VERSION)
+    for key in Trace._fields:
+        if not isinstance(fields.get(key), str) or not fields[key].strip():
+            raise BadInput(f'"{key}" should be a string with one character a step')
+    read, write, move = (fields[key].strip().replace("_", BLANK) for key in Trace._fields)
+    if not len(read) == len(write) == len(move):
+        raise BadInput(f"read, write and move have {len(read)}, {len(write)} and {len(move)} steps")
+    for symbol in set(read + write):
+        symbol_from(symbol)
+    if unknown := set(move.upper()) - set(MOVES):
+        raise BadInput(f"unknown move {min(unknown)!r}; the moves are {' '.join(MOVES)}")
+    return Trace(read, write, move.upper())
+
+
+def read_traces(path: PathLike) -> list[Trace]:
+    """Read JSON Lines. Blank lines and a title above the first trace are passed over."""
+    traces: list[Trace] = []
+    for number, line in read_lines(path):
+        if line in ("[", "]") or (not traces and not set(line) & set("{}")):
+            continue
+        try:
+            traces.append(_trace(line))
+        except BadInput as error:
+            raise BadInput(f"{path}, line {number}: {error}") from None
+    if not traces:
+        raise BadInput(f"{path} holds no traces")
+    return traces
+
+
+def write_traces(traces: Iterable[Trace], path: PathLike) -> None:
+    """Write one JSON object a line."""
+    lines = (json.dumps(trace._asdict(), ensure_ascii=False) + "\n" for trace in traces)
+    write_atomic(path, "".join(lines))
+
+
+def check_consistent(traces: Sequence[Trace]) -> None:
+    """Refuse traces that no one agent can have made. Traces and steps are counted from 1."""
+    for number, trace in enumerate(traces, start=1):
+        for stay in re.finditer("S", trace.move[:-1]):
+            if trace.read[stay.start()] == trace.write[stay.start()]:
+                raise BadInput(
+                    f"trace {number} goes on after step {stay.end()}, which stays and changes "
+                    "nothing, and so ends a run"
+                )
+    # If any two traces contradict each other, two neighbours in this order do.
+    for pair in pairwise(sorted(range(len(traces)), key=lambda index: traces[index].read)):
+        first, second = (traces[index] for index in sorted(pair))
+        steps = zip(zip(*first, strict=True), zip(*second, strict=True), strict=False)
+        step, ours, theirs = next(
+            ((n, a, b) for n, (a, b) in enumerate(steps, 1) if a != b), (0, "", "")
+        )
+        if step and ours[0] == theirs[0]:
+            raise BadInput(
+                f"traces {min(pair) + 1} and {max(pair) + 1} contradict each other at step {step}: "
+                f"after reading the same symbols, one writes {ours[1]} and moves {ours[2]}, "
+                f"the other writes {theirs[1]} and moves {theirs[2]}"
+            )

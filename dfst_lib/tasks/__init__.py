@@ -1,0 +1,34 @@
+"""The tasks, one to a file, and how to find one by name."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.tasks.addition import Addition
+from dfst_lib.tasks.arithmetic import BASES
+from dfst_lib.tasks.base import Task
+from dfst_lib.tasks.multiplication import Multiplication
+from dfst_lib.tasks.user import import_task
+
+FAMILIES = {family.family: family for family in (Addition, Multiplication)}
+
+
+def get_task(name: str | Task) -> Task:
+    """The task with this name, such as `add10`, or the class at `path/to/file.py:Name`."""
+    if isinstance(name, Task):
+        return name
+    path, _, class_name = name.rpartition(":")
+    return import_task(Path(path), class_name) if path.endswith(".py") else built_in_task(name)
+
+
+@cache
+def built_in_task(name: str) -> Task:
+    """Unlike `get_task`, this never runs a user's code."""
+    match = re.fullmatch(r"([a-z]+)([0-9]{1,2})", name.strip().lower())
+    if match and match[1] in FAMILIES and int(match[2]) in BASES:
+        return FAMILIES[match[1]](int(match[2]))
+    raise BadInput(
+        f"unknown task {excerpt(name)}; use addR or multR with a base R from "
+        f"{BASES[0]} to {BASES[-1]}, such as add10, or path/to/file.py:Name"
+    )

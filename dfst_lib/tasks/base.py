@@ -1,0 +1,87 @@
+"""What training, evaluation and proof need to know about a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from dfst_lib.errors import BadInput
+from dfst_lib.grid.inputs import parse_input
+from dfst_lib.grid.table import AgentTable
+
+
+class Task(ABC):
+    """A family of inputs, their answers, and an expert that works them out on the grid.
+
+    An input's *size* is the length of its longest part: the digits of an operand, for a sum.
+    """
+
+    samples = 200  #: training traces, unless the user says otherwise
+    train_size = 8  #: the size of the longest training input
+    max_size = 100_000  #: larger inputs are refused
+    eval_size = 120  #: how far a network is tested once it is trained
+    can_sample = True  #: whether `sample` honours its size
+    source: str | None = None  #: `path/to/file.py:Name`, for a task from a user's file
+    walk_grammar: str | None = None  #: contains every walk of the expert; see `exact.grammar`
+
+    @abstractmethod
+    def expert(self) -> AgentTable:
+        """The agent that the learner watches."""
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator, size: int) -> str:
+        """A random input of this size."""
+
+    @abstractmethod
+    def answer(self, text: str) -> str:
+        """The right answer, found without the expert, so that it can check the expert."""
+
+    @cached_property
+    def name(self) -> str:
+        return type(self).__name__
+
+    @cached_property
+    def table(self) -> AgentTable:
+        """The expert, built once."""
+        return self.expert()
+
+    def parse(self, text: str) -> str:
+        """The input as it is laid on the grid. Raise `BadInput` if `text` is not one."""
+        return parse_input(text, self.table.symbols)
+
+    def size(self, text: str) -> int:
+        return max(map(len, text.split("/")))
+
+    @property
+    def max_network_size(self) -> int:
+        """The limit for a trained network, which cannot skip steps as a table does."""
+        return self.max_size // 4
+
+    def check_size(self, size: int, network: bool = False) -> None:
+        """Refuse a size that is past the limit."""
+        if size > (limit := self.max_network_size if network else self.max_size):
+            runner = "a trained network" if network else "a table"
+            raise BadInput(
+                f"a size of {size:,} is past the limit of {limit:,} for {runner} on {self.name}"
+            )
+
+    def read_answer(self, grid: str) -> str:
+        """The answer that a final grid shows, in the form that `answer` gives."""
+        return grid.replace("\n", "/")
+
+    def step_limit(self, text: str) -> int:
+        """More steps than the expert takes on `text`."""
+        return 1000 + 50 * (len(text) + 2) ** 2
+
+    def sample_up_to(self, rng: np.random.Generator, size: int) -> str:
+        """A random input of at most this size."""
+        return self.sample(rng, int(rng.integers(1, size + 1)))
+
+    def shortest_inputs(self) -> Iterator[str]:
+        """Inputs so short that every training set includes them."""
+        yield from ()
+
+    def hard_inputs(self, size: int) -> Iterator[str]:
+        """Inputs of this size that random ones are unlikely to resemble."""
+        yield from ()
