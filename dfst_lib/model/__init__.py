@@ -1,0 +1,1 @@
+"""The DFST, and the ways through its recurrence."""

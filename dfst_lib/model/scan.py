@@ -1,0 +1,58 @@
+"""Two ways through h[t+1] = A[x[t]] h[t] in torch: the plain loop, and a Blelloch scan."""
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+
+def states_loop(
+    A: Float[Tensor, "symbol state state"],
+    h0: Float[Tensor, "state"],
+    reads: Int[Tensor, "batch time"],
+) -> Float[Tensor, "batch time state"]:
+    """The state before each step, one step after another.
+
+    Each step applies every symbol's matrix in one product and keeps the result that it needs.
+    In torch that is faster than gathering a matrix for each trace, above all going backward.
+    """
+    symbols, hidden, _ = A.shape
+    every = A.reshape(symbols * hidden, hidden).T
+    picks = reads.T + symbols * torch.arange(len(reads), device=reads.device)
+    states = [h0.expand(len(reads), hidden)]
+    for pick in picks[:-1]:
+        states.append((states[-1] @ every).view(-1, hidden).index_select(0, pick))
+    return torch.stack(states, dim=1)
+
+
+def states_scan(
+    A: Float[Tensor, "symbol state state"],
+    h0: Float[Tensor, "state"],
+    reads: Int[Tensor, "batch time"],
+) -> Float[Tensor, "batch time state"]:
+    """The same states in O(log T) rounds, at O(T d³) work."""
+    # Up-sweep: level k holds the product of each whole block of 2^k steps.
+    levels = [A.flatten(1).index_select(0, reads.flatten()).view(*reads.shape, *A.shape[1:])]
+    while (pairs := levels[-1].shape[1] // 2) > 0:
+        first, second = levels[-1][:, : 2 * pairs].unflatten(1, (pairs, 2)).unbind(2)
+        levels.append(second @ first)
+    # Down-sweep: from the state before each block, the states before its two halves. A level of
+    # n blocks has n + 1 such states, as what follows the last block starts somewhere too.
+    states = h0.expand(len(reads), 1, len(h0))
+    for level in reversed(levels):
+        firsts = level[:, ::2]
+        count = firsts.shape[1]
+        middles = (firsts @ states[:, :count, :, None]).squeeze(-1)
+        woven = torch.stack([states[:, :count], middles], dim=2).flatten(1, 2)
+        states = torch.cat([woven, states[:, count:]], dim=1)
+    return states[:, :-1]
+
+
+def read_out(
+    matrices: Float[Tensor, "symbol score state"],
+    states: Float[Tensor, "batch time state"],
+    reads: Int[Tensor, "batch time"],
+) -> Float[Tensor, "batch time score"]:
+    """`matrices[x[t]] @ h[t]` for every step."""
+    every = (states @ matrices.flatten(0, 1).T).view(-1, matrices.shape[1])
+    picks = reads.flatten() + len(matrices) * torch.arange(reads.numel(), device=reads.device)
+    return every.index_select(0, picks).view(*reads.shape, -1)
