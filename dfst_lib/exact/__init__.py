@@ -1,0 +1,1 @@
+"""From a trained network to a table, and from a table to a proof."""

@@ -1,0 +1,124 @@
+"""Check a certificate, with the standard library alone and no code of the proof search.
+
+    python checker.py certificate.json
+
+A certificate holds a table, an expert, a walk grammar, and a set of triples (table state, expert
+state, grammar position). If the set has the starting triple and is closed under every step that
+the grammar and the expert allow, and the table acts as the expert on each such step, then by
+induction the two act alike on every input whose walk is in the grammar.
+"""
+
+import hashlib
+import itertools
+import json
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+
+class Rejected(Exception):
+    """The certificate does not show what it claims."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Rejected(reason)
+
+
+def digest(part: object) -> str:
+    return hashlib.sha256(json.dumps(part, separators=(",", ":")).encode()).hexdigest()
+
+
+def index_rules(rows: list[list[str]]) -> dict[tuple[str, str], tuple[str, str, str]]:
+    rules = {(state, read): (write, move, after) for state, read, write, move, after in rows}
+    require(len(rules) == len(rows), "a table has two rules for one state and symbol")
+    return rules
+
+
+def read_grammar(text: str) -> tuple[list[tuple[str, str]], dict[int, list[int]]]:
+    """The walk as a graph. Nodes from 1 are its steps (symbols, move); negative ones are joints."""
+    classes: dict[str, str] = {}
+    names: dict[str, list[str]] = {}
+    for line in map(str.strip, text.split("\n")):
+        if match := re.fullmatch(r"([a-z])\s*:\s*(.+)", line):
+            classes[match[1]] = "".join(match[2].split()).replace("_", "λ")
+        elif line and line[0] != "#":
+            name, body = map(str.strip, line.split("="))
+            words = (t for word in re.findall(r"\w+|\S", body) for t in names.get(word, [word]))
+            names[name] = walk = ["(", *itertools.islice(words, 10_000), ")"]
+            require(len(walk) < 10_000, "the grammar is too large")
+    steps, edges, joints = [("", "")], defaultdict(list), itertools.count(-1, -1)
+
+    def item(before: int) -> int:
+        token, entry, end = walk.pop(0), next(joints), next(joints)
+        edges[before].append(entry)
+        if token == "(":
+            while token != ")":  # once for each alternative
+                here = entry
+                while walk[0] not in ("|", ")"):
+                    here = item(here)
+                edges[here].append(end)
+                token = walk.pop(0)
+        else:
+            kind, move = list(token)
+            edges[entry].append(len(steps))
+            edges[len(steps)].append(end)
+            steps.append((classes[kind], move))
+        while walk and walk[0] in ("*", "+", "?"):
+            mark = walk.pop(0)
+            edges[end] += [entry] if mark != "?" else []
+            edges[entry] += [end] if mark != "+" else []
+        return end
+
+    item(0)
+    require(not walk, "the grammar's brackets do not match")
+    return steps, edges
+
+
+def next_steps(edges: dict[int, list[int]], position: int) -> list[int]:
+    nodes = list(edges[position])
+    for node in nodes:
+        nodes += [other for other in edges[node] if other not in nodes] if node < 0 else []
+    return [node for node in nodes if node > 0]
+
+
+def check(certificate: dict[str, Any]) -> None:
+    """Raise `Rejected` unless the certificate is valid."""
+    try:
+        require(certificate["format_version"] == 1, "its format_version is not 1")
+        for part in ("table", "expert", "grammar"):
+            require(
+                digest(certificate[part]) == certificate["sha256"][part], f"its {part} was altered"
+            )
+        table, expert = index_rules(certificate["table"]), index_rules(certificate["expert"])
+        steps, edges = read_grammar(certificate["grammar"])
+        invariant = {tuple(triple) for triple in certificate["invariant"]}
+        start = certificate["table"][0][0], certificate["expert"][0][0], 0
+        require(start in invariant, "the invariant lacks the starting triple")
+        for state, expert_state, position in invariant:
+            for target in next_steps(edges, position):
+                symbols, move = steps[target]
+                for read in symbols:
+                    wanted, got = expert.get((expert_state, read)), table.get((state, read))
+                    if wanted is None or wanted[1] != move:
+                        continue
+                    where = f"state {state!r} on {read!r}"
+                    if got is None or got[:2] != wanted[:2]:
+                        raise Rejected(f"{where} does not act as the expert does")
+                    if got[:2] != (read, "S"):  # otherwise both halt here
+                        require(
+                            (got[2], wanted[2], target) in invariant,
+                            f"{where} leaves the invariant",
+                        )
+    except (LookupError, TypeError, ValueError, AttributeError, NameError, RecursionError) as error:
+        raise Rejected(f"it is malformed ({type(error).__name__}: {error})") from None
+
+
+if __name__ == "__main__":
+    try:
+        check(loaded := json.loads(Path(sys.argv[1]).read_text(encoding="utf-8-sig")))
+    except (Rejected, OSError, ValueError, IndexError) as error:
+        sys.exit(f"rejected: {error}")
+    print("valid for", json.dumps(loaded["sha256"], indent=1))

@@ -1,0 +1,143 @@
+"""Read a table off a trained network, from the network and its training traces alone.
+
+Nothing here imports a task: the expert's table, its states and its grammar stay unseen.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dfst_lib.errors import DFSTError
+from dfst_lib.exact.merging import Machine, merge_greedily
+from dfst_lib.grid.packed import PackedTraces
+from dfst_lib.grid.table import MOVES, AgentTable, Rule
+from dfst_lib.grid.trace import Trace
+from dfst_lib.model import fused
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.product import Floats
+
+THRESHOLDS = (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
+MAX_CLUSTERS = 2000
+BLOCK = 8192  # steps handled at a time
+
+
+class NotCrystalline(DFSTError):
+    """The network's states do not behave like those of a finite table."""
+
+
+@dataclass(frozen=True)
+class Crystal:
+    """A table, and how it came out of the network."""
+
+    table: AgentTable
+    threshold: float  #: the cosine at which hidden states were clustered
+    clusters: int  #: before any were merged
+    centres: Floats  #: [state, hidden unit]: a unit vector from each state of the table
+
+
+class Block(NamedTuple):
+    """The steps of some whole traces, in order."""
+
+    states: Floats  #: the unit state before each step
+    steps: NDArray[np.uint8]  #: [(read, write, move), step]
+    lasts: NDArray[np.int64]  #: each trace's last step
+    wrong: int  #: how many actions the network gets wrong
+
+
+def hidden_states(model: DFST, data: PackedTraces) -> Iterator[Block]:
+    """What the network does on the traces, a block at a time so that memory stays small."""
+    symbols, hidden, weights = len(model.symbols), model.hidden, model.to_stack()
+    count = max(BLOCK // int(data.lengths.max()), 1)
+    tape = fused.Tape.allocate(symbols, hidden, count, count * int(data.lengths.max()))
+    for first in range(0, len(data.traces), count):
+        starts, ends = data.starts[first : first + count], data.ends[first : first + count]
+        fused.plan(tape, data.steps[0], starts, ends)
+        fused.forward(tape, weights)
+        rows = len(starts) + np.argsort(tape.steps[len(starts) : tape.size[1]])
+        states = tape.values[tape.sources[rows] // tape.values.shape[1], :hidden]
+        scores = tape.values[rows, hidden : hidden + symbols + len(MOVES)]
+        _, writes, moves = steps = data.steps[:, starts[0] : ends[-1]]
+        wrong = (scores[:, :symbols].argmax(1) != writes) | (scores[:, symbols:].argmax(1) != moves)
+        with np.errstate(all="ignore"):
+            unit = np.nan_to_num(
+                states / np.linalg.norm(states, axis=1, keepdims=True), posinf=0, neginf=0
+            )
+        yield Block(unit, steps, ends - starts[0] - 1, int(wrong.sum()))
+
+
+def count_wrong_steps(model: DFST, data: PackedTraces) -> int:
+    return sum(block.wrong for block in hidden_states(model, data))
+
+
+def cluster_and_fold(
+    model: DFST, data: PackedTraces, threshold: float
+) -> tuple[Machine, Floats] | None:
+    """The deterministic machine that the clusters collapse into, and each cluster's first member.
+
+    A state joins the nearest cluster so far, or founds one if none is within `threshold`.
+    Returns None if two actions clash or if there are too many clusters.
+    """
+    symbols, centres = len(data.symbols), np.zeros((0, model.hidden), dtype=np.float32)
+    machine, known = Machine.empty(MAX_CLUSTERS, symbols), set[int]()
+    shape = MAX_CLUSTERS, symbols, symbols, len(MOVES), MAX_CLUSTERS + 1
+    for states, steps, lasts, _ in hidden_states(model, data):
+        cosines = states @ centres.T
+        strays = states[cosines.max(axis=1, initial=-1) < threshold]
+        while len(strays):
+            if len(centres) == MAX_CLUSTERS:
+                return None
+            centres = np.vstack([centres, strays[:1]])
+            strays = strays[1:][strays[1:] @ strays[0] < threshold]
+        labels = (cosines if cosines.shape[1] == len(centres) else states @ centres.T).argmax(
+            axis=1
+        )
+        following = np.roll(labels, -1)
+        following[lasts] = -1  # no state is seen after a trace's last step
+        new = set(np.ravel_multi_index((labels, *steps, following + 1), shape).tolist()) - known
+        known |= new
+        for code in sorted(new):
+            state, read, write, move, after = map(int, np.unravel_index(code, shape))
+            if not machine.add(state, read, write * len(MOVES) + move, after - 1):
+                return None
+    count = len(centres)
+    return Machine(machine.action[:count], machine.next[:count], machine.parent[:count]), centres
+
+
+def _spell_out(machine: Machine, symbols: str) -> tuple[AgentTable, list[int]]:
+    """The table, with states numbered breadth first, and the machine's state for each."""
+    order, rules = [0], []  # the start founded the first cluster
+    for number, state in enumerate(order):
+        for read in np.flatnonzero(machine.action[state] >= 0):
+            write, move = divmod(machine.action[state, read], len(MOVES))
+            after = machine.next[state, read]
+            if (after := machine.find(after) if after >= 0 else state) not in order:
+                order.append(after)
+            names = str(number), str(order.index(after))
+            rules.append(Rule(names[0], symbols[read], symbols[write], MOVES[move], names[1]))
+    return AgentTable(rules, symbols), order
+
+
+def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:
+    """Cluster the hidden states as loosely as the traces allow, then merge what is compatible.
+
+    `require_fit=False` goes ahead on a network that gets its traces wrong. It is for controls.
+    """
+    data = PackedTraces(traces, model.symbols)
+    if require_fit and (wrong := count_wrong_steps(model, data)):
+        raise NotCrystalline(
+            f"the network is undertrained: it gets {wrong:,} of its {data.steps.shape[1]:,} "
+            "training steps wrong; train it for more steps, or wider"
+        )
+    for threshold in THRESHOLDS:
+        if folded := cluster_and_fold(model, data, threshold):
+            machine, centres = folded
+            machine = merge_greedily(machine, centres @ centres.T)
+            table, order = _spell_out(machine, model.symbols)
+            return Crystal(table, threshold, len(centres), centres[order])
+    raise NotCrystalline(
+        "the network's hidden states form no clusters that fold into a table; "
+        "it is undertrained, so train it for more steps"
+    )

@@ -1,0 +1,74 @@
+"""Merge the states of a partial transducer for as long as no two actions clash."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Machine:
+    """A transducer under construction. -1 marks what has not been seen."""
+
+    action: np.ndarray  #: [state, read]
+    next: np.ndarray  #: [state, read]
+    parent: list[int]  #: a union-find forest; only its roots' rows count
+
+    @classmethod
+    def empty(cls, states: int, symbols: int) -> "Machine":
+        return cls(np.full((states, symbols), -1), np.full((states, symbols), -1), [*range(states)])
+
+    def copy(self) -> "Machine":
+        return Machine(self.action.copy(), self.next.copy(), self.parent.copy())
+
+    def find(self, state: int) -> int:
+        while self.parent[state] != state:
+            state = self.parent[state]
+        return int(state)
+
+    def add(self, state: int, read: int, action: int, after: int) -> bool:
+        """Take in an observed step. False if it clashes, which leaves the machine unusable."""
+        state = self.find(state)
+        if self.action[state, read] not in (-1, action):
+            return False
+        self.action[state, read] = action
+        if self.next[state, read] < 0:
+            self.next[state, read] = after
+        return after < 0 or self.merge(self.next[state, read], after)
+
+    def merge(self, first: int, second: int) -> bool:
+        """Make two states one, and likewise their successors. False on a clash, as for `add`."""
+        pending = [(first, second)]
+        while pending:
+            keep, drop = sorted(map(self.find, pending.pop()))
+            if keep == drop:
+                continue
+            ours, theirs = self.action[keep], self.action[drop]
+            if ((ours >= 0) & (theirs >= 0) & (ours != theirs)).any():
+                return False
+            both = (self.next[keep] >= 0) & (self.next[drop] >= 0)
+            pending += zip(self.next[keep, both], self.next[drop, both], strict=True)
+            self.parent[drop] = keep
+            np.maximum(ours, theirs, out=ours)
+            np.maximum(self.next[keep], self.next[drop], out=self.next[keep])
+        return True
+
+
+def merge_greedily(machine: Machine, similarity: np.ndarray) -> Machine:
+    """Merge the compatible pair that shares the most rules, ties by similarity, until none is."""
+    clashing = np.tri(len(similarity), dtype=np.bool_)  # merging only ever adds to the clashes
+    while True:
+        roots = np.array([state for state, up in enumerate(machine.parent) if state == up])
+        grid, shared = np.ix_(roots, roots), np.zeros((len(roots), len(roots)), dtype=np.int64)
+        for actions in machine.action[roots].T:
+            both = (actions >= 0)[:, None] & (actions >= 0)
+            clashing[grid] |= both & (actions[:, None] != actions)
+            shared += both
+        pairs = np.nonzero(~clashing[grid])
+        order = np.lexsort((-similarity[grid][pairs], -shared[pairs]))
+        for first, second in zip(roots[pairs[0][order]], roots[pairs[1][order]], strict=True):
+            if (trial := machine.copy()).merge(first, second):
+                machine = trial
+                break
+            clashing[first, second] = True
+        else:
+            return machine

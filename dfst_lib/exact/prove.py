@@ -1,0 +1,71 @@
+"""Decide, where we can, whether a table does a task rightly at every length."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from dfst_lib.errors import excerpt
+from dfst_lib.exact import checker
+from dfst_lib.exact.certificate import Certificate, grammar_of, make_certificate
+from dfst_lib.exact.lemmas import gather_evidence
+from dfst_lib.exact.refute import refute
+from dfst_lib.exact.search import search
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.trace import Trace
+from dfst_lib.tasks.base import Task
+
+
+@dataclass
+class Verdict:
+    """The outcome of a proof, with its evidence."""
+
+    verdict: Literal["proved", "refuted", "unknown"]
+    reason: str
+    input: str | None = None  #: when refuted: an input on which the table was seen to fail
+    walk: Trace | None = None  #: when unknown: the walk that blocked the proof
+    certificate: Certificate | None = None  #: when proved
+    certificate_path: str | None = None  #: where it was written
+    triples: int = 0  #: reached by the search
+    search_seconds: float = 0.0
+    corrections: int = 0  #: blocking walks that the expert was asked about
+
+    def __str__(self) -> str:
+        asked = f" after {self.corrections} correction(s) by the expert" if self.corrections else ""
+        return f"{self.verdict}{asked}: {self.reason}"
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the certificate, which has a file of its own."""
+        fields = {**vars(self), "walk": self.walk and self.walk._asdict()}
+        return {name: value for name, value in fields.items() if name != "certificate"}
+
+
+def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> Verdict:
+    """Prove that `table` acts as the expert, or see it fail, or say what stands in the way."""
+    grammar = grammar_of(task)
+    evidence = gather_evidence(task, grammar.text)
+    started = time.process_time()
+    found = search(table, task.table, grammar)
+    seconds = round(time.process_time() - started, 4)
+    unknown = Verdict("unknown", "", triples=len(found.reached), search_seconds=seconds)
+
+    if evidence.uncovered:
+        text, walk = evidence.uncovered
+        reason = f"the walk grammar misses step {walk.steps} of the expert's run on {excerpt(text)}"
+        unknown = replace(unknown, reason=reason, walk=walk)
+    elif found.blocks:
+        reason = f"a walk blocks the proof, and no input was seen to fail: {found.blocks[0]}"
+        unknown = replace(unknown, reason=reason, walk=found.blocks[0].walk)
+    elif unreached := evidence.fired - found.expert_rules:
+        reason = f"the search never reached a rule that fires: {','.join(min(unreached))}"
+        unknown = replace(unknown, reason=reason)
+    else:
+        certificate = make_certificate(table, task, found.reached)
+        checker.check(certificate)
+        reason = f"the table acts as the {task.name} expert on every input, at every length"
+        return replace(unknown, verdict="proved", reason=reason, certificate=certificate)
+
+    runnable = table.over(task.table.symbols)
+    if seek_refutation and (failure := refute(runnable, task, evidence.inputs, found.blocks)):
+        reason = f"on {excerpt(failure.input)}, {failure.reason}"
+        return replace(unknown, verdict="refuted", reason=reason, input=failure.input, walk=None)
+    return unknown

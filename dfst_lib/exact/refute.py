@@ -1,0 +1,115 @@
+"""Look for a real input on which a table fails. Only a failure that is seen counts."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations_with_replacement, groupby, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dfst_lib.errors import DFSTError, excerpt
+from dfst_lib.exact.loops import loop_period
+from dfst_lib.exact.search import Block
+from dfst_lib.grid.plane import GridTooLarge
+from dfst_lib.grid.run import Status, TableRun
+from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
+from dfst_lib.grid.trace import Trace
+from dfst_lib.tasks.base import Task
+
+# Each source of inputs gets this much work, counted in steps so that verdicts are repeatable.
+BUDGET = 1_500_000_000
+RUN_COST, LOOP_CHECK_COST = 50_000, 10_000_000
+
+
+class Failure(NamedTuple):
+    input: str
+    reason: str
+
+
+def try_input(table: AgentTable, task: Task, text: str) -> tuple[Failure | None, int]:
+    """Run `table` on one input. Return its failure, if one is seen, and the work that it took."""
+    run = TableRun(table, text)
+    with suppress(GridTooLarge):
+        run.advance(task.step_limit(text))
+    cost = RUN_COST + run.steps
+    if run.status == Status.RUNNING:
+        period = loop_period(run)
+        reason = f"it never halts: it repeats a loop of {period} step(s)"
+        return (Failure(text, reason) if period else None), cost + LOOP_CHECK_COST
+    if run.status == Status.STUCK:
+        return Failure(text, f"at step {run.steps + 1:,}, {run.why_stuck()}"), cost
+    wanted, grid = task.answer(text), str(run.grid)
+    try:
+        if task.read_answer(grid) == wanted:
+            return None, cost
+    except DFSTError:
+        pass
+    shown = excerpt(grid.replace("\n", "/"))
+    return Failure(text, f"it leaves {shown}, but the answer is {excerpt(wanted)}"), cost
+
+
+def _fragments(walk: Trace) -> list[str]:
+    """Stretches of symbols that an input might need in order to lead an agent along `walk`."""
+    first_seen: dict[int, str] = {}
+    y = x = 0
+    for read, move in zip(walk.read, walk.move, strict=True):
+        if y == 0:
+            first_seen.setdefault(x, read)
+        y, x = y + OFFSETS[move][0], x + OFFSETS[move][1]
+    sweeps = [
+        walk.read[match.start() : match.end() + 1][:: 1 if match[0][0] == "R" else -1]
+        for match in re.finditer("R+|L+", walk.move)
+    ]
+    steps = list(zip(*walk, strict=True))
+    erased = "".join(read for read, write, _ in steps if write == BLANK and read.isalnum())
+    row = "".join(symbol for _, symbol in sorted(first_seen.items()))
+    texts = [row, erased[::-1], erased, *sweeps[-1:], *sorted(sweeps, key=len)[-2:]]
+    words = ["".join(run) for text in texts for alnum, run in groupby(text, str.isalnum) if alnum]
+    longest = sorted(dict.fromkeys(words), key=len)[-4:]
+    return [text.replace(BLANK, "") for text in texts + longest]
+
+
+def guided_inputs(task: Task, blocks: Sequence[Block]) -> Iterator[str]:
+    """Short inputs with a stretch of a blocking walk spliced in, wherever the task allows."""
+    rng = np.random.default_rng(0)
+    hosts = [task.sample(rng, size) for size in (1, 1, 2, 2, 3)]
+    tried = set()
+    for block in blocks:
+        for fragment in _fragments(block.walk):
+            for host in hosts:
+                cuts = combinations_with_replacement(range(len(host) + 1), 2)
+                for start, stop in islice(cuts, 40):
+                    with suppress(DFSTError):
+                        text = task.parse(host[:start] + fragment + host[stop:])
+                        if text not in tried and task.size(text) <= task.max_size:
+                            tried.add(text)
+                            yield text
+
+
+def long_inputs(task: Task, longest: int) -> Iterator[str]:
+    """Random and hard inputs at growing sizes."""
+    rng, size = np.random.default_rng(0), 12
+    while size <= min(longest, task.max_size):
+        hard = list(task.hard_inputs(size))
+        picks = rng.permutation(len(hard))[: max(2, 2000 // size)]
+        yield from hard[:1] + hard[-1:] + [hard[index] for index in picks]
+        for _ in range(max(2, 400 // size)):
+            yield from (task.sample(rng, size), task.sample_up_to(rng, size))
+        size = size * 3 // 2
+
+
+def refute(
+    table: AgentTable, task: Task, short: Iterable[str], blocks: Sequence[Block]
+) -> Failure | None:
+    """Try the `short` inputs, then those that the blocking walks suggest, then long ones."""
+    longest = max([512, *(2 * block.walk.steps for block in blocks)])
+    for inputs in (short, guided_inputs(task, blocks), long_inputs(task, longest)):
+        spent = 0
+        for text in inputs:
+            failure, cost = try_input(table, task, text)
+            if failure:
+                return failure
+            if (spent := spent + cost) > BUDGET:
+                break
+    return None

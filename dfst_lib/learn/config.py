@@ -1,0 +1,86 @@
+"""Every setting of a training run."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+
+from dfst_lib.errors import BadInput
+
+CHOICES = {
+    "recipe": ("fast", "long", "paper"),
+    "sampler": ("curated", "random"),
+    "optimizer": ("soap", "adam"),
+    "schedule": ("hold", "cosine"),
+    "device": ("cpu", "cuda"),
+}
+RANGES = {
+    "seed": (0, 2**32 - 1),
+    "samples": (1, 1_000_000),
+    "max_digits": (1, 1000),
+    "hidden": (1, 512),
+    "steps": (1, 10**9),
+    "batch": (1, 1024),
+    "rate": (1e-9, 1e3),
+    "momentum": (0, 0.9999),
+    "hold": (0, 0.99),
+    "floor": (1e-9, 1),
+    "curriculum": (0, 1),
+    "refresh": (1, 10**6),
+}
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    """With the traces, this decides the trained weights. `recipes.configure` fills it in."""
+
+    recipe: str
+    seed: int
+    samples: int  #: traces
+    max_digits: int  #: the size of the longest training input
+    hidden: int
+    steps: int
+    batch: int
+    rate: float
+    sampler: str = "curated"
+    optimizer: str = "soap"
+    momentum: float = 0.98
+    schedule: str = "hold"  #: "hold": warm up, hold the rate, decay it exponentially
+    hold: float = 0.4  #: the share of the steps before the decay
+    floor: float = 3e-3  #: the last rate, as a share of the first
+    curriculum: float = 0.0  #: the share of the steps over which longer traces are let in
+    refresh: int = 100  #: steps between SOAP's changes of basis
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name)))
+
+
+def whole_number(name: str, value: object) -> int:
+    """`value` as an int. A whole float will do, as papermill reads `1e4` as one."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not whole:
+        raise BadInput(f"{name} must be a whole number, not {value!r}")
+    return int(value)  # type: ignore[call-overload]
+
+
+def checked(name: str, value: object) -> object:
+    """A valid value for one setting, or an error that names the setting."""
+    if name in CHOICES:
+        if value not in CHOICES[name]:
+            raise BadInput(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
+        return value
+    if name not in RANGES:
+        raise BadInput(
+            f"unknown setting {name!r}; the settings are {', '.join([*RANGES, *CHOICES])}"
+        )
+    if TrainConfig.__annotations__[name] is int:
+        number: float = whole_number(name, value)
+    elif isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+        number = float(value)
+    else:
+        raise BadInput(f"{name} must be a number, not {value!r}")
+    low, high = RANGES[name]
+    if not low <= number <= high:
+        raise BadInput(f"{name} must be from {low:,} to {high:,}, not {number:,}")
+    return number

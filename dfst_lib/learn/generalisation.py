@@ -1,0 +1,167 @@
+"""Length generalisation: how long can inputs get before a network first departs from the expert?
+
+Agreeing with the expert at every step is the same as running alone and leaving the same grid.
+So the expert runs a stretch, the network follows it, and no trace is ever stored.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+from joblib import cpu_count
+
+from dfst_lib.errors import BadInput
+from dfst_lib.grid.run import Status, TableRun
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.learn.config import whole_number
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.fused import Stack
+from dfst_lib.model.stepping import Follower
+from dfst_lib.progress import progress_bar
+from dfst_lib.tasks.base import Task
+
+RANDOM_INPUTS = 10  # at each size
+LADDER = (
+    1,
+    2,
+    3,
+    4,
+    5,
+    6,
+    8,
+    10,
+    15,
+    20,
+    30,
+    40,
+    60,
+    80,
+    120,
+    180,
+    250,
+    400,
+    600,
+    1000,
+    2000,
+    5000,
+)
+SPLITS = ("test", "validation")  # their random inputs differ; the hard inputs are the same
+GROUP = 64  # runs that one thread follows at a time
+STRETCH = 2**13 + 64  # steps; not a power of two, at which the logs would share cache sets
+GROUP_CELLS = 2**27  # bounds the memory of a group's grids
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """The first step, counted from 0, at which a network departs from the expert on an input."""
+
+    input: str
+    step: int
+
+
+@dataclass(frozen=True)
+class Generalisation:
+    """The longest tested sizes up to which a network made no mistake."""
+
+    robust: int  #: RLG: on random inputs and on the task's hard ones
+    probabilistic: int  #: PLG: on random inputs
+    eval_digits: int  #: the cap; a figure that equals it is only a lower bound
+    mistake: Mistake | None  #: the one that ended `robust`
+
+    def to_json(self) -> dict[str, int]:
+        """The figures, without the mistake."""
+        return {name: getattr(self, name) for name in ("robust", "probabilistic", "eval_digits")}
+
+
+def check_cap(task: Task, eval_digits: int | None) -> int:
+    """The largest size to test: the one given, if it is valid, or else the task's own."""
+    cap = task.eval_size if eval_digits is None else whole_number("eval_digits", eval_digits)
+    if not 1 <= cap <= task.max_network_size:
+        raise BadInput(
+            f"eval_digits must be from 1 to {task.max_network_size:,} for {task.name}, not {cap:,}"
+        )
+    return cap
+
+
+def sizes_up_to(cap: int) -> list[int]:
+    """The sizes that are tested."""
+    doubled = [LADDER[-1] * 2**power for power in range(1, 12)]
+    return [size for size in (*LADDER, *doubled) if size < cap] + [cap]
+
+
+def _follow(
+    weights: Stack, task: Task, expert: AgentTable, inputs: Sequence[str], stop: Event
+) -> Mistake | None:
+    runs = [TableRun(expert, text) for text in inputs]
+    follower, logs = Follower(weights, len(runs)), np.empty((len(runs), 3, STRETCH), dtype=np.uint8)
+    limit = max(map(task.step_limit, inputs))
+    while not stop.is_set():
+        lengths = np.array([run.advance(STRETCH, log) for run, log in zip(runs, logs, strict=True)])
+        right = follower.follow(logs, lengths)
+        for run, length, count in zip(runs, lengths.tolist(), right.tolist(), strict=True):
+            if count < length:
+                return Mistake(run.text, run.steps - length + count)
+            if run.status == Status.STUCK or run.steps > limit:
+                run.finish(limit)  # raises, as it is the expert that is at fault
+        if not lengths.any():
+            break
+    return None
+
+
+def find_mistake(
+    model: DFST, task: Task, inputs: Sequence[str], jobs: int | None = None
+) -> Mistake | None:
+    """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core."""
+    if not inputs:
+        return None
+    expert, weights, jobs = task.table.over(model.symbols), model.to_stack(), jobs or cpu_count()
+    if expert.symbols != model.symbols:
+        raise BadInput(f"the task uses {expert.symbols!r}, but the model knows {model.symbols!r}")
+    cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
+    most = max(min(GROUP, GROUP_CELLS // cells), 1)
+    count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))
+    stop = Event()
+    with ThreadPoolExecutor(jobs) as pool:
+        groups = [
+            pool.submit(_follow, weights, task, expert, inputs[i::count], stop)
+            for i in range(count)
+        ]
+        try:
+            return next(filter(None, (group.result() for group in groups)), None)
+        finally:
+            stop.set()
+
+
+def length_generalisation(
+    model: DFST,
+    task: Task,
+    eval_digits: int | None = None,
+    split: str = "test",
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Generalisation:
+    """Test growing sizes, up to `eval_digits` or the first mistake on a random input."""
+    eval_digits = check_cap(task, eval_digits)
+    if jobs is not None and jobs < 1:
+        raise BadInput(f"jobs must be at least 1, not {jobs}")
+    if split not in SPLITS:
+        raise BadInput(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
+    robust = probabilistic = 0
+    mistake = None
+    with progress_bar(
+        progress, desc="testing", total=len(sizes := sizes_up_to(eval_digits))
+    ) as bar:
+        for size in sizes:
+            bar.set_postfix(size=size, refresh=False)
+            rng = np.random.default_rng([SPLITS.index(split), 2, size])
+            inputs = [task.sample(rng, size) for _ in range(RANDOM_INPUTS)]
+            if found := find_mistake(model, task, inputs, jobs):
+                mistake = mistake or found
+                break
+            probabilistic = size
+            mistake = mistake or find_mistake(model, task, [*task.hard_inputs(size)], jobs)
+            robust = robust if mistake else size
+            bar.update()
+    return Generalisation(robust, probabilistic, eval_digits, mistake)

@@ -1,0 +1,55 @@
+"""The loss on a batch and its gradient: by the fused kernel, or by torch on any device."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from dfst_lib.grid.table import MOVES
+from dfst_lib.learn.data import Dataset
+from dfst_lib.model import fused
+from dfst_lib.model.dfst import stacked_scores
+
+#: Given the indices of some traces, overwrites the gradient and returns the loss.
+Backprop = Callable[[NDArray[np.int64]], float]
+
+
+def action_loss(scores: Tensor, writes: Tensor, moves: Tensor, lengths: Tensor) -> Tensor:
+    """The mean squared error of `[batch, time, write | move]` against one-hot actions."""
+    count = scores.shape[-1]
+    targets = one_hot(writes, count) + one_hot(moves + (count - len(MOVES)), count)
+    within = torch.arange(scores.shape[1], device=scores.device) < lengths[:, None]
+    return ((scores - targets) * within[..., None]).square().sum() / (lengths.sum() * count)
+
+
+def fused_backprop(
+    data: Dataset, weights: list[Tensor], gradient: list[Tensor], batch: int
+) -> Backprop:
+    """For batches of at most `batch` traces."""
+    symbols, hidden, _ = weights[0].shape
+    tape = fused.Tape.allocate(symbols, hidden, batch, batch * int(data.lengths.max()))
+    stacks = [fused.Stack(*(tensor.numpy() for tensor in pair)) for pair in (weights, gradient)]
+    steps, starts, ends = data.steps, data.starts, data.ends
+    return lambda picks: fused.loss_and_gradient(tape, *stacks, steps, starts[picks], ends[picks])
+
+
+def torch_backprop(
+    data: Dataset, weights: list[Tensor], gradient: list[Tensor], method: str | None
+) -> Backprop:
+    """By autograd, through any of `DFST.forward`'s methods."""
+    symbols, hidden, _ = weights[0].shape
+
+    def backprop(picks: NDArray[np.int64]) -> float:
+        (reads, writes, moves), lengths = (t.to(weights[0].device) for t in data.padded(picks))
+        matrices, h0 = leaves = [tensor.detach().requires_grad_() for tensor in weights]
+        stacked = matrices[:, :, : hidden + symbols + len(MOVES)].mT
+        scores = stacked_scores(stacked, h0[:hidden], reads, lengths, method)
+        loss = action_loss(scores, writes, moves, lengths)
+        for target, value in zip(gradient, torch.autograd.grad(loss, leaves), strict=True):
+            target.copy_(value)
+        return loss.item()
+
+    return backprop

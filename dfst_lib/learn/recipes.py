@@ -1,0 +1,60 @@
+"""The three recipes. `paper` is the authors'; `fast` and `long` differ only in their length.
+
+What the last two depend on is a rate near the edge of stability, under heavy momentum. The noise
+of such steps wears away the parts of the state that short traces never pin down. A calmer run
+reaches a lower loss and fails on shorter inputs; a wilder one fits the traces by counting.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from dfst_lib.learn.config import TrainConfig, checked
+from dfst_lib.learn.data import Dataset
+from dfst_lib.tasks.base import Task
+
+#: Tuned on validation inputs. Any other task is given settings by its width and its rules.
+TUNED: dict[str, dict[str, Any]] = {
+    "add2": {"rate": 0.012, "batch": 8, "fast": 30_000, "long": 200_000},
+    "add10": {"rate": 0.004, "batch": 32, "fast": 25_000, "long": 150_000},
+    "mult2": {"rate": 0.01, "batch": 8, "fast": 30_000, "long": 200_000},
+    "mult10": {"rate": 0.0012, "batch": 12, "fast": 15_000, "long": 300_000},
+}
+#: The rate and batch are those of the follow-up's code.
+PAPER = {
+    "optimizer": "adam",
+    "momentum": 0.9,
+    "schedule": "cosine",
+    "batch": 32,
+    "sampler": "random",
+}
+
+
+def default_sampler(recipe: str) -> str:
+    return "random" if recipe == "paper" else "curated"
+
+
+def _ours(task: Task | None, recipe: str, hidden: int) -> dict[str, Any]:
+    tuned = TUNED.get(task.name if task else "")
+    if task and tuned:
+        rate = tuned["rate"] * min((len(task.table.states) + 1) / hidden, 1)
+        settings = {"rate": rate, "batch": tuned["batch"], "steps": tuned[recipe]}
+    else:
+        steps = 20_000 if recipe == "fast" else 150_000
+        settings = {"rate": min(0.08 / hidden, 0.005), "batch": 16, "steps": steps}
+    if hidden > 64:  # here a change of basis is dear, and long traces are unstable at first
+        settings |= {"refresh": 200, "curriculum": 0.05}
+    return settings
+
+
+def _papers(task: Task | None) -> dict[str, Any]:
+    steps = 3_000_000 if getattr(task, "family", None) == "mult" else 500_000
+    return PAPER | {"steps": steps, "rate": 0.01 if getattr(task, "base", None) == 2 else 0.001}
+
+
+def configure(task: Task | None, data: Dataset, hidden: int, **chosen: Any) -> TrainConfig:
+    """A recipe's settings for this task and width, overridden by those `chosen`."""
+    recipe = str(checked("recipe", chosen.get("recipe", "fast")))
+    settings = _papers(task) if recipe == "paper" else _ours(task, recipe, hidden)
+    size = min(task.train_size, 1000) if task else 1
+    config = TrainConfig(recipe, 0, len(data.traces), size, hidden, **settings)
+    return replace(config, **chosen)
