@@ -1,0 +1,3 @@
+from dfst_lib.cli import main
+
+raise SystemExit(main())

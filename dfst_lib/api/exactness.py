@@ -1,0 +1,143 @@
+"""Crystallise a network, prove a table, check a certificate."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.exact import checker
+from dfst_lib.exact.certificate import check_binding
+from dfst_lib.exact.crystallize import Crystal, extract_table
+from dfst_lib.exact.prove import Verdict, prove_table
+from dfst_lib.files import PathLike, read_json, write_atomic, write_json
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.table_csv import read_table, write_table
+from dfst_lib.grid.trace import Trace, write_traces
+from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.model.onehot import table_to_dfst
+from dfst_lib.records import run_folder as runs
+from dfst_lib.records.run_folder import SavedModel, load_model
+from dfst_lib.tasks import Task, built_in_task, get_task
+
+
+class InvalidCertificate(DFSTError):
+    """A certificate does not show what it claims."""
+
+
+def save_crystal(
+    folder: Path,
+    crystal: Crystal,
+    parent: SavedModel,
+    traces: Sequence[Trace],
+    corrections: int = 0,
+) -> SavedModel:
+    """Write a run folder for the table's one-hot network. `config.json` comes last."""
+    network = table_to_dfst(crystal.table)
+    for name in (runs.EXPERT, runs.INPUTS):
+        if (parent.folder / name).exists():
+            write_atomic(folder / name, (parent.folder / name).read_bytes())
+    write_traces(traces, folder / runs.TRACES)
+    write_table(crystal.table, folder / runs.TABLE)
+    runs.write_network(folder, network)
+    made = {
+        "threshold": crystal.threshold,
+        "clusters": crystal.clusters,
+        "corrections": corrections,
+    }
+    task = parent.config["task"]
+    runs.write_config(folder, task, network.symbols, hidden=network.hidden, crystallized=made)
+    return load_model(folder)
+
+
+def crystallize(model: PathLike | SavedModel, out: PathLike | None = None) -> SavedModel:
+    """Turn a trained network into a table and a one-hot DFST, from its training traces alone."""
+    saved = load_model(model)
+    if out is not None:
+        runs.require_unused(Path(out))
+    traces = saved.traces()
+    with one_fast_thread():
+        crystal = extract_table(saved.network, traces)
+    folder = runs.fresh_folder(f"{saved.folder.resolve().name}-exact") if out is None else Path(out)
+    return save_crystal(folder, crystal, saved, traces)
+
+
+def prove(
+    model: PathLike | SavedModel | AgentTable,
+    task: str | Task | None = None,
+    certificate: PathLike | None = None,
+) -> Verdict:
+    """Prove or refute a one-hot model, or a table, against a task's expert.
+
+    A model's table is read from its weights. The certificate of a proof is written to
+    `certificate`; by default into a user's run folder, and nowhere for a table.
+    """
+    saved, corrections = None, 0
+    if isinstance(model, AgentTable):
+        table = model
+    elif not isinstance(model, SavedModel) and _is_table_file(Path(model)):
+        table = read_table(model)
+    else:
+        saved = load_model(model)
+        if saved.table is None:
+            raise BadInput(
+                f"{model if saved is not model else saved.folder} is not one-hot, and a trained "
+                "network can only be tested; run dfst crystallize on it, and prove the result"
+            )
+        table, made = saved.table, saved.config.get("crystallized")
+        corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
+    chosen = get_task(task) if task is not None else saved and saved.task
+    if chosen is None:
+        raise BadInput("say with --task which task's expert to prove this against")
+    if certificate is not None and Path(certificate).exists():
+        raise BadInput(f"{certificate} already exists; name another file for the certificate")
+
+    verdict = prove_table(table, chosen)
+    verdict.corrections = corrections
+    if certificate is None and saved and saved.folder.parent != runs.PRETRAINED:
+        certificate = saved.folder / runs.CERTIFICATE
+    if verdict.certificate and certificate is not None:
+        write_json(certificate, verdict.certificate)
+        verdict.certificate_path = str(certificate)
+    return verdict
+
+
+def _is_table_file(path: Path) -> bool:
+    named = path.suffix.lower() in (".csv", ".tsv")
+    return named or (path.is_file() and path.name not in (runs.WEIGHTS, runs.CONFIG))
+
+
+def check(certificate: PathLike, task: str | Task | None = None) -> str:
+    """Check a certificate, and return what it shows. Raise `InvalidCertificate` if it fails.
+
+    Beyond the checker's work, its expert and grammar must be those of its task. For the
+    certificate of a run folder, its table must be the one in the folder's weights.
+    """
+    path = Path(certificate)
+    if not path.is_file() and (path.is_dir() or str(path) in runs.shipped_models()):
+        path = runs.find_folder(path) / runs.CERTIFICATE
+    content = read_json(path)
+    try:
+        checker.check(content)
+        owned = path.name == runs.CERTIFICATE and (path.parent / runs.CONFIG).exists()
+        saved = load_model(path.parent) if owned else None
+        if saved:
+            same = saved.table == AgentTable(content["table"])
+            checker.require(same, f"its table is not the one in {path.parent / runs.WEIGHTS}")
+        chosen = _task_for(content.get("task"), saved) if task is None else get_task(task)
+        check_binding(content, chosen)
+    except checker.Rejected as error:
+        raise InvalidCertificate(f"{path} is rejected: {error}") from None
+    return (
+        f"valid: the table ({len(content['table']):,} rules) acts as the {chosen.name} expert on "
+        f"every walk of its grammar; {len(content['invariant']):,} triples checked"
+    )
+
+
+def _task_for(name: object, saved: SavedModel | None) -> Task:
+    try:
+        return built_in_task(str(name))
+    except BadInput:
+        if saved and saved.task and saved.task.name == name:
+            return saved.task
+        raise checker.Rejected(
+            f"it names the task {name!r}, which is not built in; give that task with --task"
+        ) from None

@@ -1,0 +1,67 @@
+"""Drive a trainer in a run folder: progress, checkpoints and the learning curve."""
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from dfst_lib.errors import BadInput, DFSTWarning
+from dfst_lib.files import write_json
+from dfst_lib.learn.trainer import Snapshot, Trainer
+from dfst_lib.model.dfst import DFST
+from dfst_lib.progress import progress_bar
+from dfst_lib.records.checkpoint import CHECKPOINT, Progress, read_checkpoint, write_checkpoint
+from dfst_lib.records.run_folder import FORMAT_VERSION, HISTORY
+
+CHECKPOINT_SECONDS = 2.0
+
+
+def _last_checkpoint(folder: Path, trainer: Trainer) -> tuple[Snapshot, Progress]:
+    if not (folder / CHECKPOINT).exists():
+        return trainer.start, Progress()
+    snapshot, progress = read_checkpoint(folder, trainer.data.symbols)
+    found, wanted = ({k: t.shape for k, t in s.tensors.items()} for s in (snapshot, trainer.start))
+    if found != wanted:
+        raise BadInput(f"{folder / CHECKPOINT} is not a checkpoint of this run")
+    return snapshot, progress
+
+
+def fit(
+    folder: Path, trainer: Trainer, measure: Callable[[DFST], int], curve_points: int, show: bool
+) -> Snapshot:
+    """Train from the folder's checkpoint, if it has one, to the end; then write the history.
+
+    At `curve_points` evenly spaced steps `measure` gives the RLG.
+    """
+    snapshot, progress = _last_checkpoint(folder, trainer)
+    steps, saved_at = trainer.config.steps, -CHECKPOINT_SECONDS
+    with progress_bar(
+        show, desc="training", total=steps, initial=snapshot.step, unit="step"
+    ) as bar:
+        started = time.thread_time()
+        for after in trainer.run(snapshot):
+            progress.cpu_seconds += time.thread_time() - started
+            if after.step == snapshot.step:
+                message = (
+                    f"training diverged after step {after.step:,}; going back, at half the rate"
+                )
+                warnings.warn(message, DFSTWarning, stacklevel=3)
+            else:
+                bar.set_postfix(loss=f"{after.losses[-1][1]:.1e}", refresh=False)
+                bar.update(after.step - snapshot.step)
+            if after.step * curve_points // steps > snapshot.step * curve_points // steps:
+                robust = measure(after.model(trainer.data.symbols))
+                seconds = round(progress.cpu_seconds, 2)
+                progress.curve.append(
+                    {"step": after.step, "cpu_seconds": seconds, "robust": robust}
+                )
+            snapshot = after
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                write_checkpoint(folder, snapshot, progress)
+                saved_at = time.monotonic()
+            started = time.thread_time()
+    losses = [[step, float(f"{loss:.3g}")] for step, loss in snapshot.losses]
+    history = {"losses": losses, "backoffs": snapshot.backoffs, **asdict(progress)}
+    write_json(folder / HISTORY, {"format_version": FORMAT_VERSION, **history})
+    return snapshot

@@ -1,0 +1,144 @@
+"""Put a model or a table to work on users' inputs."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cache
+
+from dfst_lib.errors import BadInput, DFSTWarning, excerpt
+from dfst_lib.files import PathLike
+from dfst_lib.grid.inputs import parse_input, read_inputs
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, TableRun, run_table
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.table_csv import read_table
+from dfst_lib.model.stepping import NetworkRun
+from dfst_lib.records.run_folder import PRETRAINED, SavedModel, load_model, shipped_models
+from dfst_lib.tasks import FAMILIES, Task, get_task
+from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy
+
+MAX_BARE_INPUT = 1_000_000  # symbols, for a model that has no task to set a limit
+
+
+class Solver:
+    """A model, ready to answer. Its task only checks the input and reads the final grid."""
+
+    def __init__(self, saved: SavedModel, task: Task | None) -> None:
+        self.saved, self.task = saved, task
+
+    def parse(self, problem: str) -> str:
+        """The input on the grid. Refuse at once what is malformed or too large."""
+        if self.task:
+            problem = self.task.parse(problem)
+            self.task.check_size(self.task.size(problem), network=self.saved.table is None)
+        elif len(problem) > MAX_BARE_INPUT:
+            raise BadInput(f"the input is longer than the limit of {MAX_BARE_INPUT:,} symbols")
+        return parse_input(problem, self.saved.network.symbols)
+
+    def answer(self, text: str, max_steps: int | None = None) -> str:
+        """Run the model on a parsed input: as its table if it is one-hot, else as a network."""
+        saved, task = self.saved, self.task
+        if saved.table is None:
+            self._warn_if_untested(text)
+        run = TableRun(saved.table, text) if saved.table else NetworkRun(saved.network, text)
+        if max_steps is None:
+            max_steps = task.step_limit(text) if task else DEFAULT_MAX_STEPS
+        grid = str(run.finish(max_steps))
+        return task.read_answer(grid) if task else grid.replace("\n", "/")
+
+    def _warn_if_untested(self, text: str) -> None:
+        tested = self.saved.tested_digits
+        if self.task is None or not self.task.can_sample:
+            message = "this network was tested on its training traces only"
+        elif (size := self.task.size(text)) > tested:
+            message = (
+                f"this network passed its tests up to length {tested:,}, and is asked for {size:,}"
+            )
+        else:
+            return
+        advice = "; a trained network drifts, so its answer may be wrong"
+        warnings.warn(message + advice, DFSTWarning, stacklevel=4)
+
+
+@cache
+def _shipped_solver(name: str) -> Solver:
+    if f"{name}-exact" not in shipped_models():
+        raise BadInput(
+            f"no model is shipped for {name}; make one with 'dfst train {name} --out DIR', "
+            "then pass --model DIR/exact"
+        )
+    return Solver(load_model(PRETRAINED / f"{name}-exact"), get_task(name))
+
+
+def _solver_for(problem: str, base: int | None) -> Solver:
+    """The shipped exact model for the problem's operator."""
+    base, text = 10 if base is None else base, tidy(problem)
+    if base not in BASES:
+        raise BadInput(f"the base must be from {BASES[0]} to {BASES[-1]}, not {base}")
+    for family in FAMILIES.values():
+        if family.operator in text:
+            name = f"{family.family}{base}"
+            get_task(name).parse(problem)  # a malformed problem is the first thing to report
+            return _shipped_solver(name)
+    if "-" in text:
+        raise BadInput(f"{excerpt(problem)} has a minus sign, but only + and x are known")
+    raise BadInput(f"{excerpt(problem)} should be two numbers with + or x between them")
+
+
+def _named_solver(
+    model: PathLike | SavedModel, base: int | None, task: str | Task | None
+) -> Solver:
+    saved = load_model(model)
+    solver = Solver(saved, saved.task if task is None else get_task(task))
+    if base is not None and base != getattr(solver.task, "base", None):
+        raise BadInput(f"the model's task is {saved.config['task']}, which is not in base {base}")
+    return solver
+
+
+def _fixed_solver(
+    model: PathLike | SavedModel | None, base: int | None, task: str | Task | None
+) -> Solver | None:
+    if model is None and task is not None:
+        model = _shipped_solver(get_task(task).name).saved
+    return None if model is None else _named_solver(model, base, task)
+
+
+def solve(
+    problem: str,
+    base: int | None = None,
+    model: PathLike | SavedModel | None = None,
+    *,
+    task: str | Task | None = None,
+    max_steps: int | None = None,
+) -> str:
+    """A model's answer to one problem. By default the shipped exact model answers, in base 10.
+
+    >>> solve("85 + 7")
+    '92'
+    """
+    solver = _fixed_solver(model, base, task) or _solver_for(problem, base)
+    return solver.answer(solver.parse(problem), max_steps)
+
+
+def solve_file(
+    path: PathLike,
+    base: int | None = None,
+    model: PathLike | SavedModel | None = None,
+    *,
+    task: str | Task | None = None,
+    max_steps: int | None = None,
+) -> Iterator[str]:
+    """The answer to each line of a file. Every line is checked before the first is solved."""
+    fixed = _fixed_solver(model, base, task)
+
+    def parse(line: str) -> tuple[Solver, str]:
+        solver = fixed or _solver_for(line, base)
+        return solver, solver.parse(line)
+
+    symbols = fixed.saved.network.symbols if fixed else DIGITS[: base or 10] + "x"
+    return (solver.answer(text, max_steps) for solver, text in read_inputs(path, symbols, parse))
+
+
+def run(table: PathLike | AgentTable, text: str, max_steps: int | None = None) -> str:
+    """The final grid of an agent table on one input, a line a row."""
+    table = table if isinstance(table, AgentTable) else read_table(table)
+    limit = DEFAULT_MAX_STEPS if max_steps is None else max_steps
+    return run_table(table, parse_input(text, table.symbols), limit)

@@ -1,0 +1,112 @@
+"""The three things that a network can learn from: a task, a table with inputs, or traces."""
+
+from pathlib import Path
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.table_csv import write_table
+from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
+from dfst_lib.learn.config import checked
+from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, training_inputs, watch
+from dfst_lib.records.run_folder import EXPERT, INPUTS
+from dfst_lib.tasks import Task, get_task
+from dfst_lib.tasks.user import TableTask
+
+DATA_SETTINGS = ("samples", "max_digits", "sampler")
+
+
+def choose_task(
+    task: str | Task | None, agent: PathLike | None, inputs: PathLike | None
+) -> Task | None:
+    """The task that was named, or that was given as a table and its inputs."""
+    if (agent is None) != (inputs is None):
+        raise BadInput("--agent and --inputs go together: a table, and a file of inputs for it")
+    if agent is None or inputs is None:
+        return None if task is None else get_task(task)
+    if task is not None:
+        raise BadInput("give either a task or --agent, not both")
+    return TableTask.read(agent, inputs)
+
+
+def task_dataset(
+    task: Task,
+    samples: int | None = None,
+    max_digits: int | None = None,
+    sampler: str = "curated",
+    seed: int = 0,
+) -> Dataset:
+    """The training set that `train` makes for these settings."""
+    if isinstance(task, TableTask):
+        return watch(task.table, task.inputs)
+    samples = task.samples if samples is None else samples
+    max_digits = task.train_size if max_digits is None else max_digits
+    for name, value in {
+        "samples": samples,
+        "max_digits": max_digits,
+        "sampler": sampler,
+        "seed": seed,
+    }.items():
+        checked(name, value)
+    return watch(task.table, training_inputs(task, samples, max_digits, seed, sampler))
+
+
+def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:
+    """The traces in a file, if one agent can have made them all."""
+    found = read_traces(path)
+    try:
+        check_consistent(found)
+        return Dataset(found, symbols)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def store_task(folder: Path, task: Task | None) -> str | None:
+    """How `config.json` names the task. One that has no name to go by is saved as a table."""
+    if task is None or task.source:
+        return task and task.source
+    if not isinstance(task, TableTask) and type(task).__module__.startswith("dfst_lib."):
+        return task.name
+    write_table(task.table, folder / EXPERT)
+    inputs = task.inputs if isinstance(task, TableTask) else cover(task)
+    write_atomic(folder / INPUTS, "".join(f"{text}\n" for text in inputs))
+    return "agent"
+
+
+def traces(
+    task: str | Task | None = None,
+    out: PathLike | None = None,
+    *,
+    agent: PathLike | None = None,
+    inputs: PathLike | None = None,
+    samples: int | None = None,
+    max_digits: int | None = None,
+    sampler: str = "curated",
+    seed: int = 0,
+) -> Dataset:
+    """An expert's traces, as `train` would make them. With `out`, also write them to a new file."""
+    if (chosen := choose_task(task, agent, inputs)) is None:
+        raise BadInput("name a task, or give --agent and --inputs")
+    if out is not None and Path(out).exists():
+        raise BadInput(f"{out} already exists; name another file")
+    data = task_dataset(chosen, samples, max_digits, sampler, seed)
+    if out is not None:
+        write_traces(data.traces, out)
+    return data
+
+
+def cover(
+    task: str | Task | None = None,
+    *,
+    agent: PathLike | None = None,
+    inputs: PathLike | None = None,
+    max_digits: int | None = None,
+    seed: int = 0,
+) -> list[str]:
+    """A small set of inputs that fires every rule that any of the candidates is seen to fire.
+
+    The candidates are `inputs`, or some thousands of the task's own.
+    """
+    if (chosen := choose_task(task, agent, inputs)) is None:
+        raise BadInput("name a task, or give --agent and --inputs")
+    data = task_dataset(chosen, CANDIDATES, max_digits, "curated", seed)
+    return covering_inputs(chosen.table, data.inputs)

@@ -1,0 +1,59 @@
+"""crystallize, prove, check."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+import dfst_lib
+from dfst_lib.cli.options import AsJson, Model, TaskOption
+
+app = Typer()
+EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
+
+
+@app.command()
+def crystallize(
+    model: Model,
+    out: Annotated[Path | None, Option(help="The new folder; by default one in runs/.")] = None,
+) -> None:
+    """Turn a trained network into a table and a one-hot network."""
+    exact = dfst_lib.crystallize(model, out)
+    table = exact.table
+    print(
+        f"crystallised: {len(table.states)} states, {len(table.rules):,} rules, in {exact.folder}"
+    )
+
+
+@app.command()
+def prove(
+    model: Annotated[str, Argument(metavar="MODEL|TABLE.csv", help="A one-hot model, or a table.")],
+    task: TaskOption = None,
+    certificate: Annotated[
+        Path | None, Option(help="Where to write it; by default in the model's run folder.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Prove a table right at every length, or find an input that it fails."""
+    verdict = dfst_lib.prove(model, task, certificate)
+    if as_json:
+        print(json.dumps(verdict.to_json()))
+    else:
+        print(verdict)
+        if verdict.certificate_path:
+            print(f"certificate: {verdict.certificate_path}")
+        if verdict.input:
+            print(f"input: {verdict.input}")
+        if walk := verdict.walk:
+            print("walk:", *(read + move for read, move in zip(walk.read, walk.move, strict=True)))
+    raise Exit(EXIT_STATUS[verdict.verdict])
+
+
+@app.command()
+def check(
+    certificate: Annotated[str, Argument(help="The file, or the model that has it.")],
+    task: TaskOption = None,
+) -> None:
+    """Check a proof's certificate."""
+    print(dfst_lib.check(certificate, task))

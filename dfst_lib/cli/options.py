@@ -1,0 +1,23 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+TASK_HELP = (
+    "addR or multR for a base R from 2 to 16, another built-in task, or path/to/file.py:Name."
+)
+
+TaskName = Annotated[str | None, Argument(metavar="[TASK]", help=TASK_HELP, show_default=False)]
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="A run folder, or a shipped name such as add10.")
+]
+TaskOption = Annotated[str | None, Option("--task", help="The task, if not the model's own.")]
+Agent = Annotated[Path | None, Option(help="An agent table (CSV), in place of a task.")]
+Inputs = Annotated[Path | None, Option(help="Inputs for --agent, one a line.")]
+Samples = Annotated[int | None, Option(help="How many traces.")]
+MaxDigits = Annotated[int | None, Option(help="The length of the longest operand or part.")]
+EvalDigits = Annotated[int | None, Option(help="The longest length to test.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Device = Annotated[str | None, Option(help="cpu (the default) or cuda.")]

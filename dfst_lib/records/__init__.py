@@ -1,0 +1,1 @@
+"""What is stored: run folders, result records and resumable sweeps."""

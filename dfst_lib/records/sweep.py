@@ -1,0 +1,134 @@
+"""Run a study's jobs through joblib, here or on a Dask cluster, and keep a record of each."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+
+from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.files import write_json
+from dfst_lib.records.record import FORMAT_VERSION, Record, provenance, read_record
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call of `function(folder, **config)`, which returns its outcome as JSON values.
+
+    `folder` is for checkpoints, on the disk of whichever machine runs the job.
+    """
+
+    study: str
+    name: str
+    function: Callable[..., dict[str, Any]]
+    config: dict[str, Any]
+
+    def path(self, results: Path) -> Path:
+        return results / self.study / f"{self.name}.json"
+
+    def folder(self, scratch: Path) -> Path:
+        """It depends on the config, so a changed job never resumes from a stale checkpoint."""
+        digest = hashlib.sha256(json.dumps(self.config, sort_keys=True).encode()).hexdigest()
+        return scratch / self.study / f"{self.name}-{digest[:8]}"
+
+    def is_finished(self, results: Path) -> bool:
+        if not self.path(results).exists():
+            return False
+        record = read_record(self.path(results))
+        return record["status"] == "done" and record["config"] == json.loads(
+            json.dumps(self.config)
+        )
+
+    def record(self, outcome: dict[str, Any] | None, error: str | None, **more: Any) -> Record:
+        return {
+            "format_version": FORMAT_VERSION,
+            "study": self.study,
+            "job": self.name,
+            "config": self.config,
+            "seed": self.config.get("seed"),
+            "status": "failed" if error else "done",
+            "error": error,
+            **more,
+            "outcome": outcome,
+        }
+
+
+def run_job(job: Job, scratch: Path) -> tuple[Job, Record]:
+    """Run one job. Its failure is a record too."""
+    origin, started, outcome, error = provenance(), time.process_time(), None, None
+    try:
+        outcome = job.function(job.folder(scratch), **job.config)
+        json.dumps(outcome, allow_nan=False)
+    except Exception as failure:
+        outcome, error = None, f"{type(failure).__name__}: {failure}"
+    seconds = round(time.process_time() - started, 2)
+    return job, job.record(outcome, error, **origin, cpu_seconds=seconds)
+
+
+def _on_cluster(stack: ExitStack, address: str) -> None:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DFSTError(
+            '--scheduler needs Dask: install the extra, as in pip install ".[cluster]"'
+        ) from None
+    try:
+        stack.enter_context(Client(address, timeout=10))
+    except (OSError, ValueError) as error:
+        raise BadInput(f"no Dask scheduler answers at {address}: {error}") from None
+    stack.enter_context(parallel_config("dask", wait_for_workers_timeout=60))
+
+
+def _run_all(
+    jobs: Sequence[Job], scratch: Path, workers: int, ahead: str
+) -> Iterator[tuple[Job, Record]]:
+    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch=ahead)
+    yield from parallel(delayed(run_job)(job, scratch) for job in jobs)
+
+
+def sweep(
+    jobs: Sequence[Job],
+    results: Path,
+    scratch: Path,
+    workers: int = 1,
+    scheduler: str | None = None,
+) -> Iterator[Record]:
+    """Run the jobs that have no finished record, and write and yield each record as it comes.
+
+    Only this process writes to `results`, so workers need share no disk with it.
+    """
+    pending = {job.name: job for job in jobs if not job.is_finished(results)}
+
+    def keep(job: Job, record: Record) -> Record:
+        write_json(job.path(results), record)
+        del pending[job.name]
+        return record
+
+    with ExitStack() as stack:
+        if scheduler:
+            _on_cluster(stack, scheduler)
+        count, ahead = (-1, "all") if scheduler else (workers, "n_jobs")
+        try:
+            for job, record in _run_all([*pending.values()], scratch, count, ahead):
+                yield keep(job, record)
+        except Exception as crash:
+            if not _is_dead_worker(crash):
+                raise
+            # A job that kills its process takes the pool along. Alone, each shows if it is the one.
+            for job in [*pending.values()]:
+                try:
+                    ((_, record),) = _run_all([job], scratch, count, ahead)
+                except Exception as error:
+                    if not _is_dead_worker(error):
+                        raise
+                    record = job.record(None, "its process died, perhaps for want of memory")
+                yield keep(job, record)
+
+
+def _is_dead_worker(error: Exception) -> bool:
+    return type(error).__name__ in ("TerminatedWorkerError", "KilledWorker")

@@ -1,0 +1,1 @@
+"""Benchmarks. Each compares methods within one run."""

@@ -1,0 +1,1 @@
+"""The experiments behind the book, each a list of jobs per profile."""

@@ -1,0 +1,26 @@
+"""The paper's table: its own recipe, and our `long` one, at its sample counts and widths."""
+
+from dfst_lib.records.sweep import Job
+from dfst_lib.studies.runs import seeded
+
+#: The follow-up's caps for the test, and the lower ones that validation uses along the way.
+TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
+VALIDATION_DIGITS = {"add2": 2000, "add10": 1000, "mult2": 400, "mult10": 250}
+SEEDS = {
+    "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
+    "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
+}
+
+
+def jobs(profile: str) -> list[Job]:
+    """`paper` runs the paper's recipe alone."""
+    found = []
+    for recipe in ("paper",) if profile == "paper" else SEEDS:
+        if profile == "quick":
+            small = {"steps": 3000, "eval_digits": 20, "test_digits": 20, "curve_points": 3}
+            found += seeded("results", recipe, 1, "add2", recipe=recipe, **small)
+            continue
+        for task, seeds in SEEDS[recipe].items():
+            caps = {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
+            found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
+    return found

@@ -1,0 +1,75 @@
+"""The job that the DFST studies share: train one network, test it, try to prove it."""
+
+import hashlib
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dfst_lib.api.training import TrainResult, train
+from dfst_lib.errors import DFSTWarning
+from dfst_lib.learn.generalisation import length_generalisation
+from dfst_lib.records.run_folder import WEIGHTS
+from dfst_lib.records.sweep import Job
+from dfst_lib.tasks import get_task
+
+LOSS_POINTS = 40
+
+
+def weights_digest(folder: Path) -> str:
+    """Ties a shipped model to the record of the run that made it."""
+    return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]
+
+
+def summarise(result: TrainResult) -> dict[str, Any]:
+    """A run's raw outcomes."""
+    losses, coverage = result.history["losses"], result.data.coverage
+    outcome = {
+        "settings": asdict(result.config),
+        "traces": len(result.data.traces),
+        "rules_covered": coverage and [coverage.fired, coverage.total],
+        "parameters": result.model.network.parameter_count,
+        "weights": weights_digest(result.folder),
+        "seconds": {stage: round(seconds, 2) for stage, seconds in result.cpu_seconds.items()},
+        "wrong_steps": result.wrong_steps,
+        "backoffs": result.history["backoffs"],
+        "losses": losses[:: -max(len(losses) // LOSS_POINTS, 1)][::-1],
+        "curve": result.history["curve"],
+        "validation": result.generalisation and result.generalisation.to_json(),
+        "verdict": result.verdict.verdict if result.verdict else result.not_exact and "no table",
+    }
+    if result.exact and (table := result.exact.table):
+        outcome["exact"] = {
+            "weights": weights_digest(result.exact.folder),
+            "states": len(table.states),
+            "rules": len(table.rules),
+            **result.exact.config["crystallized"],
+        }
+    if result.verdict:
+        proof = result.verdict.to_json()
+        outcome["proof"] = {key: proof[key] for key in ("reason", "triples", "search_seconds")}
+    return outcome
+
+
+def train_and_test(folder: Path, task: str, test_digits: int = 0, **options: Any) -> dict[str, Any]:
+    """`train` with these options, then PLG and RLG on the test inputs, up to `test_digits`."""
+    with warnings.catch_warnings(action="ignore", category=DFSTWarning):  # backoffs are recorded
+        result = train(task, folder, resume=True, jobs=1, **options)
+    outcome = summarise(result)
+    if test_digits:
+        found = length_generalisation(result.model.network, get_task(task), test_digits, jobs=1)
+        outcome["test"] = found.to_json()
+    return outcome
+
+
+def seeded(study: str, label: str, seeds: int, task: str, **config: Any) -> list[Job]:
+    """A `train_and_test` job for each of the seeds from 0."""
+    return [
+        Job(
+            study,
+            f"{task}-{label}-seed{seed}",
+            train_and_test,
+            {"task": task, "seed": seed, **config},
+        )
+        for seed in range(seeds)
+    ]
