@@ -12,7 +12,7 @@ from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.model.stepping import NetworkRun
 from dfst_lib.records.run_folder import PRETRAINED, SavedModel, load_model, shipped_models
-from dfst_lib.tasks import FAMILIES, Task, get_task
+from dfst_lib.tasks import Addition, Multiplication, Task, get_task
 from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy
 
 MAX_BARE_INPUT = 1_000_000  # symbols, for a model that has no task to set a limit
@@ -73,13 +73,13 @@ def _solver_for(problem: str, base: int | None) -> Solver:
     base, text = 10 if base is None else base, tidy(problem)
     if base not in BASES:
         raise BadInput(f"the base must be from {BASES[0]} to {BASES[-1]}, not {base}")
-    for family in FAMILIES.values():
+    for family in (Addition, Multiplication):
         if family.operator in text:
             name = f"{family.family}{base}"
             get_task(name).parse(problem)  # a malformed problem is the first thing to report
             return _shipped_solver(name)
     if "-" in text:
-        raise BadInput(f"{excerpt(problem)} has a minus sign, but only + and x are known")
+        raise BadInput(f"{excerpt(problem)} has a minus sign; to subtract, add --task sub10")
     raise BadInput(f"{excerpt(problem)} should be two numbers with + or x between them")
 
 

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from dfst_lib.api.corrections import learn_from_corrections
 from dfst_lib.api.exactness import save_crystal
 from dfst_lib.api.fitting import fit
@@ -178,8 +176,6 @@ def train(
         if out is not None:  # a run that was killed before its config.json leaves only its data
             runs.require_unused(folder, allowed=(runs.TRACES, runs.EXPERT, runs.INPUTS) * resume)
         data, config = _prepare(teacher, traces, chosen, say)
-    if config.device == "cuda" and not torch.cuda.is_available():
-        raise BadInput("the device cuda was asked for, but torch finds no CUDA device")
     if corrections and (teacher is None or not prove):
         raise BadInput("corrections need an expert and a proof")
     tester = teacher if teacher and teacher.can_sample else None

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 TASK_HELP = (
-    "addR or multR for a base R from 2 to 16, another built-in task, or path/to/file.py:Name."
+    "addR, multR or subR for a base R from 2 to 16, sort10, search2, maze, or path/to/file.py:Name."
 )
 
 TaskName = Annotated[str | None, Argument(metavar="[TASK]", help=TASK_HELP, show_default=False)]

@@ -13,7 +13,7 @@ Parsed = TypeVar("Parsed")
 TITLE_LINES = 3
 
 
-def parse_input(text: str, symbols: str) -> str:
+def parse_input(text: str, symbols: str, rows: bool = True) -> str:
     """`text` as it is laid on the grid. What is not in `symbols` is read as people mean it."""
     text = "".join(text.split()).replace("_", BLANK)
     if "=" not in symbols:
@@ -22,7 +22,7 @@ def parse_input(text: str, symbols: str) -> str:
         text = text.translate({ord(sign): "x" for sign in "*×" if sign not in symbols})
     if not text:
         raise BadInput("the input is empty")
-    encode(text, symbols + "/")
+    encode(text, symbols + "/" * rows)
     return text
 
 

@@ -1,4 +1,4 @@
-"""The three recipes. `paper` is the authors'; `fast` and `long` differ only in their length.
+"""The three recipes. `paper` is the authors'; `fast` and `long` are ours.
 
 What the last two depend on is a rate near the edge of stability, under heavy momentum. The noise
 of such steps wears away the parts of the state that short traces never pin down. A calmer run
@@ -12,12 +12,12 @@ from dfst_lib.learn.config import TrainConfig, checked
 from dfst_lib.learn.data import Dataset
 from dfst_lib.tasks.base import Task
 
-#: Tuned on validation inputs. Any other task is given settings by its width and its rules.
+#: Tuned on validation inputs. Any other task is given settings by its width and its traces.
 TUNED: dict[str, dict[str, Any]] = {
-    "add2": {"rate": 0.012, "batch": 8, "fast": 30_000, "long": 200_000},
-    "add10": {"rate": 0.004, "batch": 32, "fast": 25_000, "long": 150_000},
-    "mult2": {"rate": 0.01, "batch": 8, "fast": 30_000, "long": 200_000},
-    "mult10": {"rate": 0.0012, "batch": 12, "fast": 15_000, "long": 300_000},
+    "add2": {"rate": 0.012, "batch": 8, "fast": 30_000, "long": 300_000},
+    "add10": {"rate": 0.004, "batch": 32, "fast": 25_000, "long": 400_000},
+    "mult2": {"rate": 0.01, "batch": 8, "fast": 30_000, "long": 400_000},
+    "mult10": {"rate": 0.0012, "batch": 12, "fast": 15_000, "long": 600_000},
 }
 #: The rate and batch are those of the follow-up's code.
 PAPER = {
@@ -33,14 +33,19 @@ def default_sampler(recipe: str) -> str:
     return "random" if recipe == "paper" else "curated"
 
 
-def _ours(task: Task | None, recipe: str, hidden: int) -> dict[str, Any]:
+def _ours(task: Task | None, data: Dataset, recipe: str, hidden: int) -> dict[str, Any]:
     tuned = TUNED.get(task.name if task else "")
     if task and tuned:
         rate = tuned["rate"] * min((len(task.table.states) + 1) / hidden, 1)
         settings = {"rate": rate, "batch": tuned["batch"], "steps": tuned[recipe]}
     else:
-        steps = 20_000 if recipe == "fast" else 150_000
-        settings = {"rate": min(0.08 / hidden, 0.005), "batch": 16, "steps": steps}
+        # Each symbol's matrix has to see its rare rules often enough.
+        rarity = min(max(len(data.symbols) / 12, 1) ** 2, 4)
+        batch = min(max(round(1600 / data.lengths.mean()), 12), 32)
+        steps = round((20 if recipe == "fast" else 200) * rarity) * 1000
+        settings = {"rate": min(0.08 / hidden, 0.005), "batch": batch, "steps": steps}
+    if recipe == "long":  # rare rules settle slowly, so most of the steps go to the decay
+        settings |= {"hold": 0.25, "floor": 2e-4}
     if hidden > 64:  # here a change of basis is dear, and long traces are unstable at first
         settings |= {"refresh": 200, "curriculum": 0.05}
     return settings
@@ -54,7 +59,7 @@ def _papers(task: Task | None) -> dict[str, Any]:
 def configure(task: Task | None, data: Dataset, hidden: int, **chosen: Any) -> TrainConfig:
     """A recipe's settings for this task and width, overridden by those `chosen`."""
     recipe = str(checked("recipe", chosen.get("recipe", "fast")))
-    settings = _papers(task) if recipe == "paper" else _ours(task, recipe, hidden)
+    settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
     size = min(task.train_size, 1000) if task else 1
     config = TrainConfig(recipe, 0, len(data.traces), size, hidden, **settings)
     return replace(config, **chosen)

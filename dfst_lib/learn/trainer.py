@@ -10,7 +10,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from dfst_lib.errors import DFSTError
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop
@@ -63,11 +63,17 @@ def one_fast_thread() -> Iterator[None]:
         torch.set_flush_denormal(bool(flushing))
 
 
+def require_device(device: str) -> None:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise BadInput("the device cuda was asked for, but torch finds no CUDA device")
+
+
 class Trainer:
     """Fits a DFST to traces. It sees nothing else of the expert."""
 
     def __init__(self, config: TrainConfig, data: Dataset, method: str | None = None) -> None:
         """`method` forces autograd through one of `DFST.forward`'s methods."""
+        require_device(config.device)
         self.config, self.data = config, data
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
         weights = [torch.tensor(array, device=config.device) for array in start]

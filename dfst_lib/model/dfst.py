@@ -1,18 +1,20 @@
 """The differentiable finite-state transducer."""
 
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.table import BLANK, MAX_SYMBOLS, MOVES
 from dfst_lib.model.fused import Stack
 from dfst_lib.model.fused_autograd import FusedScores, to_stack
 from dfst_lib.model.scan import read_out, states_loop, states_scan
 
-METHODS = ("fused", "loop", "scan")
+METHODS = ("fused", "loop", "scan", "compiled", "triton")
 MAX_HIDDEN = 1024
 
 
@@ -57,7 +59,8 @@ class DFST(nn.Module):
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length.
 
-        `method` is "fused" (the default for float32 on the CPU), "scan" (elsewhere) or "loop".
+        `method` is "fused" (the default for float32 on the CPU), "scan" (elsewhere), "loop",
+        "compiled" (the loop under `torch.compile`, which needs a C++ compiler) or "triton".
         """
         if reads.ndim != 2 or not reads.numel():
             raise BadInput(f"reads must have the shape [batch, time], not {list(reads.shape)}")
@@ -91,6 +94,14 @@ class DFST(nn.Module):
         return f"symbols={self.symbols!r}, hidden={self.hidden}"
 
 
+def _triton_states() -> Callable[..., Tensor]:
+    if not find_spec("triton"):
+        raise DFSTError('the Triton kernel needs an extra: pip install ".[gpu]"')
+    from dfst_lib.model.triton_kernels import TritonStates
+
+    return TritonStates.apply
+
+
 def stacked_scores(
     matrices: Float[Tensor, "read out from"],
     h0: Float[Tensor, "state"],
@@ -111,7 +122,11 @@ def stacked_scores(
     within = torch.arange(reads.shape[1], device=reads.device) < lengths.to(reads.device)[:, None]
     # Padding reads an extra symbol whose matrices are zero. Under a real symbol's matrix the
     # state could overflow there, and 0 * inf would then spoil the gradient.
-    A = torch.cat([A, torch.zeros_like(A[:1])])
-    recurrence = states_loop if method == "loop" else states_scan
-    states = recurrence(A, h0, reads.where(within, len(readout)))
+    padded = torch.cat([A, torch.zeros_like(A[:1])]), h0, reads.where(within, len(A))
+    if method == "triton":
+        states = _triton_states()(A, h0, reads, lengths)
+    elif method == "scan":
+        states = states_scan(*padded)
+    else:
+        states = states_loop(*padded, compiled=method == "compiled")
     return read_out(readout, states, reads) * within[..., None]

@@ -1,14 +1,33 @@
 """Two ways through h[t+1] = A[x[t]] h[t] in torch: the plain loop, and a Blelloch scan."""
 
+from collections.abc import Callable
+from functools import cache
+
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
+
+UNROLLED = 16
+
+
+def _steps(every: Tensor, state: Tensor, picks: Tensor) -> list[Tensor]:
+    states = []
+    for pick in picks.unbind():
+        state = (state @ every).view(-1, len(every)).index_select(0, pick)
+        states.append(state)
+    return states
+
+
+@cache
+def _compiled_steps() -> Callable[[Tensor, Tensor, Tensor], list[Tensor]]:
+    return torch.compile(_steps, dynamic=False)
 
 
 def states_loop(
     A: Float[Tensor, "symbol state state"],
     h0: Float[Tensor, "state"],
     reads: Int[Tensor, "batch time"],
+    compiled: bool = False,
 ) -> Float[Tensor, "batch time state"]:
     """The state before each step, one step after another.
 
@@ -18,9 +37,11 @@ def states_loop(
     symbols, hidden, _ = A.shape
     every = A.reshape(symbols * hidden, hidden).T
     picks = reads.T + symbols * torch.arange(len(reads), device=reads.device)
-    states = [h0.expand(len(reads), hidden)]
-    for pick in picks[:-1]:
-        states.append((states[-1] @ every).view(-1, hidden).index_select(0, pick))
+    states, picks = [h0.expand(len(reads), hidden)], picks[:-1].contiguous()
+    if compiled:  # in stretches, as a graph of the whole loop takes minutes to build
+        for stretch in picks[: len(picks) // UNROLLED * UNROLLED].unflatten(0, (-1, UNROLLED)):
+            states += _compiled_steps()(every, states[-1].contiguous(), stretch)
+    states += _steps(every, states[-1], picks[len(states) - 1 :])
     return torch.stack(states, dim=1)
 
 

@@ -8,10 +8,15 @@ from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.tasks.addition import Addition
 from dfst_lib.tasks.arithmetic import BASES
 from dfst_lib.tasks.base import Task
+from dfst_lib.tasks.maze import Maze
 from dfst_lib.tasks.multiplication import Multiplication
+from dfst_lib.tasks.search import Search
+from dfst_lib.tasks.sorting import Sorting
+from dfst_lib.tasks.subtraction import Subtraction
 from dfst_lib.tasks.user import import_task
 
-FAMILIES = {family.family: family for family in (Addition, Multiplication)}
+FAMILIES = {family.family: family for family in (Addition, Multiplication, Subtraction)}
+OTHERS = {task.name: task for task in (Sorting, Search, Maze)}
 
 
 def get_task(name: str | Task) -> Task:
@@ -25,10 +30,12 @@ def get_task(name: str | Task) -> Task:
 @cache
 def built_in_task(name: str) -> Task:
     """Unlike `get_task`, this never runs a user's code."""
+    if name in OTHERS:
+        return OTHERS[name]()
     match = re.fullmatch(r"([a-z]+)([0-9]{1,2})", name.strip().lower())
     if match and match[1] in FAMILIES and int(match[2]) in BASES:
         return FAMILIES[match[1]](int(match[2]))
     raise BadInput(
-        f"unknown task {excerpt(name)}; use addR or multR with a base R from "
-        f"{BASES[0]} to {BASES[-1]}, such as add10, or path/to/file.py:Name"
+        f"unknown task {excerpt(name)}; use addR, multR or subR with a base R from "
+        f"{BASES[0]} to {BASES[-1]}, such as add10; {', '.join(OTHERS)}; or path/to/file.py:Name"
     )

@@ -17,6 +17,7 @@ class Task(ABC):
     An input's *size* is the length of its longest part: the digits of an operand, for a sum.
     """
 
+    name: str  #: by default, the class's
     samples = 200  #: training traces, unless the user says otherwise
     train_size = 8  #: the size of the longest training input
     max_size = 100_000  #: larger inputs are refused
@@ -37,9 +38,8 @@ class Task(ABC):
     def answer(self, text: str) -> str:
         """The right answer, found without the expert, so that it can check the expert."""
 
-    @cached_property
-    def name(self) -> str:
-        return type(self).__name__
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
 
     @cached_property
     def table(self) -> AgentTable:
