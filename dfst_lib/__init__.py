@@ -22,6 +22,7 @@ _HOMES = {
     "model.dfst": "DFST",
     "model.onehot": "dfst_to_table table_to_dfst",
     "records.run_folder": "SavedModel load_model shipped_models",
+    "show.player": "Player play",
     "speed.bench": "bench",
     "studies.registry": "reproduce",
     "tasks": "Task get_task",

@@ -62,6 +62,12 @@ def check_version(path: PathLike, version: object, supported: int) -> None:
         )
 
 
+def require_new(path: PathLike | None) -> None:
+    """Refuse an output file that is already there."""
+    if path is not None and Path(path).exists():
+        raise BadInput(f"{path} already exists; name another file")
+
+
 def write_atomic(path: PathLike, data: bytes | str) -> None:
     """Replace `path` with all of `data`, or leave it as it was."""
     path = Path(path)

@@ -8,7 +8,7 @@ from dfst_lib.exact import checker
 from dfst_lib.exact.certificate import check_binding
 from dfst_lib.exact.crystallize import Crystal, extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.files import PathLike, read_json, write_atomic, write_json
+from dfst_lib.files import PathLike, read_json, require_new, write_atomic, write_json
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table, write_table
 from dfst_lib.grid.trace import Trace, write_traces
@@ -87,8 +87,7 @@ def prove(
     chosen = get_task(task) if task is not None else saved and saved.task
     if chosen is None:
         raise BadInput("say with --task which task's expert to prove this against")
-    if certificate is not None and Path(certificate).exists():
-        raise BadInput(f"{certificate} already exists; name another file for the certificate")
+    require_new(certificate)
 
     verdict = prove_table(table, chosen)
     verdict.corrections = corrections

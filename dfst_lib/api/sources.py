@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dfst_lib.errors import BadInput
-from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.files import PathLike, require_new, write_atomic
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
 from dfst_lib.learn.config import checked
@@ -86,8 +86,7 @@ def traces(
     """An expert's traces, as `train` would make them. With `out`, also write them to a new file."""
     if (chosen := choose_task(task, agent, inputs)) is None:
         raise BadInput("name a task, or give --agent and --inputs")
-    if out is not None and Path(out).exists():
-        raise BadInput(f"{out} already exists; name another file")
+    require_new(out)
     data = task_dataset(chosen, samples, max_digits, sampler, seed)
     if out is not None:
         write_traces(data.traces, out)

@@ -1,4 +1,4 @@
-"""solve, run."""
+"""solve, run, play."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import dfst_lib
-from dfst_lib.cli.options import TaskOption
+from dfst_lib.cli.options import Model, TaskOption
 from dfst_lib.errors import BadInput
+from dfst_lib.files import require_new
 
 app = Typer()
 MaxSteps = Annotated[int | None, Option(help="Give up after this many steps.")]
@@ -46,3 +47,16 @@ def run(
 ) -> None:
     """Run an agent table on one input, and print the final grid."""
     print(dfst_lib.run(table, text, max_steps))
+
+
+@app.command()
+def play(
+    model: Model,
+    problem: str,
+    out: Annotated[Path, Option(help="The new HTML file.")],
+    task: TaskOption = None,
+) -> None:
+    """Write a page that replays a model's run, beside its expert's."""
+    require_new(out)
+    dfst_lib.play(model, problem, task).save(out)
+    print(out)

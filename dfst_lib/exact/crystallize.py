@@ -5,6 +5,7 @@ Nothing here imports a task: the expert's table, its states and its grammar stay
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from dfst_lib.model.dfst import DFST
 from dfst_lib.model.product import Floats
 
 THRESHOLDS = (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
+TRIES = 4
 MAX_CLUSTERS = 2000
 BLOCK = 8192  # steps handled at a time
 
@@ -120,9 +122,18 @@ def _spell_out(machine: Machine, symbols: str) -> tuple[AgentTable, list[int]]:
     return AgentTable(rules, symbols), order
 
 
-def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:
-    """Cluster the hidden states as loosely as the traces allow, then merge what is compatible.
+def _crystals(model: DFST, data: PackedTraces) -> Iterator[Crystal]:
+    for threshold in THRESHOLDS:
+        if folded := cluster_and_fold(model, data, threshold):
+            machine, centres = folded
+            table, order = _spell_out(merge_greedily(machine, centres @ centres.T), model.symbols)
+            yield Crystal(table, threshold, len(centres), centres[order])
 
+
+def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:
+    """Cluster the hidden states, fold the clusters into a table, and merge what is compatible.
+
+    Of the few loosest thresholds that fold without a clash, the one with the fewest states wins.
     `require_fit=False` goes ahead on a network that gets its traces wrong. It is for controls.
     """
     data = PackedTraces(traces, model.symbols)
@@ -131,13 +142,9 @@ def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True
             f"the network is undertrained: it gets {wrong:,} of its {data.steps.shape[1]:,} "
             "training steps wrong; train it for more steps, or wider"
         )
-    for threshold in THRESHOLDS:
-        if folded := cluster_and_fold(model, data, threshold):
-            machine, centres = folded
-            machine = merge_greedily(machine, centres @ centres.T)
-            table, order = _spell_out(machine, model.symbols)
-            return Crystal(table, threshold, len(centres), centres[order])
-    raise NotCrystalline(
-        "the network's hidden states form no clusters that fold into a table; "
-        "it is undertrained, so train it for more steps"
-    )
+    if not (found := list(islice(_crystals(model, data), TRIES))):
+        raise NotCrystalline(
+            "the network's hidden states form no clusters that fold into a table; "
+            "it is undertrained, so train it for more steps"
+        )
+    return min(found, key=lambda crystal: len(crystal.table.states))

@@ -53,16 +53,37 @@ class Machine:
         return True
 
 
+def _evidence(machine: Machine, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair of roots: whether their actions clash, and how many rules a merge joins.
+
+    That counts their own shared rules and those of the best pair of successors, which must merge
+    too. Without it, a state that was seen in few contexts can go to a look-alike, and strand the
+    states that lead to it.
+    """
+    clash = np.zeros((len(roots), len(roots)), dtype=np.bool_)
+    shared = np.zeros(clash.shape, dtype=np.int64)
+    for actions in machine.action[roots].T:
+        both = (actions >= 0)[:, None] & (actions >= 0)
+        clash |= both & (actions[:, None] != actions)
+        shared += both
+    np.fill_diagonal(shared, 0)
+    place = np.searchsorted(roots, [machine.find(state) for state in range(len(machine.parent))])
+    forced = np.zeros_like(shared)
+    for following in machine.next[roots].T:
+        after = place[following]
+        loops = after == np.arange(len(roots))
+        counts = (following >= 0)[:, None] & (following >= 0) & ~(loops[:, None] & loops)
+        np.maximum(forced, shared[np.ix_(after, after)] * counts, out=forced)
+    return clash, shared + forced
+
+
 def merge_greedily(machine: Machine, similarity: np.ndarray) -> Machine:
     """Merge the compatible pair that shares the most rules, ties by similarity, until none is."""
     clashing = np.tri(len(similarity), dtype=np.bool_)  # merging only ever adds to the clashes
     while True:
         roots = np.array([state for state, up in enumerate(machine.parent) if state == up])
-        grid, shared = np.ix_(roots, roots), np.zeros((len(roots), len(roots)), dtype=np.int64)
-        for actions in machine.action[roots].T:
-            both = (actions >= 0)[:, None] & (actions >= 0)
-            clashing[grid] |= both & (actions[:, None] != actions)
-            shared += both
+        grid, (clash, shared) = np.ix_(roots, roots), _evidence(machine, roots)
+        clashing[grid] |= clash
         pairs = np.nonzero(~clashing[grid])
         order = np.lexsort((-similarity[grid][pairs], -shared[pairs]))
         for first, second in zip(roots[pairs[0][order]], roots[pairs[1][order]], strict=True):

@@ -13,11 +13,17 @@ from dfst_lib.learn.data import Dataset
 from dfst_lib.tasks.base import Task
 
 #: Tuned on validation inputs. Any other task is given settings by its width and its traces.
-TUNED: dict[str, dict[str, Any]] = {
-    "add2": {"rate": 0.012, "batch": 8, "fast": 30_000, "long": 300_000},
-    "add10": {"rate": 0.004, "batch": 32, "fast": 25_000, "long": 400_000},
-    "mult2": {"rate": 0.01, "batch": 8, "fast": 30_000, "long": 400_000},
-    "mult10": {"rate": 0.0012, "batch": 12, "fast": 15_000, "long": 600_000},
+TUNED: dict[tuple[str, str], dict[str, Any]] = {
+    ("add2", "fast"): {"rate": 0.012, "batch": 8, "steps": 30_000},
+    ("add2", "long"): {"rate": 0.012, "batch": 8, "steps": 300_000},
+    ("add10", "fast"): {"rate": 0.004, "batch": 32, "steps": 25_000},
+    ("add10", "long"): {"rate": 0.004, "batch": 32, "steps": 400_000},
+    ("mult2", "fast"): {"rate": 0.01, "batch": 8, "steps": 30_000},
+    ("mult2", "long"): {"rate": 0.01, "batch": 8, "steps": 400_000},
+    # Too short to recover from a wild start, so calmer: it fits the traces, which a proof needs.
+    ("mult10", "fast"): {"rate": 0.001, "batch": 16, "steps": 20_000, "momentum": 0.9}
+    | {"hold": 0.3, "floor": 0.01, "curriculum": 0.2, "refresh": 100},
+    ("mult10", "long"): {"rate": 0.0012, "batch": 12, "steps": 600_000},
 }
 #: The rate and batch are those of the follow-up's code.
 PAPER = {
@@ -34,20 +40,18 @@ def default_sampler(recipe: str) -> str:
 
 
 def _ours(task: Task | None, data: Dataset, recipe: str, hidden: int) -> dict[str, Any]:
-    tuned = TUNED.get(task.name if task else "")
-    if task and tuned:
-        rate = tuned["rate"] * min((len(task.table.states) + 1) / hidden, 1)
-        settings = {"rate": rate, "batch": tuned["batch"], "steps": tuned[recipe]}
-    else:
-        # Each symbol's matrix has to see its rare rules often enough.
-        rarity = min(max(len(data.symbols) / 12, 1) ** 2, 4)
-        batch = min(max(round(1600 / data.lengths.mean()), 12), 32)
-        steps = round((20 if recipe == "fast" else 200) * rarity) * 1000
-        settings = {"rate": min(0.08 / hidden, 0.005), "batch": batch, "steps": steps}
+    rarity = min(max(len(data.symbols) / 12, 1) ** 2, 4)  # more symbols make each rule rarer
+    settings = {
+        "rate": min(0.08 / hidden, 0.005),
+        "batch": min(max(round(1600 / data.lengths.mean()), 12), 32),
+        "steps": round((20 if recipe == "fast" else 200) * rarity) * 1000,
+    }
     if recipe == "long":  # rare rules settle slowly, so most of the steps go to the decay
         settings |= {"hold": 0.25, "floor": 2e-4}
     if hidden > 64:  # here a change of basis is dear, and long traces are unstable at first
         settings |= {"refresh": 200, "curriculum": 0.05}
+    if task and (tuned := TUNED.get((task.name, recipe))):
+        settings |= tuned | {"rate": tuned["rate"] * min((len(task.table.states) + 1) / hidden, 1)}
     return settings
 
 

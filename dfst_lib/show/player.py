@@ -1,0 +1,109 @@
+"""A trace player: one self-contained piece of HTML that plays, steps and scrubs, offline."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from html import escape
+from importlib.resources import files
+
+from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.inputs import parse_input
+from dfst_lib.grid.reference import cells_of
+from dfst_lib.grid.run import Run, Status, TableRun
+from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
+from dfst_lib.grid.trace import Trace
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.stepping import NetworkRun
+from dfst_lib.records.run_folder import SavedModel, load_model
+from dfst_lib.tasks import Task, get_task
+
+MAX_STEPS, MAX_CELLS = 20_000, 4000
+ENDINGS = {Status.HALTED: "halted", Status.STUCK: "stuck: no action", Status.RUNNING: "cut off"}
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _record(agent: AgentTable | DFST, text: str) -> tuple[Trace, str]:
+    """The agent's own run, until it ends or has more steps or cells than a player can show."""
+    run: Run = TableRun(agent, text) if isinstance(agent, AgentTable) else NetworkRun(agent, text)
+    parts = [run.record(0)]
+    with suppress(DFSTError):
+        while run.status == Status.RUNNING and run.steps < MAX_STEPS:
+            parts.append(run.record(500))
+    return Trace(*map("".join, zip(*parts, strict=True))), ENDINGS[run.status]
+
+
+class Player:
+    """Several agents on one input, side by side. A notebook shows it; `save` writes a page."""
+
+    def __init__(self, text: str, agents: Mapping[str, AgentTable | DFST]) -> None:
+        self.text, self.cells = text, cells_of(text)
+        self.box = [0, 0, *map(max, zip(*self.cells, strict=True))]  # top, left, bottom, right
+        if self._area(self.box) > MAX_CELLS:
+            raise BadInput(f"the player shows at most {MAX_CELLS:,} cells; use a smaller input")
+        self.runs = {label: self._fit(*_record(agent, text)) for label, agent in agents.items()}
+
+    @staticmethod
+    def _area(box: list[int]) -> int:
+        return (box[2] - box[0] + 1) * (box[3] - box[1] + 1)
+
+    def _fit(self, trace: Trace, ending: str) -> dict[str, str]:
+        """Widen the box for this run, and cut the run off where that would make it too large."""
+        y = x = 0
+        for step, move in enumerate(trace.move):
+            y, x = y + OFFSETS[move][0], x + OFFSETS[move][1]
+            top, left, bottom, right = self.box
+            box = [min(top, y), min(left, x), max(bottom, y), max(right, x)]
+            if self._area(box) > MAX_CELLS:
+                return self._fit(Trace(*(field[:step] for field in trace)), "cut off")
+            self.box = box
+        return trace._asdict() | {"ending": ending}
+
+    def _first_frame(self) -> str:
+        """The grid before any step, which also shows where scripts do not run."""
+        top, left, bottom, right = self.box
+
+        def cell(y: int, x: int) -> str:
+            symbol = self.cells.get((y, x), BLANK).replace(BLANK, "")
+            return ('<td class="head">' if (y, x) == (0, 0) else "<td>") + escape(symbol) + "</td>"
+
+        rows = ("".join(cell(y, x) for x in range(left, right + 1)) for y in range(top, bottom + 1))
+        return "".join(f"<tr>{row}</tr>" for row in rows)
+
+    def _repr_html_(self) -> str:
+        data = {"start": [-self.box[0], -self.box[1]], "runs": list(self.runs.values())}
+        steps = max(len(run["move"]) for run in self.runs.values())
+        panels = "".join(
+            f"<figure><figcaption>{escape(label)}</figcaption>"
+            f'<div class="scroll"><table>{self._first_frame()}</table></div><p>ready</p></figure>'
+            for label in self.runs
+        )
+        return (
+            f'<div class="dfst-player" data-runs="{escape(json.dumps(data, ensure_ascii=False))}">'
+            f'<style>{_asset("player.css")}</style><div class="panels">{panels}</div>'
+            '<div class="controls"><button type="button" name="play">Play</button>'
+            '<button type="button" name="back">Back</button>'
+            '<button type="button" name="step">Step</button>'
+            f'<input type="range" min="0" max="{steps}" value="0" aria-label="Step">'
+            f"<output>0 / {steps}</output></div><script>{_asset('player.js')}</script></div>"
+        )
+
+    def __repr__(self) -> str:
+        return f"Player({self.text!r}: {', '.join(self.runs)})"
+
+    def save(self, path: PathLike) -> None:
+        """Write a page that needs no other file."""
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        head += f'<meta name="color-scheme" content="light dark"><title>{escape(self.text)}</title>'
+        write_atomic(path, f'<!doctype html><html lang="en">{head}<body>{self._repr_html_()}')
+
+
+def play(model: PathLike | SavedModel, problem: str, task: str | Task | None = None) -> Player:
+    """A model running alone on `problem`, beside its task's expert if it has one."""
+    saved = load_model(model)
+    chosen = saved.task if task is None else get_task(task)
+    text = parse_input(chosen.parse(problem) if chosen else problem, saved.network.symbols)
+    return Player(text, ({"expert": chosen.table} if chosen else {}) | {"learner": saved.network})
