@@ -36,7 +36,7 @@ def learn_from_corrections(
         say(f"asking the expert about {len(walks)} blocking walk(s), and training again")
         larger = Dataset([*data.traces, *walks], data.symbols)
         # A walk shows its rule once, so it is repeated until it weighs in the batches.
-        asked = larger.traces[original:]
+        asked = list(larger.traces[original:])
         weighted = Dataset([*larger.traces, *asked * (original // (2 * len(asked)))], data.symbols)
         trainer = Trainer(replace(config, seed=(config.seed + attempt) % 2**32), weighted)
         (last,) = deque(trainer.run(), maxlen=1)

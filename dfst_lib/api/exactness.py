@@ -84,7 +84,7 @@ def prove(
             )
         table, made = saved.table, saved.config.get("crystallized")
         corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
-    chosen = get_task(task) if task is not None else saved and saved.task
+    chosen = get_task(task) if task is not None else saved.task if saved else None
     if chosen is None:
         raise BadInput("say with --task which task's expert to prove this against")
     require_new(certificate)

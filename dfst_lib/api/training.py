@@ -13,9 +13,11 @@ from dfst_lib.api.exactness import save_crystal
 from dfst_lib.api.fitting import fit
 from dfst_lib.api.sources import DATA_SETTINGS, choose_task, file_dataset, store_task, task_dataset
 from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import count_wrong_steps, extract_table
+from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.files import PathLike, read_json, write_json
+from dfst_lib.files import PathLike, read_json, write_atomic, write_json
 from dfst_lib.grid.trace import write_traces
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
@@ -68,15 +70,19 @@ class TrainResult:
 
 
 def _prepare(
-    task: Task | None, traces: PathLike | None, chosen: dict[str, Any], say: Say
+    task: Task | None, traces: PathLike | None, chosen: dict[str, Any], prove: bool, say: Say
 ) -> tuple[Dataset, TrainConfig]:
     """The data and settings of a new run, after every check that needs no folder."""
     if (task is None) == (traces is None):
         raise BadInput("give one thing to learn from: a task, --traces, or --agent with --inputs")
     if (task is None or not task.can_sample) and (given := set(chosen) & set(DATA_SETTINGS)):
         raise BadInput(f"{min(given)} has no meaning when the inputs or traces come from a file")
+    if task and prove:  # a fault in the expert or its grammar should not wait for the training
+        gather_evidence(task, grammar_of(task).text)
     if task:
-        options = {"sampler": default_sampler(chosen.get("recipe", "fast"))} | chosen
+        options: dict[str, Any] = {
+            "sampler": default_sampler(chosen.get("recipe", "fast"))
+        } | chosen
         data = task_dataset(
             task, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
         )
@@ -173,9 +179,9 @@ def train(
     if reopened := resume and (folder / runs.CONFIG).exists():
         teacher, data, config = _reopen(folder, teacher, traces, chosen)
     else:
-        if out is not None:  # a run that was killed before its config.json leaves only its data
-            runs.require_unused(folder, allowed=(runs.TRACES, runs.EXPERT, runs.INPUTS) * resume)
-        data, config = _prepare(teacher, traces, chosen, say)
+        if out is not None:
+            runs.require_unused(folder, runs.started_files(folder) if resume else ())
+        data, config = _prepare(teacher, traces, chosen, prove, say)
     if corrections and (teacher is None or not prove):
         raise BadInput("corrections need an expert and a proof")
     tester = teacher if teacher and teacher.can_sample else None
@@ -191,9 +197,13 @@ def train(
 
     if not reopened:
         folder = runs.fresh_folder(teacher.name if teacher else "traces") if out is None else folder
+        write_atomic(folder / runs.STARTING, "")
         write_traces(data.traces, folder / runs.TRACES)
-        name = store_task(folder, teacher)
-        runs.write_config(folder, name, data.symbols, hidden=config.hidden, training=asdict(config))
+        stored = store_task(folder, teacher)
+        runs.write_config(
+            folder, stored, data.symbols, hidden=config.hidden, training=asdict(config)
+        )
+    (folder / runs.STARTING).unlink(missing_ok=True)
     say(f"training at width {config.hidden} in {folder}")
     seconds = {"data": time.process_time() - started}
     if not (folder / runs.WEIGHTS).exists():

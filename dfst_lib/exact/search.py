@@ -53,7 +53,7 @@ class Search:
 def search(table: AgentTable, expert: AgentTable, grammar: WalkGrammar) -> Search:
     """Breadth first, over the walks that both the grammar and the expert's table allow."""
     queue: list[Triple] = [(table.start, expert.start, 0)]
-    result, blocked = Search({queue[0]: None}), set()
+    result, blocked = Search({queue[0]: None}), set[tuple[str, Rule]]()
     options = [list(grammar.options(position)) for position in range(len(grammar.steps))]
     for triple in queue:
         state, expert_state, position = triple

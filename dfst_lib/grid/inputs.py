@@ -39,7 +39,7 @@ def read_inputs(path: PathLike, symbols: str, parse: Callable[[str], Parsed]) ->
     """
     padding = "".join(mark for mark in '",;\t ' if mark not in symbols)
     inputs: list[Parsed] = []
-    titles = []
+    titles: list[str] = []
     for number, line in read_lines(path):
         if not (line := line.strip(padding)) or (line[0] == "#" and "#" not in symbols):
             continue

@@ -86,7 +86,7 @@ def watch(expert: AgentTable, inputs: Sequence[str]) -> Dataset:
 
 def covering_inputs(expert: AgentTable, candidates: Sequence[str]) -> list[str]:
     """A few of `candidates` that fire every rule that any of them fires, chosen greedily."""
-    fired, steps = [], 0
+    fired, steps = list[np.ndarray](), 0
     for text in candidates:
         run = TableRun(expert, text)
         steps += run.trace().steps

@@ -5,6 +5,7 @@ state and both sets of scores. Traces need not move in lockstep. The kernel alwa
 traces that wait on the most popular symbol, so that they share one pass over its matrix.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Tape(NamedTuple):
     def allocate(cls, symbols: int, hidden: int, traces: int, steps: int) -> "Tape":
         """Room for this many traces, with this many steps in all."""
         outputs, rows = hidden + symbols + len(MOVES), traces + steps
-        width = padded(outputs)
+        width, offsets = padded(outputs), partial(np.zeros, dtype=np.int64)
         is_score = aligned_zeros(BLOCK, width)
         is_score[:, hidden:outputs] = 1
         return cls(
@@ -60,13 +61,14 @@ class Tape(NamedTuple):
             aligned_zeros(symbols, outputs, padded(hidden)),
             is_score,
             np.arange(rows, dtype=np.int64) * width,
-            *(
-                np.zeros(shape, dtype=np.int64)
-                for shape in (rows, rows, (rows + 1, 2), (symbols, traces, 3), symbols)
-            ),
-            np.zeros((2, symbols, BLOCK), dtype=np.int64),
-            np.outer([1, width, padded(hidden)], np.arange(outputs)).astype(np.int64),
-            np.zeros(3, dtype=np.int64),
+            sources=offsets(rows),
+            steps=offsets(rows),
+            groups=offsets((rows + 1, 2)),
+            waiting=offsets((symbols, traces, 3)),
+            counts=offsets(symbols),
+            by_symbol=offsets((2, symbols, BLOCK)),
+            ramps=np.outer([1, width, padded(hidden)], np.arange(outputs)).astype(np.int64),
+            size=offsets(3),
         )
 
 
@@ -131,7 +133,7 @@ def squared_norm(values: Floats) -> float:
     flat, total = values.reshape(-1), np.float32(0)
     for index in range(len(flat)):
         total += flat[index] * flat[index]
-    return total
+    return float(total)
 
 
 @kernel
@@ -152,7 +154,7 @@ def squared_error(tape: Tape, hidden: int, writes: np.ndarray, moves: np.ndarray
             for score in (hidden + writes[step], hidden + symbols + moves[step]):
                 tape.adjoints[row, score] = (tape.values[row, score] - np.float32(1)) * scale
         total += squared_norm(errors)
-    return total / (2 * scale)
+    return total / (2 * float(scale))
 
 
 @kernel

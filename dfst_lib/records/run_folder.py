@@ -32,6 +32,7 @@ CONFIG, WEIGHTS, TRACES, HISTORY = (
 TABLE, CERTIFICATE, EXACT = "table.csv", "certificate.json", "exact"
 EXPERT, INPUTS = "expert.csv", "inputs.txt"  # of a task given as an agent table
 CONTENTS = CONFIG, WEIGHTS, TRACES, HISTORY, CHECKPOINT, TABLE, CERTIFICATE, EXACT, EXPERT, INPUTS
+STARTING = ".starting"  # marks a folder whose config is not yet written
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 
 
@@ -175,6 +176,11 @@ def require_unused(folder: Path, allowed: tuple[str, ...] = ()) -> None:
             f"{folder} already holds a run ({taken[0]}); name another folder, "
             "or go on with an unfinished run by train --resume"
         )
+
+
+def started_files(folder: Path) -> tuple[str, ...]:
+    """What a run that was killed before it wrote its config may have left, and may write again."""
+    return (TRACES, EXPERT, INPUTS) if (folder / STARTING).exists() else ()
 
 
 def fresh_folder(label: str) -> Path:

@@ -9,13 +9,14 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY = COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#666666",
 )  # fmt: skip
 STYLE: Any = {
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 11,
@@ -54,6 +55,14 @@ class Picture:
 
     def __init__(self, figure: Figure, alt: str) -> None:
         self.figure, self.alt, self.axes = figure, alt, figure.axes
+
+    def legend(self) -> None:
+        """One legend under all the axes."""
+        entries = {}
+        for axes in self.axes:
+            handles, labels = axes.get_legend_handles_labels()
+            entries |= dict(zip(labels, handles, strict=True))
+        self.figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, str]]:
         image = io.BytesIO()

@@ -1,12 +1,15 @@
 """What the four task notebooks share: the live run, and its curves."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
+from dfst_lib.api.solving import solve
 from dfst_lib.api.training import TrainResult, train
+from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.show.page import BLUE, GREY, Picture, Text, picture, table
 from dfst_lib.show.parameters import RECIPE_OF
 
@@ -54,6 +57,19 @@ def settings_line(run: TrainResult) -> str:
     )
 
 
+def try_problem(run: TrainResult, problem: str) -> str:
+    """A line on what the live network, running alone, makes of a problem."""
+    task = run.model.task
+    assert task
+    try:
+        with warnings.catch_warnings(action="ignore", category=DFSTWarning):
+            answer = solve(problem, model=run.model)
+    except DFSTError as error:
+        return f"no answer: {error}"
+    judged = "right" if answer == task.answer(task.parse(problem)) else "wrong"
+    return f"{problem} = {answer} ({judged})"
+
+
 def length_axis(axes: Axes, trained: int, cap: int) -> None:
     """Make the y axis show lengths, with the training range shaded and the test's cap dotted."""
     axes.set_yscale("symlog", linthresh=1, linscale=0.4)
@@ -66,7 +82,11 @@ def length_axis(axes: Axes, trained: int, cap: int) -> None:
 def plot_curve(
     axes: Axes, curve: Sequence[Mapping[str, float]], x: str = "step", **style: Any
 ) -> None:
-    axes.plot([point[x] for point in curve], [point["robust"] for point in curve], "o-", **style)
+    axes.plot(
+        [point[x] for point in curve],
+        [point["robust"] for point in curve],
+        **{"marker": "o"} | style,
+    )
 
 
 def plot_run(run: TrainResult) -> Picture:
@@ -81,7 +101,5 @@ def plot_run(run: TrainResult) -> Picture:
         length_axis(length, run.config.max_digits, run.generalisation.eval_digits)
         length.set(xlabel="training steps", ylabel="RLG, in digits", title="Length reached")
         length.xaxis.set_major_formatter(EngFormatter(sep=""))
-        result.figure.legend(
-            *length.get_legend_handles_labels(), loc="outside lower right", ncols=2
-        )
+        result.legend()
     return result

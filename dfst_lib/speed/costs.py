@@ -1,5 +1,6 @@
 """Where the time goes: the optimiser's share, the share of the core's peak, and evaluation."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -49,7 +50,7 @@ def training_costs(name: str) -> dict[str, Any]:
             optimizer.step(step, 1e-5)
 
     with one_fast_thread():
-        calls = {
+        calls: dict[str, Callable[[], object]] = {
             "step": train,
             "backprop": lambda: [trainer.backprop(picks) for picks in batches],
             "fused": passes(batch, hidden)("fused", len(batch.traces)),
@@ -85,7 +86,7 @@ def evaluation_costs(name: str, size: int) -> dict[str, float]:
     steps = sum(run.advance(task.step_limit(run.text)) for run in runs)
     reads = encode(TableRun(task.table, inputs[0]).record(2000).read, model.symbols).tolist()
     with one_fast_thread():
-        calls = {
+        calls: dict[str, Callable[[], object]] = {
             "one_thread": partial(find_mistake, model, task, inputs, 1),
             "all_threads": partial(find_mistake, model, task, inputs),
             "torch_loop": partial(follow_in_torch, model, reads),

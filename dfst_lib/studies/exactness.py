@@ -20,6 +20,8 @@ from dfst_lib.studies.runs import seeded
 from dfst_lib.tasks import get_task
 
 TEST_DIGITS = {"add2": 2000, "add10": 1000, "mult2": 250, "mult10": 120}
+OTHER_BASES = ("add3", "add16", "mult3")
+WIDTHS = (("add10", 40, 3), ("add10", 80, 2), ("mult2", 64, 3), ("mult2", 128, 2))  # and seeds
 
 
 def untrained_control(_: Path, task: str, seed: int, start: str) -> dict[str, Any]:
@@ -51,14 +53,9 @@ def jobs(profile: str) -> list[Job]:
     found = []
     for task, digits in TEST_DIGITS.items():
         found += seeded("exactness", "fast", 10, task, test_digits=digits)
-    for task in ("add3", "add16", "mult3"):
+    for task in OTHER_BASES:
         found += seeded("exactness", "fast", 3, task, eval_digits=40)
-    for task, hidden, seeds in (
-        ("add10", 40, 3),
-        ("add10", 80, 2),
-        ("mult2", 64, 3),
-        ("mult2", 128, 2),
-    ):
+    for task, hidden, seeds in WIDTHS:
         found += seeded("exactness", f"width{hidden}", seeds, task, hidden=hidden, eval_digits=40)
     for task, start, seed in product(("add2", "add10"), ("identity", "random"), range(3)):
         config = {"task": task, "seed": seed, "start": start}

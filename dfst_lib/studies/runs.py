@@ -3,7 +3,9 @@
 import hashlib
 import warnings
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from dfst_lib.api.training import TrainResult, train
@@ -51,8 +53,17 @@ def summarise(result: TrainResult) -> dict[str, Any]:
     return outcome
 
 
+@cache
+def _compile_kernels() -> None:
+    """Once a process, so that no record's seconds of training include compiling."""
+    with TemporaryDirectory() as folder:
+        for recipe in ("fast", "paper"):
+            train("add2", Path(folder, recipe), recipe=recipe, steps=10, eval_digits=1, prove=False)
+
+
 def train_and_test(folder: Path, task: str, test_digits: int = 0, **options: Any) -> dict[str, Any]:
     """`train` with these options, then PLG and RLG on the test inputs, up to `test_digits`."""
+    _compile_kernels()
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):  # backoffs are recorded
         result = train(task, folder, resume=True, jobs=1, **options)
     outcome = summarise(result)

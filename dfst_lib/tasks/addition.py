@@ -13,7 +13,8 @@ class Addition(Arithmetic):
 
     def __init__(self, base: int) -> None:
         super().__init__(base)
-        self.samples = 20 if base == 2 else 2 * base**2 + 25  # the paper's 20 and 225
+        # The paper's counts. Elsewhere, as many random inputs as there are curated ones.
+        self.samples = {2: 20, 10: 225}.get(base, 4 * base**2 + 25)
         self.walk_grammar = self.symbol_classes() + WALKS
 
     def apply(self, a: int, b: int) -> int:
