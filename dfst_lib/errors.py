@@ -1,5 +1,9 @@
 """The failures that a user can cause. Commands print them as one line, without a traceback."""
 
+from traceback import walk_tb
+
+USER_MODULE = "dfst_task_"  # how the module of a task from a file is named
+
 
 class DFSTError(Exception):
     """The work could not be done."""
@@ -15,6 +19,16 @@ class BadInput(DFSTError, ValueError):
 
 class DFSTWarning(UserWarning):
     """The work goes on, but the user should know."""
+
+
+def fault_in_users_code(error: Exception) -> BadInput | None:
+    """The error as one line, if it passed through a task that was loaded from a user's file."""
+    places = [
+        f"{frame.f_code.co_filename}, line {line}"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(USER_MODULE)
+    ]
+    return BadInput(f"{places[-1]}: {type(error).__name__}: {error}") if places else None
 
 
 def excerpt(text: object, limit: int = 40) -> str:

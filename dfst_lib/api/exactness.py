@@ -1,11 +1,12 @@
 """Crystallise a network, prove a table, check a certificate."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
 from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import check_binding
+from dfst_lib.exact.certificate import Certificate, check_binding
 from dfst_lib.exact.crystallize import Crystal, extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.files import PathLike, read_json, require_new, write_atomic, write_json
@@ -68,13 +69,13 @@ def prove(
     """Prove or refute a one-hot model, or a table, against a task's expert.
 
     A model's table is read from its weights. The certificate of a proof is written to
-    `certificate`; by default into a user's run folder, and nowhere for a table.
+    `certificate`; by default into the run folder, or beside the table's file.
     """
-    saved, corrections = None, 0
+    saved, beside, corrections = None, None, 0
     if isinstance(model, AgentTable):
         table = model
     elif not isinstance(model, SavedModel) and _is_table_file(Path(model)):
-        table = read_table(model)
+        table, beside = read_table(model), Path(model).with_suffix(f".{runs.CERTIFICATE}")
     else:
         saved = load_model(model)
         if saved.table is None:
@@ -83,6 +84,7 @@ def prove(
                 "network can only be tested; run dfst crystallize on it, and prove the result"
             )
         table, made = saved.table, saved.config.get("crystallized")
+        beside = saved.folder / runs.CERTIFICATE
         corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
     chosen = get_task(task) if task is not None else saved.task if saved else None
     if chosen is None:
@@ -91,12 +93,28 @@ def prove(
 
     verdict = prove_table(table, chosen)
     verdict.corrections = corrections
-    if certificate is None and saved and saved.folder.parent != runs.PRETRAINED:
-        certificate = saved.folder / runs.CERTIFICATE
     if verdict.certificate and certificate is not None:
         write_json(certificate, verdict.certificate)
         verdict.certificate_path = str(certificate)
+    elif verdict.certificate and beside:
+        verdict.certificate_path = _keep_beside(beside, verdict.certificate)
     return verdict
+
+
+def _keep_beside(path: Path, certificate: Certificate) -> str | None:
+    """Write a certificate at its default place, if that is possible and harms nothing."""
+    try:
+        if path.exists() and read_json(path) == certificate:
+            return str(path)
+        if path.is_relative_to(runs.PRETRAINED):
+            return None
+        if path.exists() and "invariant" not in read_json(path):
+            raise BadInput("another file has that name")
+        write_json(path, certificate)
+    except (OSError, BadInput) as error:
+        warnings.warn(f"{path} was not written: {error}", DFSTWarning, stacklevel=3)
+        return None
+    return str(path)
 
 
 def _is_table_file(path: Path) -> bool:

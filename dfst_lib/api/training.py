@@ -129,6 +129,7 @@ def _make_exact(result: TrainResult, task: Task | None, corrections: int, say: S
         asked, folder = len(data.traces) - len(result.data.traces), result.folder / runs.EXACT
         (folder / runs.CERTIFICATE).unlink(missing_ok=True)
         result.exact = save_crystal(folder, crystal, result.model, data.traces, asked)
+        result.exact.task = task
         if task and result.exact.table:
             result.verdict = verdict = prove_table(result.exact.table, task)
             verdict.corrections = asked
@@ -213,6 +214,7 @@ def train(
     (folder / runs.CHECKPOINT).unlink(missing_ok=True)
 
     saved, history = load_model(folder), read_json(folder / runs.HISTORY)
+    saved.task = teacher  # the object itself, which the folder may hold only as a table
     result = TrainResult(saved, config, data, history, count_wrong_steps(saved.network, data))
     result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
     if tester:

@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from dfst_lib.cli import exactness, experiments, learning, solving
-from dfst_lib.errors import DFSTError, DFSTWarning
+from dfst_lib.errors import DFSTError, DFSTWarning, fault_in_users_code
 
 app = typer.Typer(
     help="Learn an algorithm from a grid agent's traces, then prove it right at every length.",
@@ -43,8 +43,11 @@ def main(arguments: list[str] | None = None) -> int:
         except MemoryError:
             _say("error", "out of memory")
         except Exception as error:
-            if not hasattr(error, "format_message"):  # typer's usage errors share no public class
+            if hasattr(error, "format_message"):  # typer's usage errors share no public class
+                _say("error", error.format_message())
+            elif fault := fault_in_users_code(error):
+                _say("error", fault)
+            else:
                 raise
-            _say("error", error.format_message())
             return 2
     return 1

@@ -31,7 +31,7 @@ def prove(
     model: Annotated[str, Argument(metavar="MODEL|TABLE.csv", help="A one-hot model, or a table.")],
     task: TaskOption = None,
     certificate: Annotated[
-        Path | None, Option(help="Where to write it; by default in the model's run folder.")
+        Path | None, Option(help="Where to write it; by default beside the model or table.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -34,9 +34,10 @@ class Verdict:
         return f"{self.verdict}{asked}: {self.reason}"
 
     def to_json(self) -> dict[str, Any]:
-        """Everything but the certificate, which has a file of its own."""
+        """Here "certificate" is the path of the certificate's file."""
         fields = {**vars(self), "walk": self.walk and self.walk._asdict()}
-        return {name: value for name, value in fields.items() if name != "certificate"}
+        fields["certificate"] = fields.pop("certificate_path")
+        return fields
 
 
 def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> Verdict:

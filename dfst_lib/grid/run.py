@@ -16,7 +16,7 @@ DEFAULT_MAX_STEPS = 100_000_000
 MAX_TRACE_STEPS = 1_000_000
 ROW_STEP, COLUMN_STEP = (tuple(OFFSETS[move][axis] for move in MOVES) for axis in (0, 1))
 NO_LOG = np.empty((3, 0), dtype=np.uint8)
-SKIP_BLOCK = 64
+SKIP_BLOCK = 128
 
 Log = NDArray[np.uint8]  # [read, write, move][step]
 
@@ -109,6 +109,21 @@ class TableRun(Run):
         return Trace(*map("".join, zip(*parts, strict=True)))
 
 
+@njit(inline="always")
+def _all_among(block: np.ndarray, symbols: np.uint64) -> bool:
+    """Whether all of a block is in a set of symbols. No loop exits early, so they vectorise."""
+    low, high, one = block[0], block[0], np.uint64(1)
+    for index in range(SKIP_BLOCK):
+        low, high = min(low, block[index]), max(high, block[index])
+    between = ((one << np.uint64(high)) << one) - (one << np.uint64(low))
+    if symbols & between == between:  # the usual case, decided on whole vectors of bytes
+        return True
+    found = one
+    for index in range(SKIP_BLOCK):
+        found &= symbols >> np.uint64(block[index])
+    return found == one
+
+
 @njit(cache=True, nogil=True, _nrt=False)
 def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, backward: bool) -> int:
     """How many of `cells`, in whole blocks from one end, `state` crosses without any change."""
@@ -120,10 +135,7 @@ def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, back
     count = 0
     while count + SKIP_BLOCK <= len(cells):
         block = cells[len(cells) - count - SKIP_BLOCK :] if backward else cells[count:]
-        all_loop = np.uint64(1)
-        for index in range(SKIP_BLOCK):  # no early exit, so that it vectorises
-            all_loop &= loops >> np.uint64(block[index])
-        if not all_loop:
+        if not _all_among(block[:SKIP_BLOCK], loops):
             break
         count += SKIP_BLOCK
     return count

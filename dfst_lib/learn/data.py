@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.packed import PackedTraces
-from dfst_lib.grid.run import TableRun
+from dfst_lib.grid.run import StepLimit, TableRun
 from dfst_lib.grid.table import AgentTable, Rule, alphabet
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
@@ -72,12 +72,22 @@ class Dataset(PackedTraces):
         return torch.from_numpy(steps).long(), torch.from_numpy(lengths)
 
 
+def _watch_one(expert: AgentTable, text: str) -> tuple[TableRun, Trace]:
+    run = TableRun(expert, text)
+    try:
+        return run, run.trace()
+    except StepLimit as error:
+        raise BadInput(f"{error}, which is the limit for a training trace") from None
+    except DFSTError as error:
+        raise BadInput(f"the expert gives no trace: {error}") from None
+
+
 def watch(expert: AgentTable, inputs: Sequence[str]) -> Dataset:
     """The expert's traces on these inputs."""
     traces, fired, steps = [], np.zeros(expert.array.shape[:2], dtype=np.bool_), 0
     for text in inputs:
-        run = TableRun(expert, text)
-        traces.append(run.trace())
+        run, trace = _watch_one(expert, text)
+        traces.append(trace)
         fired |= run.fired
         _check_size(steps := steps + run.steps)
     missing = expert.rules_where(~fired)
@@ -88,8 +98,8 @@ def covering_inputs(expert: AgentTable, candidates: Sequence[str]) -> list[str]:
     """A few of `candidates` that fire every rule that any of them fires, chosen greedily."""
     fired, steps = list[np.ndarray](), 0
     for text in candidates:
-        run = TableRun(expert, text)
-        steps += run.trace().steps
+        run, trace = _watch_one(expert, text)
+        steps += trace.steps
         if steps > MAX_STEPS and fired:
             break
         fired.append(run.fired.ravel())

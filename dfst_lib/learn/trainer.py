@@ -21,6 +21,7 @@ ROUNDS, LONGEST_ROUND = 200, 2000
 WARM_UP = 100
 DIVERGED = 1.0  # a loss of zero scores is at most 1/3
 MAX_BACKOFFS = 6
+MAX_BATCH_FLOATS = 2**28
 
 
 class Diverged(DFSTError):
@@ -75,6 +76,12 @@ class Trainer:
         """`method` forces autograd through one of `DFST.forward`'s methods."""
         require_device(config.device)
         self.config, self.data = config, data
+        longest = int(data.lengths.max())
+        if config.batch * longest * (config.hidden + len(data.symbols)) > MAX_BATCH_FLOATS:
+            raise BadInput(
+                f"a batch of {config.batch} traces of up to {longest:,} steps at width "
+                f"{config.hidden} is past the memory limit; use shorter traces"
+            )
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
         weights = [torch.tensor(array, device=config.device) for array in start]
         gradient = [torch.zeros_like(tensor) for tensor in weights]

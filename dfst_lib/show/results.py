@@ -43,15 +43,15 @@ def each_seed(records: Sequence[Record], measure: str = "robust") -> str:
     )
 
 
-def share_proved(records: Sequence[Record]) -> str:
+def share_proved(records: Sequence[Record], detail: bool = True) -> str:
     verdicts = [
         record["outcome"]["verdict"] if record["outcome"] else "failed" for record in records
     ]
     others = [
         f"seed {r['seed']}: {v}" for r, v in zip(records, verdicts, strict=True) if v != "proved"
     ]
-    detail = f" ({'; '.join(others)})" if 0 < len(others) < 3 else ""
-    return f"{verdicts.count('proved')} of {len(records)}{detail}"
+    note = f" ({'; '.join(others)})" if detail and 0 < len(others) < 3 else ""
+    return f"{verdicts.count('proved')} of {len(records)}{note}"
 
 
 def span(values: Iterable[int]) -> str:
@@ -138,7 +138,7 @@ def ablation_table() -> Text:
                     f"{settings['sampler']} ({covered})",
                     f"{median(outcome['losses'][-1][1] for outcome in found):.0e}",
                     each_seed(records),
-                    share_proved(records).partition(" (")[0],
+                    share_proved(records, detail=False),
                 ]
             )
     header = [
@@ -161,7 +161,7 @@ def traces_table() -> Text:
             row: list[object] = [task, count]
             for sampler in ("curated", "random"):
                 records = recorded("ablation", task, f"{sampler}{count}")
-                row += [each_seed(records), share_proved(records).partition(" (")[0]]
+                row += [each_seed(records), share_proved(records, detail=False)]
             rows.append(row)
     header = ["Task", "Traces", "Curated: RLG", "Curated: proved", "Random: RLG", "Random: proved"]
     return table(header, rows)

@@ -5,11 +5,10 @@ import importlib.util
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from traceback import extract_tb
 
 import numpy as np
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import USER_MODULE, BadInput, DFSTError, fault_in_users_code
 from dfst_lib.files import PathLike, read_text
 from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, run_table
@@ -57,7 +56,7 @@ def import_task(path: Path, name: str) -> Task:
         classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
         if name not in classes:
             raise BadInput(f"{path} has no class {name}; it has: {', '.join(classes) or 'none'}")
-        spec = importlib.util.spec_from_file_location(f"dfst_task_{path.stem}", path)
+        spec = importlib.util.spec_from_file_location(USER_MODULE + path.stem, path)
         assert spec is not None  # the suffix is .py
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         sys.path.insert(0, str(path.parent))  # as for a script, its neighbours can be imported
@@ -74,14 +73,7 @@ def import_task(path: Path, name: str) -> Task:
     except DFSTError:
         raise
     except Exception as error:
-        raise BadInput(f"{path}{_line(error, path)}: {type(error).__name__}: {error}") from None
+        fault = fault_in_users_code(error) or BadInput(f"{path}: {type(error).__name__}: {error}")
+        raise fault from None
     task.source = f"{path}:{name}"
     return task
-
-
-def _line(error: Exception, path: Path) -> str:
-    """The last line of the user's file that the error passed through."""
-    lines = [
-        frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)
-    ]
-    return f", line {lines[-1]}" if lines else ""
