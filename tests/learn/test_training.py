@@ -1,0 +1,114 @@
+from collections import deque
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from dfst_lib import BadInput, get_task, traces
+from dfst_lib.learn.data import covering_inputs, watch
+from dfst_lib.learn.gradients import torch_backprop
+from dfst_lib.learn.optimizers import Adam, Soap
+from dfst_lib.learn.recipes import configure
+from dfst_lib.learn.trainer import Diverged, Trainer, rates
+from dfst_lib.speed.bench import busy_model
+
+TASK, DATA = get_task("add2"), traces("add2")
+
+
+def trainer(method=None, **settings):
+    return Trainer(configure(TASK, DATA, 12, **settings), DATA, method)
+
+
+def finish(trainer, snapshot=None):
+    return deque(trainer.run(snapshot), maxlen=1)[0]
+
+
+def test_the_fused_loss_and_gradient_match_autograd():
+    fused, picks = trainer(), np.array([0, 5, 5, 19, 7])
+    weights, gradient = fused.optimizer.weights, fused.optimizer.gradient
+    for tensor, values in zip(weights, busy_model(DATA.symbols, 12).to_stack(), strict=True):
+        tensor.copy_(torch.from_numpy(values))
+    fused.backprop(np.arange(8))  # what it leaves on the tape must not matter
+    wanted = [torch.zeros_like(tensor) for tensor in gradient]
+    assert fused.backprop(picks) == pytest.approx(
+        torch_backprop(DATA, weights, wanted, "loop")(picks), rel=1e-5
+    )
+    assert_close(gradient, wanted)
+
+
+@pytest.mark.parametrize("kind", [Adam, Soap])
+def test_compiled_optimisers_match_their_torch_form(kind):
+    config, results = configure(TASK, DATA, 12), []
+    for compiled in (True, False):
+        torch.manual_seed(0)
+        weights, gradient = ([torch.zeros(4, 12, 32), torch.zeros(16)] for _ in range(2))
+        optimizer = kind(weights, gradient, config, compiled)
+        for step in range(1, 40):
+            gradient[0].zero_()[:, :, :21].normal_().mul_(100 if step == 25 else 1)
+            gradient[1].normal_()
+            optimizer.step(step, 0.01)
+        results.append(weights)
+    assert results[0][0].abs().max() > 0.01
+    assert_close(*results, atol=1e-4, rtol=0)
+
+
+def test_adam_is_torchs_adam():
+    torch.manual_seed(0)
+    weights, gradient = ([torch.zeros(4, 12, 32), torch.zeros(16)] for _ in range(2))
+    ours = Adam(weights, gradient, configure(TASK, DATA, 12, recipe="paper"), compiled=True)
+    theirs = torch.optim.Adam(parameters := [w.clone() for w in weights], lr=0.01)
+    for step in range(20):
+        for parameter, tensor in zip(parameters, gradient, strict=True):
+            parameter.grad = tensor.normal_(std=1e-7).clone()  # small enough for epsilon to count
+        ours.step(step, 0.01)
+        theirs.step()
+    assert_close(weights, parameters)
+
+
+def test_the_papers_recipe():
+    config = configure(get_task("mult10"), DATA, 108, recipe="paper")
+    assert (config.optimizer, config.steps, config.batch) == ("adam", 3_000_000, 32)
+    assert rates(config, np.array([0, 1_500_000, 3_000_000])) == pytest.approx([1e-3, 5e-4, 0])
+
+
+@pytest.mark.parametrize("recipe", ["fast", "long", "paper"])
+def test_each_recipe_learns_and_repeats_from_any_snapshot(recipe):
+    snapshots = list(trainer(recipe=recipe, steps=8000).run())
+    assert snapshots[-1].losses[-1][1] < snapshots[0].losses[0][1] / 10
+    for start in (None, snapshots[77]):
+        again = finish(trainer(recipe=recipe, steps=8000), start)
+        assert_close(again.tensors, snapshots[-1].tensors, rtol=0, atol=0)
+    other = finish(trainer(recipe=recipe, steps=8000, seed=1))
+    assert not torch.equal(other.tensors["matrices"], again.tensors["matrices"])
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_training_through_the_torch_scan(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    losses = finish(trainer("scan", steps=250, device=device)).losses
+    assert losses[-1][1] < losses[0][1] / 2
+
+
+def test_a_diverging_run_backs_off_or_stops():
+    rescued = finish(trainer(steps=2000, rate=0.5))
+    assert rescued.backoffs and rescued.step == 2000 and rescued.losses[-1][1] < 0.2
+    with pytest.raises(Diverged, match="try a lower rate"):
+        finish(trainer(steps=2000, rate=1000, recipe="paper"))
+
+
+@pytest.mark.parametrize(
+    "setting", [{"steps": 0}, {"seed": True}, {"seed": "1,2"}, {"batch": 1.5}, {"recipe": "slow"}]
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(BadInput, match=next(iter(setting))):
+        trainer(**setting)
+
+
+def test_coverage_and_covers():
+    coverage = watch(TASK.table, ["0+0"]).coverage
+    assert TASK.table.rules["add 1", "1"] in coverage.missing and 0 < coverage.fired < 33
+    cover = covering_inputs(TASK.table, DATA.inputs)
+    assert len(cover) < 5 and not watch(TASK.table, cover).coverage.missing
+    assert len(traces("add2", max_digits=1).traces) == 4  # all that there are

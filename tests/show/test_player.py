@@ -1,0 +1,64 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from dfst_lib import AgentTable, Player, get_task, table_to_dfst
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def open_page(player, **options):
+        player.save(tmp_path / "player.html")
+        page = browser.new_page(offline=True, **options)
+        page.goto((tmp_path / "player.html").as_uri())
+        return page
+
+    return open_page
+
+
+def grids(page):
+    return ["".join(table.text_content().split()) for table in page.locator("table").all()]
+
+
+def test_play_step_and_scrub(show, changed):
+    expert = get_task("add10").table
+    learner = table_to_dfst(changed(expert, ("carry", "8", "7", "D", "unmark")))
+    page = show(Player("85+7", {"expert": expert, "learner": learner}))
+    for name in ("Step", "Step", "Step", "Back"):
+        page.get_by_role("button", name=name).click()
+    expect(page.locator("td.head")).to_have_text(["+", "+"])
+    slider = page.get_by_role("slider")
+    slider.fill(str(int(last := slider.get_attribute("max")) - 3))
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("output")).to_have_text(f"{last} / {last}")
+    assert grids(page) == ["92", "72"]
+    expect(page.locator("p.differs")).to_contain_text("differs since step")
+    slider.fill("0")
+    assert grids(page) == ["85+7", "85+7"]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_symbols_and_labels_stay_text(show, scripts):
+    rules = [("q", symbol, "&" if symbol == "<" else "<", "R", "q") for symbol in '<&"b>']
+    label = "</script><b>'mine'"
+    page = show(Player('<b>&"', {label: AgentTable(rules)}), java_script_enabled=scripts)
+    assert grids(page) == ['<b>&"'] and page.locator("figcaption").text_content() == label
+    if scripts:
+        page.get_by_role("slider").fill("5")
+        assert grids(page) == ["&<<<<"] and "stuck" in page.locator("p").text_content()
+    assert page.locator("b").count() == 0
+
+
+def test_a_runaway_is_cut_off():
+    runaway = AgentTable([("a", "λ", "1", "R", "b"), ("b", "λ", "1", "D", "a")])
+    player = Player("_", {"runaway": runaway})
+    assert player.runs["runaway"]["ending"] == "cut off" and len(player._repr_html_()) < 100_000
