@@ -37,7 +37,8 @@ def read_text(path: PathLike) -> str:
 def read_lines(path: PathLike, strip: str | None = None) -> list[tuple[int, str]]:
     """The lines that are not blank, each with its number; `strip` is as for `str.strip`."""
     lines = enumerate(read_text(path).split("\n"), start=1)
-    return [(number, line.strip(strip)) for number, line in lines if line.strip()]
+    fence = re.compile(r"\s*(```\w*\s*)?")  # which text pasted from Markdown brings along
+    return [(number, line.strip(strip)) for number, line in lines if not fence.fullmatch(line)]
 
 
 def read_json(path: PathLike) -> dict[str, Any]:

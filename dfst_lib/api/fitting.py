@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dfst_lib.errors import BadInput, DFSTWarning
 from dfst_lib.files import write_json
+from dfst_lib.learn.generalisation import Generalisation
 from dfst_lib.learn.trainer import Snapshot, Trainer
 from dfst_lib.model.dfst import DFST
 from dfst_lib.progress import progress_bar
@@ -28,7 +29,11 @@ def _last_checkpoint(folder: Path, trainer: Trainer) -> tuple[Snapshot, Progress
 
 
 def fit(
-    folder: Path, trainer: Trainer, measure: Callable[[DFST], int], curve_points: int, show: bool
+    folder: Path,
+    trainer: Trainer,
+    measure: Callable[[DFST], Generalisation | None],
+    curve_points: int,
+    show: bool,
 ) -> Snapshot:
     """Train from the folder's checkpoint, if it has one, to the end; then write the history.
 
@@ -50,12 +55,10 @@ def fit(
             else:
                 bar.set_postfix(loss=f"{after.losses[-1][1]:.1e}", refresh=False)
                 bar.update(after.step - snapshot.step)
-            if after.step * curve_points // steps > snapshot.step * curve_points // steps:
-                robust = measure(after.model(trainer.data.symbols))
-                seconds = round(progress.cpu_seconds, 2)
-                progress.curve.append(
-                    {"step": after.step, "cpu_seconds": seconds, "robust": robust}
-                )
+            due = after.step * curve_points // steps > snapshot.step * curve_points // steps
+            if due and (found := measure(after.model(trainer.data.symbols))):
+                point = {"step": after.step, "cpu_seconds": round(progress.cpu_seconds, 2)}
+                progress.curve.append(point | {"robust": found.robust})
             snapshot = after
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 write_checkpoint(folder, snapshot, progress)

@@ -2,34 +2,29 @@
 
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dfst_lib.api.corrections import learn_from_corrections
 from dfst_lib.api.exactness import save_crystal
 from dfst_lib.api.fitting import fit
-from dfst_lib.api.sources import DATA_SETTINGS, choose_task, file_dataset, store_task, task_dataset
+from dfst_lib.api.sources import choose_task
+from dfst_lib.api.starting import Say, prepare_run, reopen_run, start_run
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import count_wrong_steps, extract_table
 from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.files import PathLike, read_json, write_atomic, write_json
-from dfst_lib.grid.trace import write_traces
+from dfst_lib.files import PathLike, read_json, write_json
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation
-from dfst_lib.learn.recipes import configure, default_sampler
-from dfst_lib.learn.trainer import Trainer, one_fast_thread
-from dfst_lib.learn.width import choose_width
+from dfst_lib.learn.trainer import one_fast_thread, require_device
+from dfst_lib.model.dfst import DFST
 from dfst_lib.records import run_folder as runs
 from dfst_lib.records.run_folder import SavedModel, load_model
 from dfst_lib.tasks import Task
-
-Say = Callable[[str], None]
 
 
 @dataclass
@@ -67,53 +62,6 @@ class TrainResult:
         if self.verdict or self.not_exact:
             lines.append(str(self.verdict or self.not_exact))
         return "\n".join(lines)
-
-
-def _prepare(
-    task: Task | None, traces: PathLike | None, chosen: dict[str, Any], prove: bool, say: Say
-) -> tuple[Dataset, TrainConfig]:
-    """The data and settings of a new run, after every check that needs no folder."""
-    if (task is None) == (traces is None):
-        raise BadInput("give one thing to learn from: a task, --traces, or --agent with --inputs")
-    if (task is None or not task.can_sample) and (given := set(chosen) & set(DATA_SETTINGS)):
-        raise BadInput(f"{min(given)} has no meaning when the inputs or traces come from a file")
-    if task and prove:  # a fault in the expert or its grammar should not wait for the training
-        gather_evidence(task, grammar_of(task).text)
-    if task:
-        options: dict[str, Any] = {
-            "sampler": default_sampler(chosen.get("recipe", "fast"))
-        } | chosen
-        data = task_dataset(
-            task, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
-        )
-    else:
-        data = file_dataset(traces or "")
-    say(f"{task.name if task else traces}: {data}")
-    if data.coverage and data.coverage.missing:
-        say(f"never exercised, so not learnable: {data.coverage.describe_missing()}")
-    settings = dict(chosen)
-    hidden = settings.pop("hidden", None) or choose_width(task, data, say)
-    return data, configure(task, data, hidden, **settings)
-
-
-def _reopen(
-    folder: Path, task: Task | None, traces: PathLike | None, chosen: dict[str, Any]
-) -> tuple[Task | None, Dataset, TrainConfig]:
-    """An earlier run's task, data and settings. Whatever is given again must agree with them."""
-    stored = runs.read_config(folder)
-    try:
-        config = TrainConfig(**stored["training"])
-    except TypeError:
-        raise BadInput(f"{folder} holds no training settings to resume from") from None
-    for name, value in chosen.items():
-        if value != (before := getattr(config, name)):
-            raise BadInput(f"{folder} was started with {name} {before}, not {value}")
-    data = file_dataset(folder / runs.TRACES, "".join(stored["symbols"]))
-    own = runs.task_of(folder, stored)
-    other_task = task is not None and (own is None or own.table != task.table)
-    if other_task or (traces and file_dataset(traces).traces != data.traces):
-        raise BadInput(f"{folder} was started on {stored['task'] or 'other traces'}, not on this")
-    return task or own, data, config
 
 
 def _make_exact(result: TrainResult, task: Task | None, corrections: int, say: Say) -> None:
@@ -176,51 +124,43 @@ def train(
             raise BadInput(f"{name} must not be negative")
     if resume and out is None:
         raise BadInput("--resume needs --out, the folder of the run to go on with")
-    teacher, folder = choose_task(task, agent, inputs), Path(out or "")
-    if reopened := resume and (folder / runs.CONFIG).exists():
-        teacher, data, config = _reopen(folder, teacher, traces, chosen)
+    require_device(str(chosen.get("device")))
+    teacher = choose_task(task, agent, inputs)
+    if teacher and eval_digits is not None:
+        check_cap(teacher, eval_digits)
+    if corrections and (traces or not prove):
+        raise BadInput("corrections need an expert and a proof")
+
+    if out is not None and resume and Path(out, runs.CONFIG).exists():
+        teacher, trainer = reopen_run(folder := Path(out), teacher, traces, chosen)
     else:
         if out is not None:
-            runs.require_unused(folder, runs.started_files(folder) if resume else ())
-        data, config = _prepare(teacher, traces, chosen, prove, say)
-    if corrections and (teacher is None or not prove):
-        raise BadInput("corrections need an expert and a proof")
-    tester = teacher if teacher and teacher.can_sample else None
-    if tester:
-        validate = partial(
-            length_generalisation,
-            task=tester,
-            eval_digits=check_cap(tester, eval_digits),
-            split="validation",
-            jobs=jobs,
-        )
-    trainer = Trainer(config, data)
+            runs.require_unused(Path(out), runs.started_files(Path(out)) if resume else ())
+        if teacher and prove:  # a fault in the expert or its grammar should not wait for training
+            gather_evidence(teacher, grammar_of(teacher).text)
+        trainer = prepare_run(teacher, traces, chosen, say)
+        folder = start_run(out, teacher, trainer)
+    data, seconds = trainer.data, {"data": time.process_time() - started}
 
-    if not reopened:
-        folder = runs.fresh_folder(teacher.name if teacher else "traces") if out is None else folder
-        write_atomic(folder / runs.STARTING, "")
-        write_traces(data.traces, folder / runs.TRACES)
-        stored = store_task(folder, teacher)
-        runs.write_config(
-            folder, stored, data.symbols, hidden=config.hidden, training=asdict(config)
-        )
-    (folder / runs.STARTING).unlink(missing_ok=True)
-    say(f"training at width {config.hidden} in {folder}")
-    seconds = {"data": time.process_time() - started}
+    def validate(network: DFST, show: bool = False) -> Generalisation | None:
+        if teacher is None or not teacher.can_sample:
+            return None
+        return length_generalisation(network, teacher, eval_digits, "validation", jobs, show)
+
     if not (folder / runs.WEIGHTS).exists():
-        points = curve_points if tester else 0
-        snapshot = fit(folder, trainer, lambda model: validate(model).robust, points, progress)
+        say(f"training at width {trainer.config.hidden} in {folder}")
+        snapshot = fit(folder, trainer, validate, curve_points, progress)
         runs.write_network(folder, snapshot.model(data.symbols))
     (folder / runs.CHECKPOINT).unlink(missing_ok=True)
 
     saved, history = load_model(folder), read_json(folder / runs.HISTORY)
     saved.task = teacher  # the object itself, which the folder may hold only as a table
-    result = TrainResult(saved, config, data, history, count_wrong_steps(saved.network, data))
-    result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
-    if tester:
-        found = validate(saved.network, progress=progress)
-        result.generalisation, saved.config["tested_digits"] = found, found.robust
+    if found := validate(saved.network, progress):
+        saved.config["tested_digits"] = found.robust
         write_json(folder / runs.CONFIG, saved.config)
+    wrong = count_wrong_steps(saved.network, data)
+    result = TrainResult(saved, trainer.config, data, history, wrong, found)
+    result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
     if prove:
         _make_exact(result, teacher, corrections, say)
     return result

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import warnings
 
-from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, read_lines, write_atomic
 from dfst_lib.grid.table import AgentTable, Rule, checked_rule
 
@@ -32,6 +33,8 @@ def _find_header(path: PathLike, lines: list[tuple[int, str]]) -> tuple[int, str
                 if twice := [name for name in Rule._fields if names.count(name) > 1]:
                     raise BadInput(f"{path}, line {number}: two columns are named {twice[0]}")
                 return index, delimiter, names
+            if len(missing := set(Rule._fields) - set(names)) == 1:
+                raise BadInput(f"{path}, line {number}: the header has no column {min(missing)}")
     raise BadInput(f"{path} has no header line {','.join(Rule._fields)}")
 
 
@@ -70,6 +73,11 @@ def read_table(path: PathLike) -> AgentTable:
         rules.append(rule)
     if not rules:
         raise BadInput(f"{path} has a header but no rules")
+    states = {rule.state for rule in rules}
+    if dead := next((r for r in rules if r.next_state not in states and not r.halts), None):
+        where = f"{path}, line {first_seen[dead.state, dead.read]}"
+        message = f"{where}: the state {excerpt(dead.next_state)} has no rules; is it misspelt?"
+        warnings.warn(message, DFSTWarning, stacklevel=2)
     return AgentTable(rules)
 
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from dfst_lib.errors import BadInput
@@ -25,11 +26,7 @@ class Trace(NamedTuple):
         return len(self.read)
 
 
-def _trace(line: str) -> Trace:
-    try:
-        value = json.loads(line.removesuffix(","))
-    except (ValueError, RecursionError):
-        raise BadInput("the line is cut off or is not JSON") from None
+def _trace(value: object) -> Trace:
     if not isinstance(value, dict):
         raise BadInput('expected an object like {"read": "1+1", "write": "1+1", "move": "RRS"}')
     fields = {key.strip().lower(): item for key, item in value.items()}
@@ -47,16 +44,29 @@ def _trace(line: str) -> Trace:
     return Trace(read, write, move.upper())
 
 
-def read_traces(path: PathLike) -> list[Trace]:
-    """Read JSON Lines. Blank lines and a title above the first trace are passed over."""
-    traces: list[Trace] = []
-    for number, line in read_lines(path):
-        if line in ("[", "]") or (not traces and not set(line) & set("{}")):
-            continue
+def _values(path: PathLike) -> Iterator[tuple[str, object]]:
+    """Each JSON value, with the words that say where it is."""
+    lines = list(dropwhile(lambda line: not set(line[1]) & set("[{}"), read_lines(path)))
+    if lines and lines[0][1].startswith("["):
+        with suppress(ValueError, RecursionError):
+            values = json.loads("".join(line for _, line in lines))
+            yield from ((f"trace {n}", value) for n, value in enumerate(values, start=1))
+            return
+    for number, line in lines:
         try:
-            traces.append(_trace(line))
+            yield f"line {number}", json.loads(line.removesuffix(","))
+        except (ValueError, RecursionError):
+            raise BadInput(f"{path}, line {number}: the line is cut off or is not JSON") from None
+
+
+def read_traces(path: PathLike) -> list[Trace]:
+    """Read JSON Lines, or one JSON list. A title above the first trace is passed over."""
+    traces = []
+    for place, value in _values(path):
+        try:
+            traces.append(_trace(value))
         except BadInput as error:
-            raise BadInput(f"{path}, line {number}: {error}") from None
+            raise BadInput(f"{path}, {place}: {error}") from None
     if not traces:
         raise BadInput(f"{path} holds no traces")
     return traces

@@ -1,5 +1,6 @@
 """Tables and figures of recorded runs. Every figure of ours is computed from `results/`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
@@ -36,11 +37,11 @@ def each_seed(records: Sequence[Record], measure: str = "robust") -> str:
         return f"{'≥' * (test[measure] == test['eval_digits'])}{test[measure]:,}"
 
     lengths = [length(record) for record in records]
-    return (
-        f"{lengths[0]} (all {len(lengths)})"
-        if lengths[1:] and len(set(lengths)) == 1
-        else "; ".join(lengths)
-    )
+    ((usual, count),) = Counter(lengths).most_common(1) or [("", 0)]
+    if count < 3 or count <= len(lengths) / 2:
+        return "; ".join(lengths)
+    others = [f"seed {r['seed']}: {n}" for r, n in zip(records, lengths, strict=True) if n != usual]
+    return f"{usual} in {count} of {len(lengths)}" + (f" ({'; '.join(others)})" if others else "")
 
 
 def share_proved(records: Sequence[Record], detail: bool = True) -> str:

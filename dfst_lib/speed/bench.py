@@ -53,6 +53,8 @@ def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[s
     hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
     few = BATCH if device == "cuda" else min(max(SCAN_FLOATS // (longest * hidden**2), 1), BATCH)
     methods = ["fused", "loop", "scan"] + ["autograd"] * (device == "cpu") + ["compiled"] * compiled
+    if compiled:
+        torch.compiler.reset()  # after a few shapes it would silently stop compiling
     with one_fast_thread():
         make = passes(data, hidden, device)
         times = milliseconds({m: make(m, few if m == "scan" else BATCH) for m in methods})

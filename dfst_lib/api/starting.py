@@ -1,0 +1,75 @@
+"""Begin a run, or take up an earlier one."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dfst_lib.api.sources import DATA_SETTINGS, file_dataset, store_task, task_dataset
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.trace import write_traces
+from dfst_lib.learn.config import TrainConfig
+from dfst_lib.learn.recipes import configure, default_sampler
+from dfst_lib.learn.trainer import Trainer
+from dfst_lib.learn.width import choose_width
+from dfst_lib.records import run_folder as runs
+from dfst_lib.tasks import Task
+
+Say = Callable[[str], None]
+
+
+def prepare_run(
+    task: Task | None, traces: PathLike | None, chosen: dict[str, Any], say: Say
+) -> Trainer:
+    """The data and settings of a new run, after every check that needs no folder."""
+    if (task is None) == (traces is None):
+        raise BadInput("give one thing to learn from: a task, --traces, or --agent with --inputs")
+    if (task is None or not task.can_sample) and (given := set(chosen) & set(DATA_SETTINGS)):
+        raise BadInput(f"{min(given)} has no meaning when the inputs or traces come from a file")
+    if task:
+        options: dict[str, Any] = {
+            "sampler": default_sampler(chosen.get("recipe", "fast"))
+        } | chosen
+        data = task_dataset(
+            task, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
+        )
+    else:
+        data = file_dataset(traces or "")
+    say(f"{task.name if task else traces}: {data}")
+    if data.coverage and data.coverage.missing:
+        say(f"never exercised, so not learnable: {data.coverage.describe_missing()}")
+    settings = dict(chosen)
+    hidden = settings.pop("hidden", None) or choose_width(task, data, say)
+    return Trainer(configure(task, data, hidden, **settings), data)
+
+
+def start_run(out: PathLike | None, task: Task | None, trainer: Trainer) -> Path:
+    """Write all that a run needs in order to be resumed, into `out` or a fresh folder."""
+    folder = runs.fresh_folder(task.name if task else "traces") if out is None else Path(out)
+    write_atomic(folder / runs.STARTING, "")
+    write_traces(trainer.data.traces, folder / runs.TRACES)
+    more = {"hidden": trainer.config.hidden, "training": asdict(trainer.config)}
+    runs.write_config(folder, store_task(folder, task), trainer.data.symbols, **more)
+    (folder / runs.STARTING).unlink()
+    return folder
+
+
+def reopen_run(
+    folder: Path, task: Task | None, traces: PathLike | None, chosen: dict[str, Any]
+) -> tuple[Task | None, Trainer]:
+    """An earlier run's task, data and settings. Whatever is given again must agree with them."""
+    stored = runs.read_config(folder)
+    try:
+        config = TrainConfig(**stored["training"])
+    except TypeError:
+        raise BadInput(f"{folder} holds no training settings to resume from") from None
+    for name, value in chosen.items():
+        if value != (before := getattr(config, name)):
+            raise BadInput(f"{folder} was started with {name} {before}, not {value}")
+    data = file_dataset(folder / runs.TRACES, "".join(stored["symbols"]))
+    own = runs.task_of(folder, stored)
+    other_task = task is not None and (own is None or own.table != task.table)
+    if other_task or (traces and file_dataset(traces).traces != data.traces):
+        raise BadInput(f"{folder} was started on {stored['task'] or 'other traces'}, not on this")
+    return task or own, Trainer(config, data)
