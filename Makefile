@@ -1,0 +1,47 @@
+# `make` learns and proves decimal addition, solves a long sum and builds the book.
+# `make test` runs every check. Both set up .venv first; PYTHON must be 3.11 or 3.12.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+NOTEBOOKS ?= $(wildcard notebooks/[0-9]*.py)
+SUM := 3141592653589793238462643383279502884197169399375105820974944592+2718281828459045235360287471352662497757247093699959574966967627
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: all learn book test lint notebooks lock
+
+all: learn book
+
+$(READY): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[book,cluster,gpu,test]"
+	touch $@
+
+learn: $(READY)
+	@run=runs/add10-$$(date +%Y%m%d-%H%M%S) \
+	&& $(BIN)/dfst train add10 --out $$run \
+	&& echo "$(SUM)" \
+	&& printf "the trained network says  " && $(BIN)/dfst solve --model $$run "$(SUM)" \
+	&& printf "its proved table says     " && $(BIN)/dfst solve --model $$run/exact "$(SUM)" \
+	&& $(BIN)/dfst check $$run/exact
+
+book: $(READY)
+	$(BIN)/jupyter-book build book/ --warningiserror --keep-going --quiet
+	@echo "The book is at book/_build/html/index.html"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint book
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile tests --doctest-modules dfst_lib
+	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
+
+# After editing notebooks/NN_name.py: run it, and store the outputs in its .ipynb.
+notebooks: $(READY)
+	$(BIN)/jupytext --to ipynb --quiet $(NOTEBOOKS)
+	$(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
+
+# The versions now in .venv, less torch's build tag and what a CUDA build brings with it.
+lock:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda)-' > requirements.lock

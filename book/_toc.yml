@@ -1,0 +1,21 @@
+format: jb-book
+root: intro
+parts:
+  - caption: Learning arithmetic
+    chapters:
+      - file: notebooks/00_grid_agents
+      - file: notebooks/01_add2
+      - file: notebooks/02_add10
+      - file: notebooks/03_mult2
+      - file: notebooks/04_mult10
+      - file: notebooks/05_results
+      - file: notebooks/06_scan
+  - caption: Beyond the paper
+    chapters:
+      - file: notebooks/07_exactness
+      - file: notebooks/09_own_algorithm
+  - caption: Reference
+    chapters:
+      - file: commands
+      - file: formats
+      - file: limits

@@ -1,0 +1,18 @@
+# micromamba create -f environment.yml && micromamba activate dfst
+name: dfst
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch-cpu>=2.11
+  - gmpy2
+  - joblib
+  - matplotlib-base
+  - numba
+  - numpy
+  - safetensors
+  - threadpoolctl
+  - tqdm
+  - pip
+  - pip:
+      - --editable .[book]

@@ -1,0 +1,118 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The paper's table, reproduced
+#
+# **Question.** The authors trained for 500,000 to 3,000,000 steps on a GPU. Does their recipe give
+# their figures here, and can a better one give them sooner?
+#
+# *Needs: [binary addition](01_add2.ipynb). Runs in about twenty seconds; the recorded runs took hours.*
+
+# %% tags=["parameters"]
+seed = 0
+steps = 30000  # for both live runs
+
+# %%
+from dfst_lib import train
+from dfst_lib.show import results
+from dfst_lib.show.page import Text, table
+from dfst_lib.show.parameters import read_parameters
+
+parameters = read_parameters(globals(), "seed steps")
+
+# %% [markdown]
+# ## The recipes
+#
+# All three start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32.
+#
+# | | `paper` | `fast` and `long` (ours) |
+# | --- | --- | --- |
+# | Optimiser | Adam | SOAP, with momentum 0.98 and clipped gradients |
+# | Rate | cosine, with no warm-up | warm up, hold, then decay exponentially |
+# | Traces | one-digit pairs, then random | [curated](02_add10.ipynb), to show every rule |
+# | $h_0$ | trained | a fixed random unit vector |
+#
+# The paper does not give its rate, batch or sampler; we use those of the follow-up's code. SOAP is
+# Adam in the eigenbasis of the gradients' covariance, which gives rare states a fair step.
+#
+# Here are the two, live, for the same number of steps on binary addition.
+
+# %%
+live = {
+    recipe: train("add2", recipe=recipe, prove=False, **parameters) for recipe in ("paper", "fast")
+}
+losses = {recipe: run.history["losses"][-1][1] for recipe, run in live.items()}
+print(f"seed {live['fast'].config.seed}, {live['fast'].config.steps:,} steps each")
+if parameters == {"seed": 0, "steps": 30000}:
+    assert losses["fast"] < 1e-6 and losses["paper"] < 1e-2
+table(
+    ["Live run", "Last loss", f"RLG (the cap is {live['fast'].generalisation.eval_digits})"],
+    ([recipe, f"{losses[recipe]:.0e}", run.generalisation.robust] for recipe, run in live.items()),
+)
+
+# %% [markdown]
+# ## The recorded table
+#
+# PLG and RLG are those of **the networks as they came out of training**. The last column is apart:
+# it counts the seeds whose [crystallised table](07_exactness.ipynb) was proved at every length.
+#
+# - Lengths are tested at 1 to 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 600, 1,000,
+#   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
+# - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
+#   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
+# - Every seed that ran is shown, from seed 0 up. CPU time is the median for training, on one thread.
+# - The first two rows are quoted from the papers.
+
+# %% tags=["hide-input"]
+results.results_table("add2", "add10", "mult2", "mult10")
+
+# %% tags=["remove-input"]
+Text(
+    "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
+    f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
+    "with two jobs at a time."
+)
+
+# %% [markdown]
+# The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
+# under lower caps, with a line for each seed.
+
+# %% tags=["hide-input"]
+results.plot_curves("add2", "add10", "mult2", "mult10")
+
+# %% [markdown]
+# ## What buys the speed
+#
+# The first row is the fast recipe on decimal addition. Each other row changes it, and keeps its
+# number of steps (`dfst reproduce ablation --profile full`).
+
+# %% tags=["hide-input"]
+results.ablation_table()
+
+# %% [markdown]
+# ABLATION
+#
+# ## How few traces will do
+#
+# The curated sampler puts first the few inputs that cover every rule, and the random one the
+# one-digit pairs. A smaller set is the start of a larger one.
+
+# %% tags=["hide-input"]
+results.traces_table()
+
+# %% [markdown]
+# TAKEAWAY
+#
+# **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
+# binary addition, does a lower last loss mean a longer reach?
+
+# %% tags=["hide-cell"]
+runs = results.outcomes(results.recorded("exactness", "add2", "fast"))
+for loss, length in sorted((run["losses"][-1][1], run["test"]["robust"]) for run in runs):
+    print(f"loss {loss:.0e}: RLG {length:,}")

@@ -1,0 +1,10 @@
+"""nbval compares what the notebooks print: answers, verdicts and counts.
+
+Training differs between CPUs, so measured numbers go in Markdown, HTML and pictures, which are
+not compared. Assertions in the cells hold them to their thresholds.
+"""
+
+
+def pytest_collectstart(collector):
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("text/markdown", "text/html", "stderr")
