@@ -1,6 +1,6 @@
 """A task of one's own. Train it with: dfst train examples/reverse.py:Reverse"""
 
-from dfst_lib import BLANK, TableBuilder, Task
+from dfst_lib import BLANK, BadInput, TableBuilder, Task
 
 LETTERS = "abc"
 
@@ -34,6 +34,11 @@ class Reverse(Task):
         table.on("clean", "#", "R", write=BLANK)
         table.on("clean", LETTERS, "S")
         return table.build()
+
+    def parse(self, text):  # optional: it says which inputs are valid
+        if not text or set(text) - set(LETTERS):
+            raise BadInput(f"{text!r} should be a word of a, b and c")
+        return text
 
     def sample(self, rng, size):
         return "".join(rng.choice(list(LETTERS), size))

@@ -19,6 +19,8 @@ seed = 0
 
 # %%
 from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, train
+from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.grid.run import TableRun
 from dfst_lib.learn.trainer import Trainer
 from dfst_lib.show import drift, proofs
 from dfst_lib.show.diagram import draw_diagram
@@ -77,7 +79,7 @@ drift.plot_condensation(stages, add2, run.data.inputs)
 #
 # In the diagrams `1/0←` means read 1, write 0, move left; `■` halts; a box lists the rules that keep
 # its state. The learned table may have fewer states than the expert, as it is free to merge two that
-# never read the same symbol.
+# never disagree.
 
 # %% tags=["hide-input"]
 places = {
@@ -175,7 +177,8 @@ proofs.control_table()
 # The proof is about the **table** and its one-hot network. The network as trained is only tested.
 # The proof trusts:
 #
-# - the checker, `dfst_lib/exact/checker.py`, which uses the standard library alone;
+# - the checker, `dfst_lib/exact/checker.py`, which uses the standard library alone, and the few
+#   lines that compare a certificate's table, expert and grammar with the real ones;
 # - the code that reads a table from CSV or from weights, and the grid runner;
 # - **Lemma 1:** the expert halts with the right answer on every input;
 # - **Lemma 2:** every walk of the expert is in the grammar.
@@ -186,41 +189,68 @@ proofs.control_table()
 #
 # ### Addition
 #
-# Let $R$ be the base. When the expert leaves *mark* upward for the $(k+1)$-th time, the top row holds
-# a number $a_k$, the operator, and $b_k$, which is $b$ less its last $k$ digits. The row below holds
-# only the marker, under the column of weight $R^k$. The invariant is $a_k + R^k b_k = a + b$.
+# Let $R$ be the base. Consider the moment when the expert writes its marker for the $(k+1)$-th time.
+# The invariant is:
 #
-# *Lemma 1.* It holds at $k = 0$. A round erases the last digit $v$ of $b_k$ and adds $v R^k$ to $a_k$,
-# which keeps it; the carry stops at the latest on the blank left of the number. Each round shortens
-# $b_k$, and when that is empty $a_k = a + b$. The expert then erases operator and marker, and halts.
+# - The top row holds, with no gap, a number $a_k$ of at least $k$ digits, the operator, and $b_k$,
+#   which is $b$ less its last $k$ digits. The row below holds only the marker, under the column of
+#   weight $R^k$.
+# - $a_k + R^k b_k = a + b$.
 #
-# *Lemma 2.* By the invariant the top row is unbroken from the marked column to the end of $b_k$, apart
-# from the marked cell, which may be blank. So the way right reads `(dR | bR) dR+ oR`, where the `dR+`
-# is absent only at $k = 0$, and then `dR+ bL` while $b_k$ has digits. The row below is blank but for
-# the marker, so the way back reads `dD bL+ oU`. Without overflow the expert is above the marker,
-# `dD oL`. With it, it crosses digits, descends from a digit or a blank, and returns along blanks. That
-# is `BODY`. Once $b_k$ is empty, the same two crossings give the walk's last part.
+# *Lemma 1.* This holds at $k = 0$. A round first writes 0 above the marker if that cell is blank, so
+# the number has $k+1$ digits or more. It erases the last digit $v$ of $b_k$ and adds $v R^k$ to $a_k$;
+# the carry stops at the latest on the blank to the left. Then it moves the marker one column left,
+# and the invariant holds for $k+1$. Once $b_k$ is empty, $a_k = a + b$, and the expert erases the
+# operator and the marker, and halts.
+#
+# *Lemma 2.* The opening, `dR+ oL dD bU`, reaches the invariant for $k = 0$. By the invariant, the way
+# right crosses the marked cell, which is a digit or a blank, then $k$ digits and the operator: `dR oR`
+# at $k = 0$, and `BACK` after that. While $b_k$ has digits, `dR+ bL` finds the last. The row below is
+# blank but for the marker, so the way back is `dD bL+ oU`, and ends on a digit, thanks to the 0.
+# Without overflow the expert goes straight down to the marker, `dD oL`. With it, it crosses digits,
+# descends from a digit or a blank, and returns along blanks. That is `BODY`. Once $b_k$ is empty, the
+# same way back starts from the operator and ends on a digit: `bL oD bL+ oU dS`.
 #
 # ### Multiplication
 #
-# Let $a$ have $m$ digits, and $b$ have $n$.
+# The expert copies, multiplies and sums. Here is its grid after each of those phases, and its grammar.
+
+# %% tags=["hide-input"]
+mult10 = get_task("mult10")
+states = [rule.state for rule in rules_fired(mult10.table, cells_of("987x654"))]
+for steps in (states.index("take"), states.index("sum"), len(states)):
+    (partway := TableRun(mult10.table, "987x654")).advance(steps)
+    print(str(partway.grid).replace("λ", " "), end="\n\n")
+print(mult10.walk_grammar)
+
+# %% [markdown]
+# Let $a$ have $m$ digits and $b$ have $n$, and count rows downward from 0.
 #
-# *Lemma 1.* While copying, row $k$ holds $a$, `x` and $b$ less its last $k$ digits, starting $k$
-# columns left of row 0; so row $n-1$ has one digit after `x`, and copying stops. Row $k$ ends in $b$'s
-# digit $v_k$ of weight $R^k$. The second phase replaces it by the $m+1$ digits of $a v_k$, whose place
-# on the grid gives them the weight $R^k$. The carry there stays below $\max(v_k, 1)$, by induction. From then
-# on, the rows' values add up to $ab$. Each round of the third phase adds the top row into the next and
-# erases it, which keeps that sum. The first $k+2$ rows add up to less than $R^{m+k+2}$, so the result
-# fits the lower row's columns and no carry is left over. At the end one row remains.
+# *Lemma 1.* In **copying**, row $k$ holds $a$, `x` and $b$ less its last $k$ digits, and starts $k$
+# columns left of row 0. So row $n-1$ has one digit after `x`, and there copying stops. Row $k$ ends in
+# $b$'s digit $v_k$, of weight $R^k$. **Multiplying** replaces it by the $m+1$ digits of $a v_k$, to
+# which their columns give the weight $R^k$. The carry stays below $\max(v_k, 1)$, by induction. From
+# then on, the rows' values add up to $ab$. Each round of **summing** adds the top row into the one
+# below and erases it, which keeps that total. Rows 0 to $k+1$ add up to less than $R^{m+k+2}$, so the
+# result fits the lower row's columns and no carry is left over. At the end one row remains.
 #
-# *Lemma 2.* Each `COPY` crosses a row that has two digits or more after `x`, and carries each symbol
-# down and one column left. The cell below is blank for the first symbol, and after that holds the
-# symbol just written, which fixes where `d` and `o` stand. In `PARTS`, the blank after a finished row
-# lies under the last digit of the next row's $a$, which gives `dR oR dR dR+`. Row $k+1$ starts one
-# column left of row $k$, so each `SUM` comes down on its first digit. That is a final carry, so it is
-# below $R-1$: the class `l`. The upper row ends at least one column further right, so its last
-# digits fall on blanks and the rest, at least one, on digits. A last carry is added to that same `l`,
-# and cannot overflow.
+# *Lemma 2.* Those shapes of the grid fix each walk.
+#
+# - `COPY` crosses a row with two digits or more after `x`, and steps back over the last. From right
+#   to left it carries each other symbol down and one column left. The cell below is blank the first
+#   time, and afterwards holds the symbol written just before, which fixes where `d` and `o` stand.
+#   From the blank at the row's left it descends onto the new row's first digit.
+# - `PARTS` opens on the bottom row, with one digit after `x`: `dR+ oR dR bL dL oR dL`. Each `PART`
+#   erases the `x`, crosses $a$ leftward, writes the carry on the blank, crosses back and goes up. The
+#   blank that it rises from lies under the last digit of $a$ in the row above, so that row is
+#   crossed by `dR oR dR dR+ bL`, and erased back to its `x` by `dL dL+`.
+# - Above row 0 there is a blank. The expert comes down, crosses the row's $m + 1 \ge 2$ digits
+#   leftward, and goes down: `bD bL dL dL+ bD`.
+# - Each row starts one column left of the one above, so `SUM` begins on its first digit. That is a
+#   last carry, so it is below $R-1$: the class `l`. The upper row ends at least one column further
+#   right, so its last digits fall on blanks and the rest, at least one, on digits. A carry that is
+#   left is added to that same `l`, and cannot overflow.
+# - Under the last row there is a blank, and `bU bS` ends the run.
 #
 # ### Undecidability still stands
 #

@@ -89,6 +89,8 @@ if seed == 0:
 play(run.model, "1000")
 
 # %% [markdown]
+# A task may also define `parse`, to say which inputs are valid; `examples/reverse.py` does.
+#
 # The width is one more than the expert has states. Before training, the command names any rule that
 # the inputs never exercise, as it cannot be learned. `dfst cover` finds a few inputs that fire all
 # the others.

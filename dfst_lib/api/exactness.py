@@ -82,6 +82,7 @@ def prove(
             raise BadInput(
                 f"{model if saved is not model else saved.folder} is not one-hot, and a trained "
                 "network can only be tested; run dfst crystallize on it, and prove the result"
+                + _exact_hint(saved.folder)
             )
         table, made = saved.table, saved.config.get("crystallized")
         beside = saved.folder / runs.CERTIFICATE
@@ -117,6 +118,13 @@ def _keep_beside(path: Path, certificate: Certificate) -> str | None:
     return str(path)
 
 
+def _exact_hint(folder: Path) -> str:
+    """Point from a trained network to its crystallised form, if there is one already."""
+    if folder.parent == runs.PRETRAINED and not folder.name.endswith("-exact"):
+        return f"; or try {folder.name}-exact"
+    return f"; or try {folder / runs.EXACT}" if (folder / runs.EXACT).is_dir() else ""
+
+
 def _is_table_file(path: Path) -> bool:
     named = path.suffix.lower() in (".csv", ".tsv")
     return named or (path.is_file() and path.name not in (runs.WEIGHTS, runs.CONFIG))
@@ -126,11 +134,13 @@ def check(certificate: PathLike, task: str | Task | None = None) -> str:
     """Check a certificate, and return what it shows. Raise `InvalidCertificate` if it fails.
 
     Beyond the checker's work, its expert and grammar must be those of its task. For the
-    certificate of a run folder, its table must be the one in the folder's weights.
+    certificate of a run folder or a CSV file, its table must be the one that is there now.
     """
     path = Path(certificate)
     if not path.is_file() and (path.is_dir() or str(path) in runs.shipped_models()):
-        path = runs.find_folder(path) / runs.CERTIFICATE
+        folder = runs.find_folder(path)
+        if not (path := folder / runs.CERTIFICATE).exists():
+            raise BadInput(f"{certificate} has no certificate{_exact_hint(folder)}")
     content = read_json(path)
     try:
         checker.check(content)
@@ -139,6 +149,10 @@ def check(certificate: PathLike, task: str | Task | None = None) -> str:
         if saved:
             same = saved.table == AgentTable(content["table"])
             checker.require(same, f"its table is not the one in {path.parent / runs.WEIGHTS}")
+        source = path.with_name(path.name.removesuffix(runs.CERTIFICATE) + "csv")
+        if source.is_file():
+            same = read_table(source) == AgentTable(content["table"])
+            checker.require(same, f"its table is not the one in {source}")
         chosen = _task_for(content.get("task"), saved) if task is None else get_task(task)
         check_binding(content, chosen)
     except checker.Rejected as error:

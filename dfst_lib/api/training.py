@@ -17,6 +17,7 @@ from dfst_lib.exact.crystallize import count_wrong_steps, extract_table
 from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.files import PathLike, read_json, write_json
+from dfst_lib.grid.table_csv import read_table
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation
@@ -75,7 +76,8 @@ def _make_exact(result: TrainResult, task: Task | None, corrections: int, say: S
                 crystal, task, data, result.config, corrections, say
             )
         asked, folder = len(data.traces) - len(result.data.traces), result.folder / runs.EXACT
-        (folder / runs.CERTIFICATE).unlink(missing_ok=True)
+        if (folder / runs.TABLE).exists() and read_table(folder / runs.TABLE) != crystal.table:
+            (folder / runs.CERTIFICATE).unlink(missing_ok=True)  # it is of an earlier table
         result.exact = save_crystal(folder, crystal, result.model, data.traces, asked)
         result.exact.task = task
         if task and result.exact.table:
@@ -134,6 +136,8 @@ def train(
     if out is not None and resume and Path(out, runs.CONFIG).exists():
         teacher, trainer = reopen_run(folder := Path(out), teacher, traces, chosen)
     else:
+        if resume and teacher is None and traces is None:
+            raise BadInput(f"{out} holds no run to resume")
         if out is not None:
             runs.require_unused(Path(out), runs.started_files(Path(out)) if resume else ())
         if teacher and prove:  # a fault in the expert or its grammar should not wait for training
@@ -156,8 +160,11 @@ def train(
     saved, history = load_model(folder), read_json(folder / runs.HISTORY)
     saved.task = teacher  # the object itself, which the folder may hold only as a table
     if found := validate(saved.network, progress):
-        saved.config["tested_digits"] = found.robust
-        write_json(folder / runs.CONFIG, saved.config)
+        saved.config["tested_digits"] = (
+            found.robust if found.mistake else max(found.robust, saved.tested_digits)
+        )
+    saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
+    write_json(folder / runs.CONFIG, saved.config)
     wrong = count_wrong_steps(saved.network, data)
     result = TrainResult(saved, trainer.config, data, history, wrong, found)
     result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}

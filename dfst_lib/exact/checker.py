@@ -32,6 +32,11 @@ def digest(part: object) -> str:
 
 
 def index_rules(rows: list[list[str]]) -> dict[tuple[str, str], tuple[str, str, str]]:
+    for row in rows:  # one spelling for each rule, or a look-up could miss it
+        require(
+            type(row) is list and all(type(field) is str for field in row), "a rule is not text"
+        )
+        require(all(len(field) == 1 and field != "_" for field in row[1:4]), "a rule is misspelt")
     rules = {(state, read): (write, move, after) for state, read, write, move, after in rows}
     require(len(rules) == len(rows), "a table has two rules for one state and symbol")
     return rules

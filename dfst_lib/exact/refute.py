@@ -12,7 +12,7 @@ from dfst_lib.errors import DFSTError, excerpt
 from dfst_lib.exact.loops import loop_period
 from dfst_lib.exact.search import Block
 from dfst_lib.grid.plane import GridTooLarge
-from dfst_lib.grid.run import Status, TableRun
+from dfst_lib.grid.run import Status, TableRun, run_table
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
@@ -40,13 +40,19 @@ def try_input(table: AgentTable, task: Task, text: str) -> tuple[Failure | None,
     if run.status == Status.STUCK:
         return Failure(text, f"at step {run.steps + 1:,}, {run.why_stuck()}"), cost
     wanted, grid = task.answer(text), str(run.grid)
-    try:
+    with suppress(DFSTError):
         if task.read_answer(grid) == wanted:
             return None, cost
-    except DFSTError:
-        pass
     shown = excerpt(grid.replace("\n", "/"))
     return Failure(text, f"it leaves {shown}, but the answer is {excerpt(wanted)}"), cost
+
+
+def _expert_solves(task: Task, text: str) -> bool:
+    try:
+        grid = run_table(task.table, text, task.step_limit(text))
+        return task.read_answer(grid) == task.answer(text)
+    except Exception:  # the task's own code, on what may be no input of its kind
+        return False
 
 
 def _fragments(walk: Trace) -> list[str]:
@@ -107,7 +113,9 @@ def refute(
     for inputs in (short, guided_inputs(task, blocks), long_inputs(task, longest)):
         spent = 0
         for text in inputs:
-            failure, cost = try_input(table, task, text)
+            # `parse` may let in more than the expert was made for. Such inputs refute nothing.
+            in_domain = inputs is short or _expert_solves(task, text)
+            failure, cost = try_input(table, task, text) if in_domain else (None, RUN_COST)
             if failure:
                 return failure
             if (spent := spent + cost) > BUDGET:

@@ -5,7 +5,6 @@ state and both sets of scores. Traces need not move in lockstep. The kernel alwa
 traces that wait on the most popular symbol, so that they share one pass over its matrix.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,10 @@ from dfst_lib.model.product import Floats, Offsets, aligned_zeros, padded, produ
 BLOCK = 48  # steps handled at a time, so that their rows stay in the fastest cache
 
 kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+
+
+def offsets(shape: int | tuple[int, ...]) -> Offsets:
+    return np.zeros(shape, dtype=np.int64)
 
 
 class Stack(NamedTuple):
@@ -52,7 +55,7 @@ class Tape(NamedTuple):
     def allocate(cls, symbols: int, hidden: int, traces: int, steps: int) -> "Tape":
         """Room for this many traces, with this many steps in all."""
         outputs, rows = hidden + symbols + len(MOVES), traces + steps
-        width, offsets = padded(outputs), partial(np.zeros, dtype=np.int64)
+        width = padded(outputs)
         is_score = aligned_zeros(BLOCK, width)
         is_score[:, hidden:outputs] = 1
         return cls(

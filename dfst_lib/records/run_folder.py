@@ -74,12 +74,9 @@ def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
     elif ".py:" not in name:
         task = built_in_task(name)
     else:
-        path = Path(name.rpartition(":")[0])
-        if (
-            not path.is_absolute()
-            or not path.is_file()
-            or path.resolve().is_relative_to(folder.resolve())
-        ):
+        path, home = Path(name.rpartition(":")[0]), folder.resolve()
+        home = home.parent if home.name == EXACT and (home.parent / CONFIG).exists() else home
+        if not path.is_absolute() or not path.is_file() or path.resolve().is_relative_to(home):
             raise BadInput(
                 f"{folder} names the task {name}, which is missing or lies inside the run folder; "
                 "say where it is with --task path/to/file.py:Name"
@@ -118,7 +115,13 @@ def read_config(folder: Path) -> dict[str, Any]:
     symbols = config.get("symbols")
     if not isinstance(symbols, list | str) or not all(isinstance(s, str) for s in symbols):
         raise BadInput(f'{path} needs "symbols": a list of characters, in index order')
-    for key, kind in (("task", str), ("hidden", int), ("tested_digits", int), ("training", dict)):
+    for key, kind in (
+        ("task", str),
+        ("hidden", int),
+        ("tested_digits", int),
+        ("corrections", int),
+        ("training", dict),
+    ):
         if not isinstance(config.setdefault(key, None), kind | None):
             raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
     return config | {"symbols": [symbol_from(symbol) for symbol in symbols]}

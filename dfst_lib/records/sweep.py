@@ -40,9 +40,12 @@ class Job:
         if not self.path(results).exists():
             return False
         record = read_record(self.path(results))
-        return record["status"] == "done" and record["config"] == json.loads(
-            json.dumps(self.config)
-        )
+        if record["status"] == "done" and record["config"] != json.loads(json.dumps(self.config)):
+            raise BadInput(
+                f"{self.path(results)} records a job with other settings, perhaps of another "
+                "profile; delete it, or name another folder with --out"
+            )
+        return record["status"] == "done"
 
     def record(self, outcome: dict[str, Any] | None, error: str | None, **more: Any) -> Record:
         return {

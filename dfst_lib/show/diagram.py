@@ -30,7 +30,10 @@ def draw_diagram(axes: Axes, table: AgentTable, places: Mapping[str, tuple[float
     """Draw each state at its place. The rules that keep a state are listed inside its box."""
     labels, boxes = _labels(table), {}
     for state in table.states:
-        lines = [state, *filter(None, ["  ".join(labels.get((state, state), []))])]
+        lines = [
+            f"q{state}" if state.isdigit() else state,
+            *filter(None, ["  ".join(labels.get((state, state), []))]),
+        ]
         frame = {
             "boxstyle": "round",
             "fc": "white",

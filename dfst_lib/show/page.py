@@ -58,11 +58,11 @@ class Picture:
 
     def legend(self) -> None:
         """One legend under all the axes."""
-        entries = {}
+        entries: dict[str, Any] = {}
         for axes in self.axes:
             handles, labels = axes.get_legend_handles_labels()
             entries |= dict(zip(labels, handles, strict=True))
-        self.figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
+        self.figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, str]]:
         image = io.BytesIO()

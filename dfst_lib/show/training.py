@@ -85,7 +85,7 @@ def plot_curve(
     axes.plot(
         [point[x] for point in curve],
         [point["robust"] for point in curve],
-        **{"marker": "o"} | style,
+        **style,
     )
 
 
@@ -96,7 +96,7 @@ def plot_run(run: TrainResult) -> Picture:
         loss, length = result.axes
         loss.semilogy(*zip(*run.history["losses"], strict=True), color=BLUE, linewidth=1)
         loss.set(xlabel="training steps", ylabel="mean squared error", title="Loss")
-        plot_curve(length, run.history["curve"], color=BLUE)
+        plot_curve(length, run.history["curve"], color=BLUE, marker="o")
         assert run.generalisation
         length_axis(length, run.config.max_digits, run.generalisation.eval_digits)
         length.set(xlabel="training steps", ylabel="RLG, in digits", title="Length reached")

@@ -23,6 +23,8 @@ def get_task(name: str | Task) -> Task:
     """The task with this name, such as `add10`, or the class at `path/to/file.py:Name`."""
     if isinstance(name, Task):
         return name
+    if not isinstance(name, str):
+        raise BadInput(f"a task is a name or an instance, such as MyTask(), not {excerpt(name)}")
     path, _, class_name = name.rpartition(":")
     return import_task(Path(path), class_name) if path.endswith(".py") else built_in_task(name)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib import get_task, load_model, solve, train
+from dfst_lib import get_task, load_model, prove, solve, train
 
 
 @pytest.fixture
@@ -73,7 +73,30 @@ def test_corrections_are_counted_and_only_made_on_request(dfst):
     assert (plain.verdict, plain.corrections) == ("unknown", 0)
     asked = train("search2", "run", steps=6000, eval_digits=5, corrections=50).verdict
     assert asked.verdict == "proved" and 0 < asked.corrections < 50
+    again = train(out="run", resume=True, eval_digits=2)  # of a finished run, this loses nothing
+    assert again.verdict.corrections == asked.corrections and again.model.tested_digits == 5
     assert f"proved after {asked.corrections} correction" in dfst("prove", "run/exact").out
+
+
+def test_inputs_that_the_expert_fails_too_refute_nothing(examples, changed):
+    Path("lax.py").write_text(
+        (examples / "reverse.py").read_text().replace("def parse", "def unused")
+    )
+    task = get_task("lax.py:Reverse")
+    detour = [("clean", letter, letter, "U", "rest") for letter in "abc"]
+    assert (
+        prove(changed(task.table, *detour, ("rest", "λ", "λ", "S", "rest")), task).verdict
+        == "unknown"
+    )
+
+
+def test_a_run_folder_brings_no_code_with_it(dfst, run_copy):
+    (run_copy / "task.py").write_text("open('ran', 'w')\nclass Mine: ...")
+    for folder in (run_copy, run_copy / "exact"):
+        config = {"format_version": 1, "task": f"{run_copy}/task.py:Mine", "symbols": "λ+01"}
+        (folder / "config.json").write_text(json.dumps(config))
+        assert dfst("solve", "1+1", "--model", folder).refused("inside the run folder")
+    assert not Path("ran").exists()
 
 
 def test_a_task_object_needs_no_file(examples):

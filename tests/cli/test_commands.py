@@ -65,6 +65,8 @@ def test_solve_prints_just_the_answer(dfst, words, answer):
         (["train", "--agent", "table.csv"], "--inputs"),
         (["eval", "add2", "--eval-digits", 10**9], "eval_digits"),
         (["prove", "add10"], "crystallize"),
+        (["check", "add10"], "add10-exact"),
+        (["train", "--resume", "--out", "typo"], "no run to resume"),
         (["check", "nowhere.json"], "cannot read"),
         (["bench", "--task", "div10"], "unknown task"),
         (["reproduce", "everything"], "unknown study"),
@@ -133,6 +135,7 @@ def test_prove_has_an_exit_status_for_each_verdict(dfst, changed):
         outcome = dfst("prove", "table.csv", "--task", "add2", "--json")
         result = json.loads(outcome.out)
         assert (outcome.status, result["verdict"]) == (status, verdict)
+        assert dfst("check", "table.certificate.json").status == min(status, 1)  # it goes stale
         assert (bool(result["input"]), bool(result["walk"])) == (status == 1, status == 3)
 
 

@@ -67,6 +67,11 @@ def test_every_triple_and_every_action_is_needed(certificate):
     [
         (lambda c: {"grammar": c["grammar"] + "less = dR\n"}, "grammar is not that of add2"),
         (lambda c: {"expert": c["expert"][:1]}, "expert is not that of add2"),
+        (lambda c: {"expert": [[f.replace("λ", "_") for f in r] for r in c["expert"]]}, "misspelt"),
+        (
+            lambda c: {"expert": [[int(f) if f.isdigit() else f for f in r] for r in c["expert"]]},
+            "not text",
+        ),
         (lambda c: {"task": "add10"}, "not that of add10"),
         (lambda c: {"task": "evil.py:Task"}, "not built in"),
         (lambda c: {"table": c["table"] + c["table"][:1]}, "two rules"),

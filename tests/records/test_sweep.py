@@ -8,6 +8,7 @@ from threading import Thread
 import pytest
 from distributed import Client
 
+from dfst_lib import BadInput
 from dfst_lib.records.record import load_records
 from dfst_lib.records.sweep import Job, sweep
 
@@ -48,7 +49,8 @@ def test_an_abandoned_sweep_goes_on_where_it_stopped(jobs):
     )
     assert [record["outcome"]["square"] for record in run(jobs(1, 2, 3))] == [4, 9]
     assert not list(run(jobs(1, 2, 3)))
-    assert len(list(run(jobs(1, pause=0.001)))) == 1  # a changed config is another job
+    with pytest.raises(BadInput, match="other settings"):  # a finished record is never replaced
+        next(run(jobs(1, pause=0.001)))
 
 
 def test_failed_jobs_are_recorded_and_lose_no_other(jobs):
