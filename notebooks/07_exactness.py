@@ -203,13 +203,14 @@ proofs.control_table()
 # and the invariant holds for $k+1$. Once $b_k$ is empty, $a_k = a + b$, and the expert erases the
 # operator and the marker, and halts.
 #
-# *Lemma 2.* The opening, `dR+ oL dD bU`, reaches the invariant for $k = 0$. By the invariant, the way
-# right crosses the marked cell, which is a digit or a blank, then $k$ digits and the operator: `dR oR`
-# at $k = 0$, and `BACK` after that. While $b_k$ has digits, `dR+ bL` finds the last. The row below is
-# blank but for the marker, so the way back is `dD bL+ oU`, and ends on a digit, thanks to the 0.
-# Without overflow the expert goes straight down to the marker, `dD oL`. With it, it crosses digits,
-# descends from a digit or a blank, and returns along blanks. That is `BODY`. Once $b_k$ is empty, the
-# same way back starts from the operator and ends on a digit: `bL oD bL+ oU dS`.
+# *Lemma 2.* The opening, `dR+ oL dD bU dR oR`, sets the marker and crosses to $b$. While $b_k$ has
+# digits, a `ROUND` finds the last with `dR+ bL`. The row below is blank but for the marker, and the
+# operator's column lies between, so the way back is `dD bL bL+ oU`. It ends on a digit, thanks to
+# the 0. If the sum `FITS`, the expert goes straight down to the marker, moves it, and comes up on a
+# digit or a blank. If it `OVERFLOWS`, the expert crosses digits, descends from a digit or a blank,
+# returns along blanks, moves the marker, and comes up on a digit that the carry wrote. By the
+# invariant, digits and the operator follow: `dR+ oR`. Once $b_k$ is empty, the way back starts from
+# the operator and again ends on a digit: `bL oD bL+ oU dS`.
 #
 # ### Multiplication
 #

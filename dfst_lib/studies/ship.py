@@ -7,6 +7,7 @@ import gzip
 import shutil
 from pathlib import Path
 
+from dfst_lib.api.exactness import prove
 from dfst_lib.files import read_json, write_atomic, write_json
 from dfst_lib.records import run_folder as runs
 from dfst_lib.records.record import PUBLISHED, Record, read_record
@@ -26,7 +27,7 @@ def _copy(job: Job, source: Path, name: str, **config: object) -> None:
         print(f"{name}: left as it is, as the run folder of {job.name} is not here")
         return
     shutil.rmtree(target := runs.PRETRAINED / name, ignore_errors=True)
-    for file in (runs.WEIGHTS, runs.TABLE, runs.CERTIFICATE):
+    for file in (runs.WEIGHTS, runs.TABLE):
         if (source / file).exists():
             write_atomic(target / file, (source / file).read_bytes())
     if source.name != runs.EXACT:  # so that anyone can crystallise it again
@@ -38,6 +39,8 @@ def _copy(job: Job, source: Path, name: str, **config: object) -> None:
         target / runs.CONFIG,
         read_json(source / runs.CONFIG) | {"record": f"{job.study}/{job.name}", **config},
     )
+    if source.name == runs.EXACT and (certificate := prove(target).certificate):
+        write_json(target / runs.CERTIFICATE, certificate)
     print(f"{name}: {job.name}")
 
 

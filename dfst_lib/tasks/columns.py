@@ -4,9 +4,10 @@ from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.tasks.builder import TableBuilder
 
 WALKS = """\
-BODY = dD bL+ oU (dD oL | dL+ (dD | bD) bR+ oL)
-BACK = bU (dR | bR) dR+ oR
-walk = dR+ oL dD bU dR oR dR+ bL BODY (BACK dR+ bL BODY)* BACK bL oD bL+ oU dS
+FITS = dD oL bU (dR | bR)
+OVERFLOWS = dL+ (dD | bD) bR+ oL bU dR
+ROUND = dR+ bL dD bL bL+ oU (FITS | OVERFLOWS) dR+ oR
+walk = dR+ oL dD bU dR oR ROUND+ bL oD bL+ oU dS
 """
 
 

@@ -117,8 +117,8 @@ def test_another_algorithm_is_unknown_even_when_it_runs_out_of_steps():
     [
         ("(dD | bD)", "dD"),
         ("dL+", "dL"),
-        ("(dR | bR) dR+", "dR dR+"),
-        ("BODY)*", "BODY)?"),
+        ("(dR | bR)", "dR"),
+        ("ROUND+", "ROUND ROUND?"),
         ("oU dS", "oU"),
     ],
 )
