@@ -5,7 +5,7 @@ from dfst_lib.studies.runs import seeded
 
 #: The follow-up's caps for the test, and the lower ones that validation uses along the way.
 TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
-VALIDATION_DIGITS = {"add2": 2000, "add10": 400, "mult2": 400, "mult10": 250}
+VALIDATION_DIGITS = {"add2": 1000, "add10": 400, "mult2": 400, "mult10": 250}
 SEEDS = {
     "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
     "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
