@@ -1,8 +1,9 @@
 """The three recipes. `paper` is the authors'; `fast` and `long` are ours.
 
-What the last two depend on is a rate near the edge of stability, under heavy momentum. The noise
-of such steps wears away the parts of the state that short traces never pin down. A calmer run
-reaches a lower loss and fails on shorter inputs; a wilder one fits the traces by counting.
+Ours hold a rate near the edge of stability. At a lower one, the parts of the state that short
+traces never pin down keep their starting eigenvalues near 1, and spoil long inputs. At a higher one,
+a network can fit the traces in a way that does not generalise. Weight decay and noise in the state
+are no substitute.
 """
 
 from dataclasses import replace

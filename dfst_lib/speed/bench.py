@@ -57,7 +57,8 @@ def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[s
         torch.compiler.reset()  # after a few shapes it would silently stop compiling
     with one_fast_thread():
         make = passes(data, hidden, device)
-        times = milliseconds({m: make(m, few if m == "scan" else BATCH) for m in methods})
+        calls = {method: make(method, few if method == "scan" else BATCH) for method in methods}
+        times = milliseconds(calls, wall=device == "cuda")
     # The scan's work follows the padded batch: its traces times the longest of them.
     times["scan"] *= BATCH * longest / (few * int(data.lengths[:few].max()))
     sizes = {"batch": BATCH, "steps": int(data.ends[-1]), "hidden": hidden, "scan_traces": few}

@@ -91,6 +91,6 @@ def evaluation_costs(name: str, size: int) -> dict[str, float]:
             "all_threads": partial(find_mistake, model, task, inputs),
             "torch_loop": partial(follow_in_torch, model, reads),
         }
-        times = milliseconds(calls, rounds=3)
+        times = milliseconds(calls, rounds=3, wall=True)
     counts = {"one_thread": steps, "all_threads": steps, "torch_loop": len(reads)}
     return {f"{key}_ns": round(1e6 * times[key] / count, 1) for key, count in counts.items()}

@@ -6,20 +6,28 @@ from collections.abc import Callable, Mapping
 
 import torch
 
+TURN = 0.05  # seconds
 
-def _seconds(call: Callable[[], object], repeats: int) -> float:
-    started = time.perf_counter()
-    for _ in range(repeats):
+
+def _seconds(call: Callable[[], object], clock: Callable[[], float]) -> float:
+    """The mean time of a call, over one turn."""
+    started, end, count = clock(), time.perf_counter() + TURN, 0
+    while not count or time.perf_counter() < end:
         call()
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    return (time.perf_counter() - started) / repeats
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        count += 1
+    return (clock() - started) / count
 
 
-def milliseconds(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """Each call's median time. After a warm-up, the calls take turns, some 50 ms at a time."""
-    for call in calls.values():
-        _seconds(call, 1)
-    repeats = {name: max(int(0.05 / _seconds(call, 1)), 1) for name, call in calls.items()}
-    times = [{name: _seconds(calls[name], repeats[name]) for name in calls} for _ in range(rounds)]
+def milliseconds(
+    calls: Mapping[str, Callable[[], object]], rounds: int = 7, wall: bool = False
+) -> dict[str, float]:
+    """Each call's median time, as the calls take turns after a warm-up.
+
+    It is this thread's CPU time, which other programs disturb least. Work on more threads, or
+    on a GPU, needs the `wall` clock.
+    """
+    clock = time.perf_counter if wall else time.thread_time
+    times = [{name: _seconds(calls[name], clock) for name in calls} for _ in range(1 + rounds)][1:]
     return {name: float(f"{1e3 * statistics.median(t[name] for t in times):.4g}") for name in calls}
