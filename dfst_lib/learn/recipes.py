@@ -1,9 +1,9 @@
 """The three recipes. `paper` is the authors'; `fast` and `long` are ours.
 
 Ours hold a rate near the edge of stability. At a lower one, the parts of the state that short
-traces never pin down keep their starting eigenvalues near 1, and spoil long inputs. At a higher one,
-a network can fit the traces in a way that does not generalise. Weight decay and noise in the state
-are no substitute.
+traces never pin down keep their starting eigenvalues near 1, and spoil long inputs. At a higher
+one, a network can fit the traces in a way that does not generalise. Weight decay and noise in the
+state are no substitute.
 """
 
 from dataclasses import replace
@@ -20,7 +20,7 @@ TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("add10", "fast"): {"rate": 0.004, "batch": 32, "steps": 25_000},
     ("add10", "long"): {"rate": 0.004, "batch": 32, "steps": 400_000},
     ("mult2", "fast"): {"rate": 0.01, "batch": 8, "steps": 30_000},
-    ("mult2", "long"): {"rate": 0.01, "batch": 8, "steps": 400_000},
+    ("mult2", "long"): {"rate": 0.004, "batch": 8, "steps": 400_000, "hold": 0.4, "floor": 1e-3},
     # Too short to recover from a wild start, so calmer: it fits the traces, which a proof needs.
     ("mult10", "fast"): {"rate": 0.001, "batch": 16, "steps": 20_000, "momentum": 0.9}
     | {"hold": 0.3, "floor": 0.01, "curriculum": 0.2, "refresh": 100},
