@@ -55,8 +55,8 @@ training.describe_run(run)
 training.plot_run(run)
 
 # %% [markdown]
-# The loss stays high and noisy while the learning rate is held, then falls with the rate. Length
-# comes late, and all at once. Here the network runs alone, on operands longer than any it saw.
+# The loss stays noisy while the learning rate is held, then falls with the rate, and the length
+# reached rises. Here the network runs alone, on operands longer than any it saw.
 
 # %%
 print(training.try_problem(run, "1" * 8 + "+1"))

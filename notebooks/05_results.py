@@ -96,7 +96,9 @@ results.plot_curves("add2", "add10", "mult2", "mult10")
 results.ablation_table()
 
 # %% [markdown]
-# ABLATION
+# The optimiser buys the most, and a high rate the rest. Schedule and momentum make no difference that
+# this test can see. Every variant's table is proved, even where the network fails within ten digits.
+# At 225 traces the random sampler shows every rule too, and does nearly as well.
 #
 # ## How few traces will do
 #
@@ -107,7 +109,12 @@ results.ablation_table()
 results.traces_table()
 
 # %% [markdown]
-# TAKEAWAY
+# Curating pays when traces are few. The random sampler spends its first traces on one-digit pairs,
+# and then needs more to meet each rule in a longer sum. A proof takes fewer traces than a long reach
+# does.
+#
+# **Takeaway.** The paper's result holds on a CPU, but depends on the seed. A second-order optimiser
+# reaches long inputs in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?
