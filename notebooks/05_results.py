@@ -68,6 +68,8 @@ table(
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
 # - Every seed that ran is shown, from seed 0 up. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers.
+# - The `full` profile has nine seeds of the long recipe (three on mult10) and three of the paper's
+#   (one on multiplication). Where the table shows fewer, the others have not been run.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -113,8 +115,9 @@ results.traces_table()
 # and then needs more to meet each rule in a longer sum. A proof takes fewer traces than a long reach
 # does.
 #
-# **Takeaway.** The paper's result holds on a CPU, but depends on the seed. A second-order optimiser
-# reaches long inputs in far fewer steps, and a proof needs fewer still.
+# **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
+# seed, and the fused kernel runs it in about a minute. Our optimiser reaches long inputs in far
+# fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?

@@ -78,7 +78,7 @@ for method in ("scan", "fused"):
 # the scan would not fit in memory it is timed on fewer traces, and scaled up by padded steps. *Fused*
 # is the kernel as training calls it; through `DFST.forward` and autograd it pays torch's overhead.
 #
-# Live, on the machine that ran this notebook:
+# Timings on a shared machine vary by a third or so between runs. Live, on the one that ran this notebook:
 
 # %%
 print("timing", task)
@@ -103,7 +103,9 @@ speed.pass_table(speed.recorded_costs("pass"))
 speed.plot_scaling()
 
 # %% [markdown]
-# SCALING
+# **The scan wins against the torch loop when the width is small and the traces are few and long.** At
+# batch 8 it is ahead up to a width of about 20, and on a single long trace up to about 50. Beyond
+# that its $d^3$ takes over, and so does its memory. On one core it never catches the fused kernel.
 #
 # ## The rest of the time
 #
