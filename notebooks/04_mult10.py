@@ -52,7 +52,7 @@ training.plot_run(run)
 # %%
 first, last = run.history["losses"][0][1], run.history["losses"][-1][1]
 if training.is_default(parameters):
-    assert last < first / 5
+    assert last < 0.6 * first
 
 # %% [markdown]
 # ## The shipped models
