@@ -21,6 +21,7 @@ sphinx:
     html_math_renderer: katex
     katex_css_path: katex/katex.min.css  # vendored, so that the book reads offline
     myst_heading_anchors: 3
+    nb_merge_streams: true
     nb_render_markdown_format: myst
     nb_code_prompt_show: "Show the {type}"
     nb_code_prompt_hide: "Hide the {type}"

@@ -33,12 +33,12 @@ parameters = read_parameters(globals(), "seed steps")
 #
 # | | `paper` | `fast` and `long` (ours) |
 # | --- | --- | --- |
-# | Optimiser | Adam | SOAP, with momentum 0.98 and clipped gradients |
+# | Optimiser | Adam | SOAP, with heavy momentum and clipped gradients |
 # | Rate | cosine, with no warm-up | warm up, hold, then decay exponentially |
 # | Traces | one-digit pairs, then random | [curated](02_add10.ipynb), to show every rule |
 # | $h_0$ | trained | a fixed random unit vector |
 #
-# The paper does not give its rate, batch or sampler; we use those of the follow-up's code. SOAP is
+# For the paper's recipe, the rate, batch and sampler are those of the follow-up's code. SOAP is
 # Adam in the eigenbasis of the gradients' covariance, which gives rare states a fair step.
 #
 # Here are the two, live, for the same number of steps on binary addition.
@@ -66,7 +66,7 @@ table(
 #   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
 # - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
-# - Every seed that ran is shown, from seed 0 up. CPU time is the median for training, on one thread.
+# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers.
 # - The `full` profile has nine seeds of the long recipe (three on mult10) and three of the paper's
 #   (one on multiplication). Where the table shows fewer, the others have not been run.
@@ -83,7 +83,8 @@ Text(
 
 # %% [markdown]
 # The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
-# under lower caps, with a line for each seed.
+# under lower caps, with a line for each seed. On decimal addition the paper's cheaper steps get there as
+# soon as the long recipe's do.
 
 # %% tags=["hide-input"]
 results.plot_curves("add2", "add10", "mult2", "mult10")

@@ -128,7 +128,7 @@ speed.evaluation_table()
 # interpreter. **Neither has been run on a GPU.**
 #
 # **Takeaway.** The scan buys depth with $d$ times the work, which pays only where there are idle
-# cores to do it. On one core, compile the loop.
+# cores to do it. On one core, fuse the loop into one kernel.
 #
 # **Exercise.** How many of the scan's rounds does a trace of 400 steps take, and how many times the
 # loop's multiplications does it do at width 108?

@@ -159,7 +159,7 @@ proofs.proof_table()
 
 # %% [markdown]
 # The rows at twice and four times the width are a control: the paper needs to know $d$, and we do
-# not. The other control is the same procedure on a network that has learned nothing.
+# not, though a wider network itself drifts much sooner. The other control is the same procedure on a network that has learned nothing.
 
 # %% tags=["hide-input"]
 proofs.control_table()
@@ -168,7 +168,7 @@ proofs.control_table()
 # As training starts it, the network has one state, and nothing folds. Random matrices give nearly
 # every prefix of a trace a state of its own, which leaves all the work to the merging: that is
 # classical automata learning. **On binary addition it can succeed without any training.** On decimal
-# addition there are more than the 2,000 clusters that we allow, so the procedure stops. The control
+# addition each threshold either clashes or needs more than the 2,000 clusters that we allow. The control
 # shows that training shrinks the problem to a few dozen clusters. It does not show that a classical
 # learner would fail.
 #

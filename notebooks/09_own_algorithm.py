@@ -62,6 +62,7 @@ class Sevenths(Task):
     """`100` leaves `014r2`."""
 
     samples, train_size = 150, 4
+    walk_grammar = "d: 0123456789 \n b: _ \n walk = dR+ bR bS dS"  # optional; see below
 
     def expert(self):
         table = TableBuilder()  # on(state, symbols read, move, next state, write=...)
@@ -85,6 +86,7 @@ run = train(Sevenths(), seed=seed)
 print(f"seed {seed}: width {run.config.hidden}, {run.data.coverage} shown")
 print(run.verdict or run.not_exact)
 if seed == 0:
+    assert run.verdict.verdict == "proved"
     assert solve("1" + "0" * 300, model=run.exact) == Sevenths().answer("1" + "0" * 300)
 play(run.model, "1000")
 
@@ -116,8 +118,8 @@ for source in (files, {"traces": folder / "traces.jsonl"}):
 # ## Writing a walk grammar
 #
 # With no grammar, a table is compared with the expert on **all paths** through the expert's table.
-# That is enough when every path can really happen, as above. Otherwise some impossible walk, which no
-# trace could show, will block the proof. A grammar rules such walks out. To write one:
+# That is seldom enough: some impossible walk, which no trace could show, tends to block the proof.
+# A grammar rules such walks out. To write one:
 #
 # 1. Name the classes of symbols that the expert treats alike in *moving*.
 # 2. Write down the steps of a run or two, as class and move.

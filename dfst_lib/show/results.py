@@ -38,7 +38,7 @@ def each_seed(records: Sequence[Record], measure: str = "robust") -> str:
 
     lengths = [length(record) for record in records]
     ((usual, count),) = Counter(lengths).most_common(1) or [("", 0)]
-    if count < 3 or count <= len(lengths) / 2:
+    if count < 3 or count <= len(lengths) / 2 or not usual.startswith("≥"):
         return "; ".join(lengths)
     others = [f"seed {r['seed']}: {n}" for r, n in zip(records, lengths, strict=True) if n != usual]
     return f"{usual} in {count} of {len(lengths)}" + (f" ({'; '.join(others)})" if others else "")
