@@ -83,8 +83,8 @@ Text(
 
 # %% [markdown]
 # The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
-# under lower caps, with a line for each seed. On decimal addition the paper's cheaper steps get there as
-# soon as the long recipe's do.
+# under lower caps, with a line for each seed. On decimal addition the paper's recipe gets there
+# sooner than our long one.
 
 # %% tags=["hide-input"]
 results.plot_curves("add2", "add10", "mult2", "mult10")
@@ -117,7 +117,7 @@ results.traces_table()
 # does.
 #
 # **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
-# seed, and the fused kernel runs it in about a minute. Our optimiser reaches long inputs in far
+# seed, and the fused kernel runs it in about a minute. The fast recipe reaches long inputs in far
 # fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on

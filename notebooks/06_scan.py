@@ -78,7 +78,7 @@ for method in ("scan", "fused"):
 # the scan would not fit in memory it is timed on fewer traces, and scaled up by padded steps. *Fused*
 # is the kernel as training calls it; through `DFST.forward` and autograd it pays torch's overhead.
 #
-# Timings on a shared machine vary by a third or so between runs. Live, on the one that ran this notebook:
+# Timings on a shared machine vary widely between runs. Live, on the one that ran this notebook:
 
 # %%
 print("timing", task)

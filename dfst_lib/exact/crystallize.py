@@ -37,7 +37,6 @@ class Crystal:
     table: AgentTable
     threshold: float  #: the cosine at which hidden states were clustered
     clusters: int  #: before any were merged
-    centres: Floats  #: [state, hidden unit]: a unit vector from each state of the table
 
 
 class Block(NamedTuple):
@@ -108,8 +107,8 @@ def cluster_and_fold(
     return Machine(machine.action[:count], machine.next[:count], machine.parent[:count]), centres
 
 
-def _spell_out(machine: Machine, symbols: str) -> tuple[AgentTable, list[int]]:
-    """The table, with states numbered breadth first, and the machine's state for each."""
+def _spell_out(machine: Machine, symbols: str) -> AgentTable:
+    """The table, with states numbered breadth first."""
     order, rules = [0], []  # the start founded the first cluster
     for number, state in enumerate(order):
         for read in np.flatnonzero(machine.action[state] >= 0):
@@ -119,15 +118,15 @@ def _spell_out(machine: Machine, symbols: str) -> tuple[AgentTable, list[int]]:
                 order.append(after)
             names = str(number), str(order.index(after))
             rules.append(Rule(names[0], symbols[read], symbols[write], MOVES[move], names[1]))
-    return AgentTable(rules, symbols), order
+    return AgentTable(rules, symbols)
 
 
 def _crystals(model: DFST, data: PackedTraces) -> Iterator[Crystal]:
     for threshold in THRESHOLDS:
         if folded := cluster_and_fold(model, data, threshold):
             machine, centres = folded
-            table, order = _spell_out(merge_greedily(machine, centres @ centres.T), model.symbols)
-            yield Crystal(table, threshold, len(centres), centres[order])
+            table = _spell_out(merge_greedily(machine, centres @ centres.T), model.symbols)
+            yield Crystal(table, threshold, len(centres))
 
 
 def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:

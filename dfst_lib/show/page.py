@@ -12,9 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, PINK, SKY, AMBER, GREY = COLOURS = (
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#666666",
-)  # fmt: skip
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
+COLOURS = BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#e69f00", GREY
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
