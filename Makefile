@@ -13,7 +13,7 @@ all: learn book
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[book,cluster,gpu,test]"
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[book,cluster,gpu,pretrained,studies,test]"
 	touch $@
 
 learn: $(READY)

@@ -13,7 +13,14 @@ parts:
   - caption: Beyond the paper
     chapters:
       - file: notebooks/07_exactness
+      - file: notebooks/08_baselines
       - file: notebooks/09_own_algorithm
+  - caption: Three related studies
+    chapters:
+      - file: notebooks/10_zero
+      - file: notebooks/11_sudoku
+      - file: notebooks/12_maze_arc
+      - file: notebooks/13_caef
   - caption: Reference
     chapters:
       - file: commands

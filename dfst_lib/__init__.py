@@ -24,7 +24,10 @@ _HOMES = {
     "records.run_folder": "SavedModel load_model shipped_models",
     "show.player": "Player play",
     "speed.bench": "bench",
+    "studies.caef.solving": "solve_caef",
     "studies.registry": "reproduce",
+    "studies.serrm.download": "download",
+    "studies.serrm.sudoku.solving": "solve_sudoku",
     "tasks": "Task get_task",
     "tasks.builder": "TableBuilder",
 }

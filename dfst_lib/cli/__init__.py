@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from dfst_lib.cli import exactness, experiments, learning, solving
+from dfst_lib.cli import caef, exactness, experiments, learning, solving, sudoku
 from dfst_lib.errors import DFSTError, DFSTWarning, fault_in_users_code
 
 app = typer.Typer(
@@ -18,6 +18,10 @@ app = typer.Typer(
 )
 for group in (learning, solving, exactness, experiments):
     app.add_typer(group.app)
+app.add_typer(sudoku.app, name="sudoku", help="Solve Sudoku with a trained SE-RRM.")
+app.add_typer(
+    caef.app, name="caef", help="Do arithmetic with a language model as a Turing machine."
+)
 
 
 def _say(kind: str, message: object) -> None:

@@ -10,6 +10,7 @@ import dfst_lib
 from dfst_lib.cli.options import AsJson, Device
 
 app = Typer()
+STUDIES = "exactness, results, ablation, speed, own, baselines, zero, sudoku, maze, arc, caef"
 
 
 @app.command()
@@ -39,7 +40,10 @@ def bench(
 
 @app.command()
 def reproduce(
-    study: Annotated[str, Argument(help="exactness, results, ablation, speed or own.")],
+    study: Annotated[
+        str,
+        Argument(help=f"One of: {STUDIES}."),
+    ],
     profile: Annotated[str, Option(help="quick, full or paper.")] = "quick",
     jobs: Annotated[int, Option(help="Processes on this machine.")] = 1,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
@@ -48,6 +52,13 @@ def reproduce(
         Option(help="For the records; by default results/ for full, else runs/PROFILE/."),
     ] = None,
     only: Annotated[str, Option(help='Run the jobs whose names match, such as "add2-*".')] = "*",
+    device: Device = None,
+    data: Annotated[
+        Path | None, Option(help="The folder of public data, or for zero of your own text.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help="For zero and caef: a Hugging Face model's name or folder.")
+    ] = None,
 ) -> None:
     """Run a study's jobs, skipping those that already have a record."""
     records = dfst_lib.reproduce(**locals(), progress=True)

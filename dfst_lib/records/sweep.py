@@ -5,13 +5,14 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput
+from dfst_lib.extras import require
 from dfst_lib.files import write_json
 from dfst_lib.records.record import FORMAT_VERSION, Record, provenance, read_record
 
@@ -20,13 +21,15 @@ from dfst_lib.records.record import FORMAT_VERSION, Record, provenance, read_rec
 class Job:
     """One call of `function(folder, **config)`, which returns its outcome as JSON values.
 
-    `folder` is for checkpoints, on the disk of whichever machine runs the job.
+    `folder` is for checkpoints, on the disk of whichever machine runs the job. `where` holds more
+    arguments, which say where to compute or to find data and are no part of the job's identity.
     """
 
     study: str
     name: str
     function: Callable[..., dict[str, Any]]
     config: dict[str, Any]
+    where: dict[str, Any] = field(default_factory=dict)
 
     def path(self, results: Path) -> Path:
         return results / self.study / f"{self.name}.json"
@@ -63,23 +66,23 @@ class Job:
 
 def run_job(job: Job, scratch: Path) -> tuple[Job, Record]:
     """Run one job. Its failure is a record too."""
-    origin, started, outcome, error = provenance(), time.process_time(), None, None
+    origin, outcome, error = provenance(), None, None
+    origin["device"] = job.where.get("device", job.config.get("device", "cpu"))
+    started, wall_started = time.process_time(), time.perf_counter()
     try:
-        outcome = job.function(job.folder(scratch), **job.config)
+        outcome = job.function(job.folder(scratch), **job.config, **job.where)
         json.dumps(outcome, allow_nan=False)
     except Exception as failure:
         outcome, error = None, f"{type(failure).__name__}: {failure}"
     seconds = round(time.process_time() - started, 2)
-    return job, job.record(outcome, error, **origin, cpu_seconds=seconds)
+    wall = round(time.perf_counter() - wall_started, 2)
+    return job, job.record(outcome, error, **origin, cpu_seconds=seconds, wall_seconds=wall)
 
 
 def _on_cluster(stack: ExitStack, address: str) -> None:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise DFSTError(
-            '--scheduler needs Dask: install the extra, as in pip install ".[cluster]"'
-        ) from None
+    require("--scheduler", "cluster", "distributed")
+    from distributed import Client
+
     try:
         stack.enter_context(Client(address, timeout=10))
     except (OSError, ValueError) as error:

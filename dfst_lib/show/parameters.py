@@ -27,12 +27,15 @@ def _checked(name: str, value: object) -> object:
     return number
 
 
-def read_parameters(namespace: Mapping[str, Any], names: str = TRAINING) -> dict[str, Any]:
+def read_parameters(
+    namespace: Mapping[str, Any], names: str = TRAINING, own: str = ""
+) -> dict[str, Any]:
     """The parameters called `names` in a notebook's `globals()`, less those that are None.
 
-    A parameter that papermill passed and that is not among `names` is an error.
+    A parameter that papermill passed and that is not among `names` is an error. Those named in
+    `own` are parameters too, and come back as they are, for the caller to check.
     """
-    known = names.split()
+    known = names.split() + own.split()
     for cell in namespace.get("In", ()):  # IPython's history of the cells that have run
         for node in ast.walk(ast.parse(cell if cell.startswith(INJECTED) else "")):
             assigned = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id
@@ -40,4 +43,5 @@ def read_parameters(namespace: Mapping[str, Any], names: str = TRAINING) -> dict
                 raise BadInput(
                     f"unknown parameter {assigned!r}; this notebook takes {', '.join(known)}"
                 )
-    return {name: _checked(name, namespace[name]) for name in known if namespace[name] is not None}
+    given = {name: namespace[name] for name in known if namespace[name] is not None}
+    return {name: v if name in own.split() else _checked(name, v) for name, v in given.items()}

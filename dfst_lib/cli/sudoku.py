@@ -1,0 +1,5 @@
+"""sudoku solve."""
+
+from typer import Typer
+
+app = Typer(rich_markup_mode=None)

@@ -1,0 +1,34 @@
+"""A paper's claims beside what our records say."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from dfst_lib.show.page import Text, table
+
+
+class Finding(StrEnum):
+    REPRODUCED = "reproduced"
+    PARTLY = "partly reproduced"
+    NOT_REPRODUCED = "not reproduced"
+    UNTESTABLE = "not testable at this scale"
+
+    @classmethod
+    def of(cls, *checks: bool) -> "Finding":
+        """From comparisons of our records with the claim.
+
+        >>> print(Finding.of(True, False))
+        partly reproduced
+        """
+        return cls.REPRODUCED if all(checks) else cls.PARTLY if any(checks) else cls.NOT_REPRODUCED
+
+
+class Claim(NamedTuple):
+    claim: str
+    paper: str  #: the paper's figure
+    ours: str  #: computed from the records
+    finding: Finding
+
+
+def claims_table(claims: Iterable[Claim]) -> Text:
+    return table(["Claim", "The paper", "Ours", "Verdict"], claims)

@@ -1,0 +1,1 @@
+"""Sudoku: trained at 9×9, tested at four sizes."""
