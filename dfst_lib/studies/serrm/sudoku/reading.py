@@ -1,0 +1,170 @@
+"""Read Sudoku puzzles as people write them: on one line or as a grid, bare or in a CSV file."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from math import isqrt
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+
+from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.files import PathLike, read_text
+
+SIZES = 4, 9, 16, 25
+COUNTS = tuple(size * size for size in SIZES)
+SYMBOLS = "123456789" + ascii_uppercase[:16]
+HEXADECIMAL = "0123456789ABCDEF"
+BLANKS = {"", ".", "0", "00", "0.0", "-1", "-", "--", "..", "_", "__", "*", "?", "·"}
+LONGEST_LINE = 20_000
+
+_COMMENT = re.compile(r"(#|//).*|^\s*(```|%|sep=).*")
+_WRAPPING = re.compile(r"""["'\[\](){}\u200b\ufeff]""")
+_RULING = re.compile(r"[|/!+\u2500-\u257f]")
+_BORDER = re.compile(r"[-=+|:*_~.' \u2500-\u257f]*[-=+\u2500-\u257f]{2}[-=+|:*_~.' \u2500-\u257f]*")
+
+
+class Puzzle(NamedTuple):
+    line: int
+    grid: np.ndarray  #: uint8 [N, N], with 0 for a blank
+    solution: np.ndarray | None = None  #: if the file gives one beside it
+    symbols: str = SYMBOLS  #: how the file writes 1, 2, …, if it uses one character for each
+
+
+class _Line(NamedTuple):
+    number: int
+    cells: list[str]  #: none, for a title
+    solution: list[str] | None = None
+
+
+def _cells(text: str) -> list[str]:
+    """The cells of a row or of a whole puzzle, by the first reading that gives a possible count."""
+    delimited = [field.strip() for field in re.split(r"[,;\t]", _RULING.sub(" ", text))]
+    words = re.split(r"[\s,;]+", _RULING.sub(" ", text).strip(" \t,;"))
+    barred = [field.strip() for field in _RULING.split(text.strip())[1:-1]]
+    readings = [
+        cells
+        for cells in (delimited, delimited[:-1] if not delimited[-1] else [], words, barred)
+        if cells and all(len(cell) <= 2 or re.fullmatch(r"\d\d?\.0", cell) for cell in cells)
+    ]
+    readings.append([*"".join(words)])
+    return next((cells for cells in readings if len(cells) in SIZES + COUNTS), readings[0])
+
+
+def _blanks(cells: str) -> int:
+    return sum(cell in BLANKS for cell in cells)
+
+
+def _line(number: int, text: str) -> _Line:
+    fields = re.split(r"[\s,;:]+", text.strip())
+    long = [f for f in fields if len(f) >= 12 and re.fullmatch(r"[-\w.*?·]*[\d.][-\w.*?·]*", f)]
+    cells = _cells(text)
+    if long and len(cells) not in COUNTS:  # a row of a table, with names or ratings beside it
+        longest = max(map(len, long))
+        count = longest if longest > 40 or 16 not in map(len, long) else 16
+        puzzle, *others = sorted((f for f in long if len(f) == count), key=_blanks, reverse=True)
+        if count in COUNTS or count > max(SIZES) or re.search(r"[A-Za-z]{3}", text) is None:
+            solved = [other for other in others if not _blanks(other)]
+            return _Line(number, [*puzzle], [*solved[0]] if solved else None)
+    size = len(cells) if len(cells) in SIZES else isqrt(len(cells))
+    is_row = len(cells) in SIZES + COUNTS and _values(cells, size)[0].max() <= size
+    wordy = (
+        re.search(r"[^\W\d_]{3}", text) and 2 * sum(len(f) <= 2 for f in fields) < len(fields) + 4
+    )
+    labels = all(re.fullmatch(r"[^\W\d_]\w*", field) for field in fields if field)
+    is_title = not is_row and (labels or (wordy and not any(map(_blanks, long))))
+    return _Line(number, [] if is_title and any(fields) else cells)
+
+
+def _values(cells: list[str], size: int) -> tuple[np.ndarray, str]:
+    """The cells as numbers, with 255 for one that is none; and the symbols in use."""
+    used, symbols = {cell.upper() for cell in cells}, SYMBOLS
+    if size > 9 and not any(cell.isdigit() for cell in used - BLANKS):
+        symbols = ascii_uppercase
+    elif size == 16 and "0" in used and len(used & BLANKS) > 1 and used - BLANKS <= {*HEXADECIMAL}:
+        symbols = HEXADECIMAL
+    known = dict.fromkeys([*BLANKS, "X"], 0) | {s: n for n, s in enumerate(symbols, 1)}
+    for cell in used - set(known):
+        if match := re.fullmatch(r"([0-9]{1,2})(\.0)?", cell):
+            known[cell] = int(match[1])
+    return np.array([known.get(cell.upper(), 255) for cell in cells], np.uint8), symbols
+
+
+def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
+    """From one line, or from a line for each row."""
+    cells = [cell for line in lines for cell in line.cells]
+    size = isqrt(len(cells))
+    values, symbols = _values(cells, size)
+    box, seen = isqrt(size), set()
+    for index in np.flatnonzero(values).tolist():
+        (row, column), value = divmod(index, size), int(values[index])
+        units = {("row", row), ("column", column), ("box", row // box * box + column // box)}
+        places = {(*unit, value) for unit in units}
+        if value > size or places & seen:
+            where = f"{name}, line {lines[row % len(lines)].number}: {excerpt(cells[index])}"
+            if value > size:
+                raise BadInput(f"{where} is no symbol of a {size}×{size} puzzle")
+            unit, at, _ = max(places & seen)
+            raise BadInput(f"{where} is given twice in {unit} {at + 1}, so the givens clash")
+        seen |= places
+    solution = None
+    if lines[0].solution:
+        solution = _values(lines[0].solution, size)[0].reshape(size, size)
+    return Puzzle(lines[0].number, values.reshape(size, size), solution, symbols[:size])
+
+
+def _lines(text: str, name: str) -> Iterator[_Line]:
+    lines = text.rstrip().split("\n")
+    for number, line in enumerate(lines, start=1):
+        if len(line) > LONGEST_LINE:
+            raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
+        line = _WRAPPING.sub("", _COMMENT.sub("", line)).replace("\xa0", " ")
+        # A lone number before a puzzle is its box size or its place in a list.
+        label = number < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
+        if line.strip(" ") and not label and not _BORDER.fullmatch(line.strip()):
+            found = _line(number, line)
+            if any(found.cells) or len(found.cells) in (0, *SIZES):
+                yield found
+
+
+def _block(name: str, lines: list[_Line]) -> Iterator[Puzzle]:
+    """The puzzles in a run of lines that have one number of cells."""
+    count, where = len(lines[0].cells), f"{name}, line {lines[0].number}"
+    filled = [line for line in lines if any(line.cells)]
+    if count not in SIZES + COUNTS:
+        raise BadInput(
+            f"{where} has {count} cells, but a puzzle has 16, 81, 256 or 625, "
+            "and a row has 4, 9, 16 or 25"
+        )
+    large = count == 16 and sum(_values(line.cells, 16)[0].max() > 4 for line in filled)
+    if count not in SIZES or (count == 16 and 2 * large <= len(filled)):
+        yield from (_puzzle(name, [line]) for line in filled)
+        return
+    # A spreadsheet's empty row is either a row of blanks or a gap between puzzles.
+    rows = filled if len(filled) % count == 0 else lines
+    if len(rows) % count:
+        start = filled[len(filled) // count * count].number
+        raise BadInput(
+            f"{name}, line {start}: this {count}×{count} grid has {len(filled) % count} rows; "
+            "check it and the grids before it"
+        )
+    yield from (_puzzle(name, rows[at : at + count]) for at in range(0, len(rows), count))
+
+
+def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
+    """All the puzzles in `text`, or an error that names the line at fault.
+
+    >>> parse_puzzles("1.|.4\\n..|1.\\n--+--\\n2.|..\\n..|.1")[0].grid[0].tolist()
+    [1, 0, 0, 4]
+    """
+    runs = groupby(_lines(text, name), lambda line: len(line.cells))
+    blocks = [[*lines] for count, lines in runs if count]
+    blocks.sort(key=lambda lines: len(lines[0].cells) in SIZES + COUNTS)  # a bad count comes first
+    if not (puzzles := [puzzle for lines in blocks for puzzle in _block(name, lines)]):
+        raise BadInput(f"{name} holds no Sudoku puzzle")
+    return puzzles
+
+
+def read_puzzles(path: PathLike) -> list[Puzzle]:
+    return parse_puzzles(read_text(path), str(path))

@@ -1,0 +1,118 @@
+"""Sudoku files, in the forms that people write."""
+
+import gzip
+from contextlib import suppress
+from math import isqrt
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dfst_lib import BadInput
+from dfst_lib.studies.serrm.sudoku.reading import SIZES, SYMBOLS, parse_puzzles, read_puzzles
+
+
+def solved(size):
+    box, (rows, columns) = isqrt(size), np.indices((size, size))
+    return (rows * box + rows // box + columns) % size + 1
+
+
+def puzzle(size, seed=0):
+    return solved(size) * (np.random.default_rng(seed).random((size, size)) < 0.6)
+
+
+def spelt(grid, blank=".", between="", rows="", symbols=SYMBOLS):
+    return rows.join(between.join(symbols[v - 1] if v else blank for v in row) for row in grid)
+
+
+NUMBERS = [str(number) for number in range(1, 26)]
+
+
+def boxed(grid, bar="|", rule="-", cross="+"):
+    box, lines = isqrt(len(grid)), []
+    for index, row in enumerate(grid):
+        lines += [cross + (rule * 7 + cross) * box] * (index % box == 0)
+        lines.append(f"{bar} {spelt(row.reshape(box, box), '.', ' ', f' {bar} ', NUMBERS)} {bar}")
+    return "\n".join([*lines, lines[0]])
+
+
+FORMS = {
+    "dots": spelt,
+    "zeros": lambda g: spelt(g, "0"),
+    "dashes": lambda g: spelt(g, "-"),
+    "lower case": lambda g: spelt(g).lower(),
+    "slashes": lambda g: spelt(g, rows="/"),
+    "rated": lambda g: f"{spelt(g)}  ED=7.1/1.2 # hard",
+    "commas on one line": lambda g: spelt(g, "0", ",", ",", NUMBERS),
+    "rows": lambda g: "Grid 01\n" + spelt(g, "0", rows="\n"),
+    "spaced rows": lambda g: spelt(g, "_", " ", "\n") + "\n",
+    "spreadsheet": lambda g: spelt(g, "", ",", "\n", NUMBERS),
+    "semicolons": lambda g: spelt(g, "", ";", "\n", NUMBERS),
+    "nested lists": lambda g: "[[" + spelt(g, "0", ", ", "],\n [", NUMBERS) + "]]",
+    "box size first": lambda g: f"{isqrt(len(g))}\n1\n" + spelt(g, "-1", "\t", "\t\n", NUMBERS),
+    "borders": boxed,
+    "drawn borders": lambda g: boxed(g, "│", "─", "┼"),
+    "table": lambda g: f'id,Solution,Puzzle\n7,"{spelt(solved(len(g)))}","{spelt(g, "0")}"',
+}
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_reads_alike(form, size):
+    grids = [puzzle(size, seed) for seed in range(3)]
+    found = parse_puzzles("# mine\n" + "\n".join(map(FORMS[form], grids)))
+    assert [p.grid.tolist() for p in found] == [grid.tolist() for grid in grids]
+    assert form != "table" or (found[0].solution == solved(size)).all()
+
+
+@pytest.mark.parametrize("symbols", ["0123456789ABCDEF", "ABCDEFGHIJKLMNOP"])
+def test_other_alphabets(symbols):
+    (found,) = parse_puzzles(spelt(puzzle(16), rows="\n", symbols=symbols))
+    assert (found.grid == puzzle(16)).all() and found.symbols == symbols
+
+
+def test_an_empty_spreadsheet_row_is_blanks_or_a_gap():
+    gappy = puzzle(9) * (np.arange(9) != 4)[:, None]
+    assert (parse_puzzles(FORMS["spreadsheet"](gappy))[0].grid == gappy).all()
+    assert len(parse_puzzles("\n,,,,,,,,\n".join([FORMS["spreadsheet"](puzzle(9))] * 2))) == 2
+
+
+def test_a_zipped_windows_file_of_mixed_sizes(tmp_path):
+    text = "\r\n".join(spelt(puzzle(size)) for size in SIZES)
+    (path := tmp_path / "p.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
+    assert [(p.line, len(p.grid)) for p in read_puzzles(path)] == [*enumerate(SIZES, 1)]
+
+
+NINE, ROWS = spelt(puzzle(9)), spelt(puzzle(9), rows="\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"{NINE}\n{NINE[:-1]}\n{NINE}", "line 2 has 80 cells"),
+        (f"name,puzzle\nfirst,{NINE}1", "line 2 has 82 cells"),
+        (f"name,puzzle\nfirst,{NINE}\nsecond,{NINE[:20]}", "line 3 has"),
+        (spelt(puzzle(16)).lower()[:-3], "line 1 has 253 cells"),
+        (ROWS[:25] + ROWS[26:], "line 3 has 8 cells"),
+        (ROWS[:-10], "line 1: this 9×9 grid has 8 rows"),
+        (f"{NINE}\n55{'.' * 79}", "line 2: '5' is given twice in row 1"),
+        ("1...\n....\n1...\n....", "line 3: '1' is given twice in column 1"),
+        ("1....1..........", "twice in box 1"),
+        (f"{NINE[:-1]}Z", "'Z' is no symbol of a 9×9"),
+        ("# nothing\npuzzle,solution\n", "holds no Sudoku"),
+        ("1" * 30_000, "longer than"),
+    ],
+)
+def test_a_fault_is_reported_by_line(text, words):
+    with pytest.raises(BadInput, match=words):
+        parse_puzzles(text)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([*FORMS]), st.integers(0, 200), st.integers(0, 5), st.text(max_size=4))
+def test_a_damaged_file_is_read_or_refused(form, at, cut, inserted):
+    text = FORMS[form](puzzle(9))
+    with suppress(BadInput):
+        for found in parse_puzzles(text[:at] + inserted + text[at + cut :]):
+            assert found.grid.max() <= len(found.grid)
