@@ -15,10 +15,11 @@ def evaluate(
     split: str = "test",
     jobs: int | None = None,
     progress: bool = False,
+    device: str = "cpu",
 ) -> Generalisation:
     """The model's PLG and RLG, up to `eval_digits`, on `jobs` threads (by default, every core)."""
     saved = load_model(model)
     chosen = saved.task if task is None else get_task(task)
     if chosen is None or not chosen.can_sample:
         raise BadInput(f"{saved.folder} has no task that makes longer inputs; name one with --task")
-    return length_generalisation(saved.network, chosen, eval_digits, split, jobs, progress)
+    return length_generalisation(saved.network, chosen, eval_digits, split, jobs, progress, device)

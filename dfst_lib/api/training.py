@@ -149,7 +149,8 @@ def train(
     def validate(network: DFST, show: bool = False) -> Generalisation | None:
         if teacher is None or not teacher.can_sample:
             return None
-        return length_generalisation(network, teacher, eval_digits, "validation", jobs, show)
+        options = "validation", jobs, show, trainer.config.device
+        return length_generalisation(network, teacher, eval_digits, *options)
 
     if not (folder / runs.WEIGHTS).exists():
         say(f"training at width {trainer.config.hidden} in {folder}")

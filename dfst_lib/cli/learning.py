@@ -94,9 +94,12 @@ def evaluate(
     task: TaskOption = None,
     jobs: Annotated[int | None, Option(help="Threads; by default one for each core.")] = None,
     as_json: AsJson = False,
+    device: Device = None,
 ) -> None:
     """Find the longest inputs on which a model still acts as the expert."""
-    found = dfst_lib.evaluate(model, eval_digits, task=task, jobs=jobs, progress=True)
+    found = dfst_lib.evaluate(
+        model, eval_digits, task=task, jobs=jobs, progress=True, device=device or "cpu"
+    )
     mistake = found.mistake
     if as_json:
         print(json.dumps(found.to_json() | {"mistake": mistake and vars(mistake)}))

@@ -4,10 +4,12 @@ Agreeing with the expert at every step is the same as running alone and leaving 
 So the expert runs a stretch, the network follows it, and no trace is ever stored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
@@ -15,9 +17,9 @@ from joblib import cpu_count
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.run import Status, TableRun
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.learn.config import whole_number
-from dfst_lib.model.dfst import DFST
-from dfst_lib.model.fused import Stack
+from dfst_lib.learn.config import checked, whole_number
+from dfst_lib.learn.trainer import require_device
+from dfst_lib.model.dfst import DFST, triton_fits
 from dfst_lib.model.stepping import Follower
 from dfst_lib.progress import progress_bar
 from dfst_lib.tasks.base import Task
@@ -48,7 +50,7 @@ LADDER = (
     5000,
 )
 SPLITS = ("test", "validation")  # their random inputs differ; the hard inputs are the same
-GROUP = 64  # runs that one thread follows at a time
+GROUP, GPU_GROUP = 64, 256  # runs that one thread follows at a time
 STRETCH = 2**13 + 64  # steps; not a power of two, at which the logs would share cache sets
 GROUP_CELLS = 2**27  # bounds the memory of a group's grids
 
@@ -92,10 +94,10 @@ def sizes_up_to(cap: int) -> list[int]:
 
 
 def _follow(
-    weights: Stack, task: Task, expert: AgentTable, inputs: Sequence[str], stop: Event
+    start: Callable[[int], Any], task: Task, expert: AgentTable, inputs: Sequence[str], stop: Event
 ) -> Mistake | None:
     runs = [TableRun(expert, text) for text in inputs]
-    follower, logs = Follower(weights, len(runs)), np.empty((len(runs), 3, STRETCH), dtype=np.uint8)
+    follower, logs = start(len(runs)), np.empty((len(runs), 3, STRETCH), dtype=np.uint8)
     limit = max(map(task.step_limit, inputs))
     while not stop.is_set():
         lengths = np.array([run.advance(STRETCH, log) for run, log in zip(runs, logs, strict=True)])
@@ -111,9 +113,12 @@ def _follow(
 
 
 def find_mistake(
-    model: DFST, task: Task, inputs: Sequence[str], jobs: int | None = None
+    model: DFST, task: Task, inputs: Sequence[str], jobs: int | None = None, device: str = "cpu"
 ) -> Mistake | None:
-    """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core."""
+    """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core.
+
+    The expert always runs on the CPU; so does a network that the Triton kernel cannot take.
+    """
     if not inputs:
         return None
     expert, weights, jobs = task.table.over(model.symbols), model.to_stack(), jobs or cpu_count()
@@ -121,12 +126,17 @@ def find_mistake(
         raise BadInput(f"the task uses {expert.symbols!r}, but the model knows {model.symbols!r}")
     cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
     most = max(min(GROUP, GROUP_CELLS // cells), 1)
+    start: Callable[[int], Any] = partial(Follower, weights)
+    if device == "cuda" and triton_fits(len(model.symbols), model.hidden):
+        from dfst_lib.model import triton_fused
+
+        start, jobs = partial(triton_fused.Follower, weights), 1  # one launch takes a whole group
+        most = max(min(GPU_GROUP, GROUP_CELLS // cells), 1)
     count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))
     stop = Event()
     with ThreadPoolExecutor(jobs) as pool:
         groups = [
-            pool.submit(_follow, weights, task, expert, inputs[i::count], stop)
-            for i in range(count)
+            pool.submit(_follow, start, task, expert, inputs[i::count], stop) for i in range(count)
         ]
         try:
             return next(filter(None, (group.result() for group in groups)), None)
@@ -141,9 +151,11 @@ def length_generalisation(
     split: str = "test",
     jobs: int | None = None,
     progress: bool = False,
+    device: str = "cpu",
 ) -> Generalisation:
     """Test growing sizes, up to `eval_digits` or the first mistake on a random input."""
     eval_digits = check_cap(task, eval_digits)
+    require_device(str(checked("device", device)))
     if jobs is not None and jobs < 1:
         raise BadInput(f"jobs must be at least 1, not {jobs}")
     if split not in SPLITS:
@@ -157,11 +169,11 @@ def length_generalisation(
             bar.set_postfix(size=size, refresh=False)
             rng = np.random.default_rng([SPLITS.index(split), 2, size])
             inputs = [task.sample(rng, size) for _ in range(RANDOM_INPUTS)]
-            if found := find_mistake(model, task, inputs, jobs):
+            if found := find_mistake(model, task, inputs, jobs, device):
                 mistake = mistake or found
                 break
             probabilistic = size
-            mistake = mistake or find_mistake(model, task, [*task.hard_inputs(size)], jobs)
+            mistake = mistake or find_mistake(model, task, [*task.hard_inputs(size)], jobs, device)
             robust = robust if mistake else size
             bar.update()
     return Generalisation(robust, probabilistic, eval_digits, mistake)

@@ -1,4 +1,4 @@
-"""The loss on a batch and its gradient: by the fused kernel, or by torch on any device."""
+"""The loss on a batch and its gradient: by a fused kernel, or by torch on any device."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from dfst_lib.extras import require
 from dfst_lib.grid.table import MOVES
 from dfst_lib.learn.data import Dataset
 from dfst_lib.model import fused
@@ -34,6 +35,16 @@ def fused_backprop(
     stacks = [fused.Stack(*(tensor.numpy() for tensor in pair)) for pair in (weights, gradient)]
     steps, starts, ends = data.steps, data.starts, data.ends
     return lambda picks: fused.loss_and_gradient(tape, *stacks, steps, starts[picks], ends[picks])
+
+
+def triton_backprop(data: Dataset, weights: list[Tensor], gradient: list[Tensor]) -> Backprop:
+    """For a GPU, if `triton_fits`."""
+    require("the Triton kernel", "gpu", "triton")
+    from dfst_lib.model.triton_fused import loss_and_gradient
+
+    steps = torch.tensor(data.steps, device=weights[0].device).contiguous()
+    starts, lengths = data.starts, data.lengths
+    return lambda picks: loss_and_gradient(weights, gradient, steps, starts[picks], lengths[picks])
 
 
 def torch_backprop(

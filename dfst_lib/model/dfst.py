@@ -8,7 +8,8 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput
+from dfst_lib.extras import require
 from dfst_lib.grid.table import BLANK, MAX_SYMBOLS, MOVES
 from dfst_lib.model.fused import Stack
 from dfst_lib.model.fused_autograd import FusedScores, to_stack
@@ -16,6 +17,7 @@ from dfst_lib.model.scan import read_out, states_loop, states_scan
 
 METHODS = ("fused", "loop", "scan", "compiled", "triton")
 MAX_HIDDEN = 1024
+TRITON_OUTPUTS = 128
 
 
 class Scores(NamedTuple):
@@ -59,8 +61,9 @@ class DFST(nn.Module):
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length.
 
-        `method` is "fused" (the default for float32 on the CPU), "scan" (elsewhere), "loop",
-        "compiled" (the loop under `torch.compile`, which needs a C++ compiler) or "triton".
+        `method` is "fused" (the default for float32 on the CPU), "triton" (the default on a GPU,
+        where it fits), "scan" (elsewhere), "loop" or "compiled" (the loop under `torch.compile`,
+        which needs a C++ compiler).
         """
         if reads.ndim != 2 or not reads.numel():
             raise BadInput(f"reads must have the shape [batch, time], not {list(reads.shape)}")
@@ -94,9 +97,13 @@ class DFST(nn.Module):
         return f"symbols={self.symbols!r}, hidden={self.hidden}"
 
 
+def triton_fits(symbols: int, hidden: int) -> bool:
+    """Whether the Triton kernels are installed, and one program can hold a whole matrix."""
+    return hidden + symbols + len(MOVES) <= TRITON_OUTPUTS and find_spec("triton") is not None
+
+
 def _triton_states() -> Callable[..., Tensor]:
-    if not find_spec("triton"):
-        raise DFSTError('the Triton kernel needs an extra: pip install ".[gpu]"')
+    require("the Triton kernel", "gpu", "triton")
     from dfst_lib.model.triton_kernels import TritonStates
 
     return TritonStates.apply
@@ -111,7 +118,9 @@ def stacked_scores(
 ) -> Float[Tensor, "batch time score"]:
     """`DFST.forward` as a function of the stacked weights."""
     fusable = matrices.is_cpu and matrices.dtype == torch.float32
-    method = method or ("fused" if fusable else "scan")
+    on_gpu = matrices.is_cuda and matrices.dtype == torch.float32
+    fallback = "triton" if on_gpu and triton_fits(len(matrices), len(h0)) else "scan"
+    method = method or ("fused" if fusable else fallback)
     if method not in METHODS:
         raise BadInput(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
     if method == "fused":

@@ -68,7 +68,9 @@ def train_and_test(folder: Path, task: str, test_digits: int = 0, **options: Any
         result = train(task, folder, resume=True, jobs=1, **options)
     outcome = summarise(result)
     if test_digits:
-        found = length_generalisation(result.model.network, get_task(task), test_digits, jobs=1)
+        found = length_generalisation(
+            result.model.network, get_task(task), test_digits, jobs=1, device=result.config.device
+        )
         outcome["test"] = found.to_json()
     return outcome
 

@@ -7,6 +7,7 @@ from dfst_lib.records.sweep import Job
 from dfst_lib.speed.bench import PAPER_TASKS, bench, bench_task
 from dfst_lib.speed.costs import evaluation_costs, training_costs
 from dfst_lib.speed.scaling import scaling_point
+from dfst_lib.studies.runs import seeded
 
 #: (length, hidden, batch). 400 steps is the longest mult10 training trace, give or take.
 POINTS = {
@@ -24,8 +25,8 @@ def task_costs(_: Path, task: str, compiled: bool, size: int) -> dict[str, Any]:
     }
 
 
-def gpu_pass(_: Path, task: str) -> dict[str, Any]:
-    return bench(task, device="cuda")[task]
+def gpu_pass(_: Path, task: str, device: str) -> dict[str, Any]:
+    return bench(task, device=device)[task]
 
 
 def scaling(_: Path, series: str, points: list[tuple[int, int, int]]) -> dict[str, Any]:
@@ -33,9 +34,13 @@ def scaling(_: Path, series: str, points: list[tuple[int, int, int]]) -> dict[st
 
 
 def jobs(profile: str) -> list[Job]:
-    """`paper` is the benchmark on a GPU."""
+    """`paper` is the benchmark on a GPU, and one whole run there."""
     if profile == "paper":
-        return [Job("speed", f"{task}-gpu", gpu_pass, {"task": task}) for task in PAPER_TASKS]
+        gpu = {"device": "cuda"}
+        passes = [Job("speed", f"{t}-gpu", gpu_pass, {"task": t}, gpu) for t in PAPER_TASKS]
+        return passes + seeded(
+            "speed", "gpu-run", 1, "add10", eval_digits=60, test_digits=400, **gpu
+        )
     quick = profile == "quick"
     found = []
     for task in PAPER_TASKS[:1] if quick else PAPER_TASKS:

@@ -91,6 +91,12 @@ def test_training_through_the_torch_scan(device):
     assert losses[-1][1] < losses[0][1] / 2
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_trains_as_the_cpu_does():
+    cpu, gpu = (finish(trainer(recipe="paper", steps=50, device=d)) for d in ("cpu", "cuda"))
+    assert_close(gpu.tensors["matrices"], cpu.tensors["matrices"], rtol=0, atol=1e-3)
+
+
 def test_a_diverging_run_backs_off_or_stops():
     rescued = finish(trainer(steps=2000, rate=0.5))
     assert rescued.backoffs and rescued.step == 2000 and rescued.losses[-1][1] < 0.2

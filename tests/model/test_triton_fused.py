@@ -1,0 +1,80 @@
+"""The Triton kernels against the CPU's: on a GPU if there is one, else in Triton's interpreter."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from dfst_lib import evaluate, get_task, load_model, table_to_dfst
+from dfst_lib.learn.data import watch
+from dfst_lib.learn.gradients import torch_backprop, triton_backprop
+from dfst_lib.model import stepping
+from dfst_lib.speed.bench import busy_model
+
+pytest.importorskip("triton")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def check_gradient(name, hidden, inputs, device):
+    data = watch(get_task(name).table, inputs)
+    start, found = busy_model(data.symbols, hidden).to_stack(), []
+    for where, dtype in ((device, torch.float32), ("cpu", torch.float64)):
+        weights = [torch.tensor(array, device=where, dtype=dtype) for array in start]
+        gradient = [torch.zeros_like(tensor) for tensor in weights]
+        arguments = data, weights, gradient
+        backprop = torch_backprop(*arguments, "loop") if found else triton_backprop(*arguments)
+        loss = backprop(np.arange(len(inputs))[::-1])
+        found.append([torch.tensor(loss), *(tensor.float().cpu() for tensor in gradient)])
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-6)
+
+
+def check_following(name, inputs, device):
+    """Networks that are right, that overflow or vanish unless rescaled, and that fail."""
+    from dfst_lib.model.triton_fused import Follower
+
+    table, counts = get_task(name).table, []
+    data = watch(table, inputs)
+    logs = np.ascontiguousarray(data.padded(np.arange(len(inputs)))[0].permute(1, 0, 2), np.uint8)
+    for factor, noise in ((1, 0), (1e9, 0), (1e-9, 0), (1, 1), (0, 0), (np.inf, 0)):
+        model = table_to_dfst(table)
+        model.A.data = (model.A.data + noise * busy_model(table.symbols, model.hidden).A) * factor
+        stack, first = model.to_stack(), np.minimum(data.lengths, 9)
+        found = []
+        for follower in (
+            Follower(stack, len(inputs), device),
+            stepping.Follower(stack, len(inputs)),
+        ):
+            right = follower.follow(logs, first)
+            rest = (data.lengths - first) * (right == first)
+            found.append(right + follower.follow(logs[:, :, 9:].copy(), rest))
+        np.testing.assert_array_equal(*found)
+        counts.append(found[0].sum())
+    assert counts[0] == counts[1] == counts[2] == data.lengths.sum() > counts[3] > counts[4]
+
+
+def test_in_the_interpreter():
+    code = (
+        f"import runpy; tests = runpy.run_path({__file__!r}); inputs = ['1+1', '10+0'];"
+        "tests['check_gradient']('add2', 12, inputs, 'cpu');"
+        "tests['check_following']('add2', inputs, 'cpu')"
+    )
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"TRITON_INTERPRET": "1"}, check=True
+    )
+
+
+@needs_gpu
+@pytest.mark.parametrize(("name", "hidden"), [("add2", 12), ("add10", 20), ("mult10", 108)])
+def test_on_a_gpu(name, hidden):
+    task, rng = get_task(name), np.random.default_rng(0)
+    inputs = [task.sample_up_to(rng, 4) for _ in range(8)]
+    check_gradient(name, hidden, inputs, "cuda")
+    check_following(name, inputs, "cuda")
+
+
+@needs_gpu
+def test_a_shipped_network_is_right_on_a_gpu_too():
+    assert evaluate(load_model("add10"), 60, device="cuda").robust == 60
