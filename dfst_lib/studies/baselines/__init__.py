@@ -1,0 +1,1 @@
+"""Other learners beside the DFST, all tested on the same inputs."""

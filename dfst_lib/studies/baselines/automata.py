@@ -1,0 +1,85 @@
+"""AALpy's passive learners: fold the tree of the traces into a Mealy machine, with no gradients.
+
+Both keep some states as settled (red) and try to merge their successors (blue) into them. RPNI
+takes the first merge that contradicts no trace; EDSM takes the one with the most evidence.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aalpy.learning_algs.general_passive.DataHandler import CountDataHandler
+from aalpy.learning_algs.general_passive.GeneralizedStateMerging import run_GSM
+from aalpy.learning_algs.general_passive.ScoreFunctionsGSM import (
+    EDSM_frequency_score,
+    EDSM_score,
+    SimpleScoreCalculation,
+)
+
+from dfst_lib.api.sources import task_dataset
+from dfst_lib.errors import BadInput
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.trace import Trace
+from dfst_lib.studies.baselines.scoring import Learned, table_judge
+from dfst_lib.tasks.base import Task
+
+
+def _visits(node: Any) -> int:
+    return sum(sum(counts.values()) for counts in node.data.transition_count.values())
+
+
+def _shared_rules(merged: dict[Any, Any]) -> int:
+    """How many rules a merge finds twice."""
+    before = sum(1 for node in merged for _ in node.child_iterator())
+    return before - sum(1 for node in set(merged.values()) for _ in node.child_iterator())
+
+
+#: What counts as evidence for a merge. None is RPNI.
+EVIDENCE = {
+    "none": None,
+    "states": EDSM_score(),
+    "visits": EDSM_frequency_score(),
+    "rules": _shared_rules,
+}
+#: Which blue states may be merged next: any, or only the first in some order.
+ORDERS = {"any": None, "shortest": "short-lex", "busiest": lambda node: -_visits(node)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    evidence: str = "states"
+    order: str = "any"
+
+    def __post_init__(self) -> None:
+        for name, known in (("evidence", EVIDENCE), ("order", ORDERS)):
+            if (value := getattr(self, name)) not in list(known):
+                raise BadInput(f"{name} must be one of {', '.join(known)}, not {value!r}")
+
+
+def merged_table(traces: Sequence[Trace], symbols: str, chosen: Settings) -> AgentTable:
+    """The Mealy machine that AALpy finds, from what is read to what is done, as an agent table."""
+    counted = chosen.evidence == "visits" or chosen.order == "busiest"
+    machine = run_GSM(
+        [[(read, write + move) for read, write, move in zip(*t, strict=True)] for t in traces],
+        output_behavior="mealy",
+        data_format="io_traces",
+        score_calc=SimpleScoreCalculation(score_function=EVIDENCE[chosen.evidence]),
+        data_handler=CountDataHandler() if counted else None,
+        node_order=ORDERS[chosen.order],
+        consider_only_min_blue=chosen.order != "any",
+    )
+    states = dict.fromkeys([machine.initial_state, *machine.states])
+    rules = [
+        (state.state_id, read, *state.output_fun[read], after.state_id)
+        for state in states
+        for read, after in state.transitions.items()
+    ]
+    return AgentTable(rules, symbols)
+
+
+def learn(task: Task, chosen: Settings, seed: int) -> Learned:
+    data, started = task_dataset(task, seed=seed), time.process_time()
+    table = merged_table(data.traces, data.symbols, chosen)
+    seconds, judge = time.process_time() - started, table_judge(table, task)
+    return Learned(judge, len(data.traces), task.train_size, len(table.rules), seconds, table=table)

@@ -1,0 +1,56 @@
+"""Questions and answers as arrays of digits, lowest first, for learners that see no traces."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dfst_lib.grid.table import encode
+from dfst_lib.tasks.arithmetic import Arithmetic
+
+Pairs = np.ndarray  #: [example, operand, digit]
+
+
+def pairs_of(task: Arithmetic, texts: Sequence[str]) -> Pairs:
+    """From inputs whose operands all have one length."""
+    digits = encode("".join(texts).replace(task.operator, ""), task.digits)
+    return digits.reshape(len(texts), 2, -1)[..., ::-1].astype(np.int64)
+
+
+def worked(task: Arithmetic, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """The digits of each result, and the carry out of each, as `[example, 2 × length + 1]`."""
+    count, _, length = pairs.shape
+    columns = np.zeros((count, 2 * length + 1), np.int64)
+    if task.family == "add":
+        columns[:, :length] = pairs.sum(axis=1)
+    else:
+        for place in range(length):
+            columns[:, place : place + length] += pairs[:, 0] * pairs[:, 1, place, None]
+    for place in range(2 * length):
+        columns[:, place + 1] += columns[:, place] // task.base
+    return columns % task.base, columns // task.base
+
+
+def training_pairs(task: Arithmetic, samples: int, digits: int, seed: int) -> list[Pairs]:
+    """As many pairs of each length from 1 to `digits`; short ones must recur.
+
+    Like the DFST's traces, they include every repeated-digit pair.
+    """
+    rng, found = np.random.default_rng([seed, 3]), []
+    for length in range(1, digits + 1):
+        pairs = rng.integers(task.base, size=(samples // digits, 2, length))
+        repeated = pairs_of(task, list(task.hard_inputs(length)))[: len(pairs)]
+        pairs[: len(repeated)] = repeated
+        found.append(pairs)
+    return found
+
+
+def count_distinct(groups: Sequence[Pairs]) -> int:
+    return sum(len({pair.tobytes() for pair in pairs}) for pairs in groups)
+
+
+def stacked(groups: Sequence[np.ndarray], fill: int) -> np.ndarray:
+    """Rows of growing widths as one array, filled out on the right."""
+    width = groups[-1].shape[1]
+    margins = [((0, 0), (0, width - rows.shape[1])) for rows in groups]
+    padded = zip(groups, margins, strict=True)
+    return np.concatenate([np.pad(rows, margin, constant_values=fill) for rows, margin in padded])

@@ -1,0 +1,171 @@
+"""The Neural GPU: one convolutional GRU, applied to the input as many times as it has cells.
+
+It follows Kaiser and Sutskever (2016), on one row of cells. `diagonal` and `hard` are the two
+improvements of Freivalds and Liepins (2018).
+"""
+
+import math
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, dropout, linear, pad
+
+from dfst_lib.studies.baselines import examples
+from dfst_lib.studies.baselines.scoring import Learned, Marks
+from dfst_lib.studies.neural.loop import fit
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.tasks.arithmetic import Arithmetic
+
+EMPTY = -1  # a cell past the end of a short example
+SATURATION = 0.01  # the cost of saturated hard units, as a share of the loss
+
+
+@dataclass(frozen=True)
+class Settings:
+    digits: int = 20
+    samples: int = 200_000
+    maps: int = 96
+    diagonal: bool = True  #: a third of the maps drift left, and a third right
+    hard: bool = True  #: piecewise-linear units, with a cost on saturating them
+    drop: float = 0.1
+    copies: int = 3  #: relaxation: so many sets of weights take turns, until they are pulled to one
+    relaxed: float = 0.3  #: the share of the steps before they are one
+    curriculum: float = 0.4  #: the share of the steps over which longer examples are let in
+    noise: float = 1e-4  #: on the gradient
+    optimizer: str = "muon"
+    rate: float = 0.02
+    steps: int = 1500
+    batch: int = 128
+
+
+def _neighbours(cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    padded = pad(cells, (0, 0, 1, 1))
+    return padded[:, :-2], cells, padded[:, 2:]
+
+
+def cgru(
+    state: Tensor,
+    live: Tensor,
+    weights: Tensor,
+    bias: Tensor,
+    diagonal: bool,
+    hard: bool,
+    drop: float,
+) -> tuple[Tensor, Tensor]:
+    """One step on the `live` cells of `[batch, cell, map]`, and how saturated each cell is."""
+    maps, around = state.shape[-1], _neighbours(state)
+    gates = linear(torch.cat(around, -1), weights[: 2 * maps]) + bias[: 2 * maps]
+    opened = (gates + 1) / 2 if hard else 1.2 * gates.sigmoid() - 0.1
+    keep, reset = opened.clamp(0, 1).chunk(2, -1)
+    fresh = (
+        linear(torch.cat(_neighbours(reset * state), -1), weights[2 * maps :]) + bias[2 * maps :]
+    )
+    excess = (torch.cat([gates, fresh], -1).abs() - 0.9).relu().sum(-1, keepdim=True)
+    fresh = dropout(fresh.clamp(-1, 1) if hard else fresh.tanh(), drop, training=drop > 0)
+    kept = state
+    if diagonal:
+        kept = torch.cat([cells.chunk(3, -1)[side] for side, cells in enumerate(around)], -1)
+    return torch.where(live, fresh + keep * (kept - fresh), state), excess * live
+
+
+@cache
+def _fused_cgru() -> Callable[..., tuple[Tensor, Tensor]]:
+    """For training on a GPU, where the step is otherwise all launch time."""
+    can_compile = find_spec("triton") and shutil.which("gcc")
+    return torch.compile(cgru, dynamic=False) if can_compile else cgru
+
+
+class NeuralGPU(nn.Module):
+    def __init__(self, base: int, settings: Settings) -> None:
+        super().__init__()
+        self.settings, maps = settings, settings.maps
+        self.embed, self.head = nn.Embedding(base + 1, maps), nn.Linear(maps, base)
+        nn.init.normal_(self.embed.weight, std=0.5)
+        start = torch.randn(3 * maps, 3 * maps) / math.sqrt(3 * maps)
+        self.weights = nn.Parameter(0.5 * start.repeat(settings.copies, 1))
+        self.bias = nn.Parameter(torch.tensor([0.7, 0.5, 0.0]).repeat_interleave(maps))
+
+    @property
+    def parameter_count(self) -> int:
+        """Once the copies are one."""
+        spare = self.weights.numel() - self.weights.numel() // self.settings.copies
+        return sum(p.numel() for p in self.parameters()) - spare
+
+    def forward(
+        self, cells: Tensor, steps: Tensor | None = None, pull: Tensor | float = 1.0
+    ) -> tuple[Tensor, Tensor]:
+        """Each cell's digit scores, and the total saturation. A short example stops early.
+
+        `steps` counts up to the longest example's length. `pull` draws the copies to their mean.
+        """
+        inside, chosen = (cells != EMPTY)[..., None], self.settings
+        steps = torch.arange(cells.shape[1], device=cells.device) if steps is None else steps
+        live = inside & (steps.view(-1, 1, 1, 1) < inside.sum(1, keepdim=True))
+        copies = self.weights.unflatten(0, (chosen.copies, -1))
+        turns = (copies + pull * (copies.mean(0) - copies)).unbind()
+        state, excesses = self.embed(cells.clamp(min=0)).tanh() * inside, []
+        apply = _fused_cgru() if self.training and cells.is_cuda else cgru
+        options = chosen.diagonal, chosen.hard, chosen.drop * self.training
+        for step, now in enumerate(live):
+            state, excess = apply(state, now, turns[step % chosen.copies], self.bias, *options)
+            excesses.append(excess)
+        return self.head(state), torch.stack(excesses).sum()
+
+
+def laid_out(task: Arithmetic, pairs: examples.Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """The cells `a`, operator, `b`, and the result's digits that should replace them."""
+    operator = np.full((len(pairs), 1), task.base)
+    return np.hstack([pairs[:, 0], operator, pairs[:, 1]]), examples.worked(task, pairs)[0]
+
+
+def learn(
+    task: Arithmetic,
+    chosen: Settings,
+    seed: int,
+    device: str = "cpu",
+    checkpoint: Path | None = None,
+) -> Learned:
+    groups = examples.training_pairs(task, chosen.samples, chosen.digits, seed)
+    cells, targets = (
+        torch.from_numpy(examples.stacked(part, EMPTY)).to(device)
+        for part in zip(*(laid_out(task, pairs) for pairs in groups), strict=True)
+    )
+    torch.manual_seed(seed)
+    model = NeuralGPU(task.base, chosen).to(device)
+
+    def batches(step: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        done = (step + 1) / chosen.steps
+        longest = math.ceil(chosen.digits * min(done / max(chosen.curriculum, 1e-9), 1))
+        longest = min(-(-longest // 4) * 4, chosen.digits)  # few shapes, for a GPU's sake
+        rows = rng.integers(longest * len(groups[0]), size=chosen.batch)
+        return rows, np.arange(2 * longest + 1), np.array(min(done / chosen.relaxed, 1), np.float32)
+
+    def loss(rows: Tensor, steps: Tensor, pull: Tensor) -> Tensor:
+        width = cells.shape[1] if cells.is_cuda else len(steps)  # a GPU compiles for one width
+        scores, excess = model(cells[rows, :width], steps, pull)
+        wanted = targets[rows, :width].flatten()
+        error = cross_entropy(scores.flatten(0, 1), wanted, ignore_index=EMPTY)
+        return error + chosen.hard * SATURATION * excess * (error / (excess + 1)).detach()
+
+    @torch.no_grad()
+    def judge(texts: Sequence[str]) -> Marks:
+        given, wanted = laid_out(task, examples.pairs_of(task, texts))
+        scores, _ = model(torch.from_numpy(given).to(device))
+        return (scores.argmax(-1).cpu().numpy() == wanted).all(axis=1)
+
+    rate = 0.003 if chosen.optimizer == "muon" else chosen.rate
+    recipe = Recipe(
+        chosen.steps, rate, chosen.optimizer, chosen.rate, warm_up=30, noise=chosen.noise
+    )
+    run = fit(
+        model, loss, batches, recipe, seed=seed, device=device, rounds=10, checkpoint=checkpoint
+    )
+    samples = examples.count_distinct(groups)
+    return Learned(judge, samples, chosen.digits, model.parameter_count, run.seconds, run.losses)
