@@ -1,0 +1,86 @@
+"""Score whole runs in one pass a query.
+
+If each token of each reference reply, its end included, beats every other token, greedy decoding
+writes that run. If one does not, the problem has failed, as in the paper.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from dfst_lib.studies.caef.driver import Query
+from dfst_lib.studies.caef.layout import lay_out
+from dfst_lib.studies.caef.model import SmallModel
+from dfst_lib.studies.caef.tokens import encode_query
+from dfst_lib.studies.neural.devices import mixed_precision
+
+#: For each of one adapter's queries, the least lead of a right token's logit over the others.
+Margins = Callable[[Sequence[Query]], np.ndarray]
+BATCH_TOKENS = {"cpu": 2**11, "cuda": 2**18}
+# All but cuDNN's, which plans afresh for every shape.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def lead(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """How far each target's logit is above the best of the others."""
+    right = logits.gather(-1, targets[..., None])[..., 0]
+    return right.float() - logits.scatter(-1, targets[..., None], -torch.inf).amax(-1).float()
+
+
+@torch.no_grad()
+def margins(model: SmallModel, queries: Sequence[Query], adapted: bool = True) -> np.ndarray:
+    """The small model's `Margins`; without `adapted`, those of its base alone."""
+    model.use(queries[0].adapter) if adapted else model.activate(None)
+    device, encoded = model.turns.device, [encode_query(*query[:3]) for query in queries]
+    sizes = np.array([len(tokens) for tokens in encoded])
+    order = np.argsort(-sizes, kind="stable")
+    stream = torch.frombuffer(bytearray().join(encoded), dtype=torch.uint8).to(device)
+    starts, lengths = (
+        torch.from_numpy(x[order]).to(device) for x in (sizes.cumsum() - sizes, sizes)
+    )
+    found, done = torch.empty(len(queries), device=device), 0
+    while done < len(queries):
+        places = torch.arange(-(-sizes[order[done]] // 8) * 8, device=device)
+        rows = slice(done, done + max(BATCH_TOKENS[device.type] // len(places), 1))
+        tokens = stream[(starts[rows, None] + places).clamp(max=len(stream) - 1)].long()
+        layout = lay_out(tokens)
+        with mixed_precision(device), sdpa_kernel(_KERNELS):
+            leads = lead(model(tokens, layout), tokens.roll(-1, 1))
+        counted = layout.scored & (places < lengths[rows, None])
+        found[rows], done = leads.masked_fill(~counted, torch.inf).amin(1), rows.stop
+    return found.cpu().numpy()[np.argsort(order)]
+
+
+def run_margins(score: Margins, runs: Sequence[Sequence[Query]]) -> list[list[float]]:
+    """The margin of each query of each run. A query that recurs is scored once."""
+    groups: dict[str, dict[Query, float]] = defaultdict(dict)
+    for run in runs:
+        for query in run:
+            groups[query.adapter][query] = 0.0
+    for group in groups.values():
+        group.update(zip(list(group), score(list(group)).tolist(), strict=True))
+    return [[groups[query.adapter][query] for query in run] for run in runs]
+
+
+def tally(score: Margins, runs: Sequence[Sequence[Query]]) -> dict[str, Any]:
+    """How many of the runs each part, and the whole pipeline, gets right throughout."""
+    failed: dict[str, set[int]] = {query.part: set() for query in runs[0]}
+    wrong: dict[str, int] = defaultdict(int)
+    found = run_margins(score, runs)
+    for index, (run, leads) in enumerate(zip(runs, found, strict=True)):
+        for query, margin in zip(run, leads, strict=True):
+            if not margin > 0:
+                failed[query.part].add(index)
+                wrong[query.adapter] += 1
+    failed["pipeline"] = set().union(*failed.values())
+    return {
+        "problems": len(runs),
+        "right": {part: len(runs) - len(indices) for part, indices in failed.items()},
+        "queries": sum(map(len, runs)),
+        "wrong_queries": dict(wrong),
+        "least_margin": round(min(map(min, found)), 2),
+    }
