@@ -1,0 +1,121 @@
+"""The jobs of `dfst reproduce zero`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from dfst_lib.records.sweep import Job
+from dfst_lib.studies.zero import settings
+from dfst_lib.studies.zero.agent import learn_zero
+from dfst_lib.studies.zero.corpus import PACKAGED, corpus_name
+from dfst_lib.studies.zero.experiments import learn_arithmetic, read_english
+from dfst_lib.studies.zero.hub import GPT2, model_label
+from dfst_lib.studies.zero.problems import PRETRAININGS, PUBLISHED, TESTS, TRAINING
+from dfst_lib.studies.zero.settings import Config, shortened
+
+STUDY = "zero"
+EXAMPLES = (0, *(2**power for power in range(11)))
+SEEDS, CONTROL_SEEDS = range(5), range(3)
+COMPARED = ("none", "filtered")
+TRACES_WITH_ZERO = (16, 32, 64, 128)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Makes the jobs of one network. Their names are `label-what`, and end with a user's corpus."""
+
+    label: str
+    network: str | None
+    training: Config
+    reading: Config
+    where: Config
+    most: int = TESTS
+
+    def _job(self, what: str, function: Callable[..., Config], **config: Any) -> Job:
+        corpus = self.reading["corpus"]
+        name = f"{self.label}-{what}" + ("" if corpus == PACKAGED else f"-{corpus}")
+        config = {"network": self.network, **config, "reading": self.reading, "most": self.most}
+        return Job(STUDY, name, function, config, self.where)
+
+    def english(self, pretraining: str) -> Job:
+        return self._job(f"english-{pretraining}", read_english, pretraining=pretraining)
+
+    def arithmetic(
+        self,
+        what: str,
+        pretrainings: Iterable[str],
+        seed: int = 0,
+        examples: Iterable[int] = (0,),
+        base: int = 10,
+        digits: Iterable[int | None] = (0,),
+    ) -> Job:
+        runs = {"digits": [*digits], "examples": [*examples], "pretrainings": [*pretrainings]}
+        config = {"base": base, **runs, "seed": seed, **self.training}
+        return self._job(f"{what}-seed{seed}", learn_arithmetic, **config)
+
+    def one_by_one(self, pretrainings: Iterable[str]) -> list[Job]:
+        """The whole study with a job for each run, zero-shot first."""
+        found = [self.english(pretraining) for pretraining in pretrainings]
+        for count, seed, kind in product(EXAMPLES, SEEDS, pretrainings):
+            found.append(self.arithmetic(f"{kind}-examples{count}", [kind], seed, [count]))
+        for base, seed, kind in product(TRAINING, CONTROL_SEEDS, pretrainings):
+            for digit in [*range(base == 10, base), None] * (kind != "unfiltered"):
+                what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
+                found.append(self.arithmetic(what, [kind], seed, base=base, digits=[digit]))
+        return found
+
+
+def _agent(picking: str, examples: int, seed: int, **more: int) -> Job:
+    config = {"picking": picking, "examples": examples, "seed": seed, **more}
+    return Job(STUDY, f"dfst-{picking}{examples}-seed{seed}", learn_zero, config)
+
+
+def _published(model: str, label: str, profile: str, corpus: Config, where: Config) -> list[Job]:
+    training, most = settings.FINE_TUNING, TESTS
+    if profile == "quick":
+        label, training, most = f"{label}-smoke", shortened(training, 4, rounds=2), 50
+    plan = Plan(label, model, training, corpus, where, most)
+    every = plan.one_by_one([PUBLISHED])
+    return every if profile == "paper" else every[:2]
+
+
+def _quick(corpus: Config, where: Config) -> list[Job]:
+    reading = shortened(settings.SMALL_READING, 20, batch=8) | corpus
+    plan = Plan("quick", None, shortened(settings.SMALL, 40, rounds=2), reading, where, 200)
+    examples = plan.arithmetic("examples", COMPARED, examples=[0, 64])
+    return [plan.english("filtered"), examples, _agent("random", 0, 0, steps=3000)]
+
+
+def _full(corpus: Config, where: Config) -> list[Job]:
+    plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
+    found = [plan.english(pretraining) for pretraining in PRETRAININGS]
+    found += [plan.arithmetic("examples", PRETRAININGS, seed, EXAMPLES) for seed in SEEDS]
+    for base, seed in product(TRAINING, CONTROL_SEEDS):
+        digits = [*range(base), None]
+        found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
+    if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
+        return found
+    reading = shortened(settings.SMALL_READING, 20) | corpus
+    timed = Plan("cpu", None, settings.SMALL, reading, {"device": "cpu"})
+    found += [timed.arithmetic("none", ["none"], seed) for seed in CONTROL_SEEDS]
+    found += [timed.english("filtered"), *(_agent("random", 0, seed) for seed in SEEDS)]
+    return found + [_agent(*a) for a in product(("random", "chosen"), TRACES_WITH_ZERO, SEEDS)]
+
+
+def jobs(
+    profile: str, device: str = "cpu", data: str | None = None, model: str | None = None
+) -> list[Job]:
+    """`data` is a folder of text to pretrain on, and `model` a causal Hugging Face model.
+
+    A `model` takes the place of all other networks, and keeps its published weights: `quick` tries
+    a few steps, `full` is one zero-shot run, and `paper` the whole study.
+    """
+    corpus, where = {"corpus": corpus_name(data)}, {"device": device, "data": data}
+    if model is not None:
+        return _published(model, model_label(model), profile, corpus, where)
+    if profile != "paper":
+        return _quick(corpus, where) if profile == "quick" else _full(corpus, where)
+    large = Plan("large", GPT2, settings.LARGE, settings.LARGE_READING | corpus, where)
+    public = _published(GPT2, GPT2.replace("/", "_"), profile, corpus, where)
+    return large.one_by_one(PRETRAININGS) + public
