@@ -26,6 +26,7 @@ class Adjustment:
     scale: float = 1.0  #: of the rotary coordinates, about the grid's top left corner
     sharpness: float = 1.0  #: multiplies the logits of attention over positions
     symbol_sharpness: float = 1.0
+    strength: float = 1.0  #: multiplies the embedding
 
 
 UNADJUSTED = Adjustment()
@@ -65,7 +66,7 @@ class Recurrent(nn.Module):
         adjust: Adjustment = UNADJUSTED,
     ) -> Iterator[Float[Tensor, "batch row column symbol"]]:
         """The logits after each step. `symbols` is K, if it is not the architecture's."""
-        embedded = self.embed(grids, tasks, symbols)
+        embedded = self.embed(grids, tasks, symbols) * adjust.strength
         state = self.start(embedded)
         for _ in range(steps):
             state, logits, _ = self.step(state.detach(), embedded, grids.shape[1:], adjust)

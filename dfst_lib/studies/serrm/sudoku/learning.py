@@ -1,0 +1,56 @@
+"""Train one model on 9×9 puzzles."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from shutil import which
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dfst_lib.studies.neural.loop import History
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.serrm.model import Architecture
+from dfst_lib.studies.serrm.sudoku.data import Corpus
+from dfst_lib.studies.serrm.sudoku.network import Network, build
+from dfst_lib.studies.serrm.sudoku.puzzles import relabelled
+from dfst_lib.studies.serrm.sudoku.scoring import accuracy
+from dfst_lib.studies.serrm.training import Supervision, train
+
+
+@dataclass(frozen=True)
+class Plan:
+    architecture: Architecture
+    recipe: Recipe
+    supervision: Supervision
+    batch: int
+    relabel: bool = True  #: symbol augmentation: each copy of a puzzle has its digits permuted
+
+    @classmethod
+    def from_json(cls, plan: dict[str, Any]) -> "Plan":
+        parts = {"architecture": Architecture, "recipe": Recipe, "supervision": Supervision}
+        return cls(**plan | {name: part(**plan[name]) for name, part in parts.items()})
+
+
+def can_compile(device: str) -> bool:
+    return device == "cuda" and bool(find_spec("triton") and which("gcc"))
+
+
+def learn(
+    plan: Plan, corpus: Corpus, seed: int = 0, device: str = "cpu", **options: Any
+) -> tuple[Network, History]:
+    """The history's curve has FSR and GPA on the 9×9 validation set. `options` go to `train`."""
+    torch.manual_seed(seed)
+    network, pool = Network(build(plan.architecture)), corpus.training
+    pool = relabelled(pool, np.random.default_rng(seed)) if plan.relabel else pool
+    pairs = torch.from_numpy(network.symbols_of(np.stack(pool))).to(device)
+
+    def batches(step: int, rng: np.random.Generator) -> tuple[Tensor, ...]:
+        return pairs[:, torch.randint(pairs.shape[1], (plan.batch,), device=device)].unbind()
+
+    defaults = {"watch": lambda _: accuracy(network, corpus.validation[9]), "rounds": 10}
+    options = defaults | {"compiled": can_compile(device)} | options
+    return network, train(
+        network.model, batches, plan.recipe, plan.supervision, seed=seed, device=device, **options
+    )

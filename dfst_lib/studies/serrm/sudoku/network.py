@@ -1,0 +1,68 @@
+"""A trained model as a Sudoku player: its file, and its answers at any size that it can take."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike
+from dfst_lib.studies.neural.weights import load_weights, save_weights
+from dfst_lib.studies.serrm.baseline import Vanilla
+from dfst_lib.studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
+from dfst_lib.studies.serrm.training import predict
+
+KIND = "Sudoku"
+SHIPPED = Path(__file__).parents[3] / "pretrained" / "sudoku"
+
+
+def build(shape: Architecture) -> Recurrent:
+    """Without heads for symbols, a model has no symbol axis: it is the vanilla one."""
+    return SERRM(shape) if shape.symbol_heads else Vanilla(shape)
+
+
+@dataclass
+class Network:
+    model: Recurrent
+    adjustments: dict[int, Adjustment] = field(default_factory=dict)  #: by side
+
+    def takes(self, side: int) -> bool:
+        """Without equivariance, a digit that training never showed has no embedding."""
+        shape = self.model.shape
+        return shape.equivariant or side <= shape.symbols - shape.specials
+
+    def symbols_of(self, grids: np.ndarray) -> np.ndarray:
+        """The blank is the last of the special symbols, and the digits follow."""
+        return grids + np.uint8(self.model.shape.specials - 1)
+
+    def answer(self, grids: np.ndarray, steps: Sequence[int]) -> np.ndarray:
+        """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
+        shape, side = self.model.shape, grids.shape[-1]
+        if not self.takes(side):
+            raise BadInput(f"this model has no embedding for the digits of a {side}×{side} puzzle")
+        found = predict(
+            self.model,
+            self.symbols_of(grids),
+            steps,
+            symbols=side + shape.specials if shape.equivariant else 0,
+            among=slice(shape.specials, shape.specials + side),
+            adjust=self.adjustments.get(side, UNADJUSTED),
+        )
+        return found - np.uint8(shape.specials - 1)
+
+    def save(self, path: Path) -> str:
+        adjustments = {side: asdict(adjust) for side, adjust in self.adjustments.items()}
+        config = {"architecture": asdict(self.model.shape), "adjustments": adjustments}
+        return save_weights(path, KIND, self.model.state_dict(), config)
+
+    @classmethod
+    def load(cls, path: PathLike, device: str = "cpu") -> "Network":
+        tensors, config = load_weights(path, KIND)
+        try:
+            model = build(Architecture(**config["architecture"]))
+            model.load_state_dict(tensors)
+            adjustments = {int(n): Adjustment(**a) for n, a in config["adjustments"].items()}
+        except (KeyError, TypeError, RuntimeError):
+            raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
+        return cls(model.to(device).eval(), adjustments)
