@@ -67,3 +67,15 @@ def reproduce(
     for record in failed:
         print(f"{record['job']} failed: {record['error']}")
     raise Exit(1 if failed else 0)
+
+
+@app.command()
+def download(
+    name: Annotated[str, Argument(metavar="[SET]", help="sudoku, maze, arc or all.")] = "all",
+    out: Annotated[Path, Option(help="The folder to fill; pass it to reproduce --data.")] = Path(
+        "data"
+    ),
+    mirror: Annotated[str, Option(help="A site with GitHub's paths.")] = "https://github.com",
+) -> None:
+    """Fetch the public Sudoku, maze and ARC sets, each at a pinned commit."""
+    print(*dfst_lib.download(**locals(), progress=True), sep="\n")

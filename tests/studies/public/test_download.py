@@ -1,0 +1,108 @@
+"""`dfst download`, against a loopback server that holds small sets in their original forms."""
+
+import io
+import json
+import tarfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import numpy as np
+import pytest
+
+from dfst_lib.studies.serrm.arc.tasks import read_set
+from dfst_lib.studies.serrm.download import contents_digest
+from dfst_lib.studies.serrm.maze.loader import maze_hard
+from dfst_lib.studies.serrm.origins import MEASURED, ORIGINS
+from dfst_lib.studies.serrm.sudoku.data import PUBLIC, public
+
+PAIR = {"input": [[1]], "output": [[2]]}
+
+
+def easy(side):
+    """A full grid, less its diagonal."""
+    box, (rows, columns) = int(side**0.5), np.indices((side, side))
+    return ((rows * box + rows // box + columns) % side + 1) * (rows != columns)
+
+
+def spelt(side, blank):
+    return "".join(f"{blank}123456789ABCDEFG"[value] for value in easy(side).flat)
+
+
+def lloyd_archive():
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
+        for side in (16, 25):
+            several = easy(side) * (easy(side) > 2)  # its ones and twos can trade places
+            for label, grid in {"60_1": easy(side), "60_2": several, "5_0": easy(side)}.items():
+                rows = ("".join(f"{value or -1}\t" for value in row.tolist()) for row in grid)
+                text = "\r\n".join([str(int(side**0.5)), "1", *rows, ""]).encode()
+                member = tarfile.TarInfo(f"acs/instances/general/inst{side}x{side}_{label}.txt")
+                member.size = len(text)
+                archive.addfile(member, io.BytesIO(text))
+    return data.getvalue()
+
+
+def original(path):
+    if path.endswith(".tar.gz"):
+        return lloyd_archive()
+    if path.endswith(".npy"):
+        np.save(data := io.BytesIO(), np.array([[3, 5 if "labels" in path else 2, 1, 4]], np.uint8))
+        return data.getvalue()
+    if path.endswith(".json"):
+        task = {"train": [PAIR], "test": [{"input": [[1]]}]} if "challenges" in path else [[[2]]]
+        return json.dumps({"t": task}, indent=4).encode()
+    if path.endswith(".csv"):
+        return f"Puzzle\r\n{spelt(4 if '4x4' in path else 16, 0)}\r\n".encode()
+    return ("# From a forum\n#\n" + f"{spelt(9, '.')}\n" * 21).encode()
+
+
+@pytest.fixture
+def site():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path)
+            fault = server.fault if len(server.asked) > 1 else None
+            body = b"<html>Sign in</html>" if fault == "page" else original(self.path)
+            self.send_response(404 if fault == "gone" else 200)
+            self.send_header("Content-Length", str(len(body) + (fault == "cut")))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.fault = [], None
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_studies_read_what_is_downloaded(dfst, site, monkeypatch):
+    done = dfst("download", "--mirror", site.address)
+    assert done.status == 0 and done.err.count("differs from the data behind the book") == 3
+    commits = {origin.commit for origins in ORIGINS.values() for origin in origins}
+    assert all(any(commit in path for commit in commits) for path in site.asked)
+    counts = {name: len(public("data", name, 100).grids) for name in PUBLIC}
+    assert (counts["9x9 top1465"], counts["9x9 17-clue"], counts["25x25 Lloyd"]) == (21, 3, 1)
+    assert len(maze_hard("data", "test")[0]) == 1 and [*read_set("data", "evaluation2")] == ["t"]
+
+    site.asked.clear()
+    monkeypatch.setitem(MEASURED, "maze", contents_digest("maze", Path("data/maze")))
+    again = dfst("download", "maze", "--mirror", site.address)
+    assert again.status == 0 and "differs" not in again.err and not site.asked
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [("gone", "Not Found"), ("cut", "cut off"), ("page", "is not the data set")]
+)
+def test_a_failed_download_is_named_and_leaves_only_whole_files(dfst, site, fault, words):
+    site.fault = fault
+    done = dfst("download", "sudoku", "--mirror", site.address)
+    assert done.status == 1 and words in done.err
+    assert [path.name for path in Path("data/sudoku").iterdir()] == ["4x4_blackphoenix.tsv"]
+
+
+def test_an_unknown_set(dfst, site):
+    assert dfst("download", "chess", "--mirror", site.address).refused("unknown set 'chess'")
