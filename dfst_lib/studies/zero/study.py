@@ -14,7 +14,7 @@ from dfst_lib.studies.zero.hub import GPT2, model_label
 from dfst_lib.studies.zero.problems import PRETRAININGS, PUBLISHED, TESTS, TRAINING
 from dfst_lib.studies.zero.settings import Config, shortened
 
-STUDY = "zero"
+STUDY, PUBLIC = "zero", GPT2.replace("/", "_")
 EXAMPLES = (0, *(2**power for power in range(11)))
 SEEDS, CONTROL_SEEDS = range(5), range(3)
 COMPARED = ("none", "filtered")
@@ -117,5 +117,5 @@ def jobs(
     if profile != "paper":
         return _quick(corpus, where) if profile == "quick" else _full(corpus, where)
     large = Plan("large", GPT2, settings.LARGE, settings.LARGE_READING | corpus, where)
-    public = _published(GPT2, GPT2.replace("/", "_"), profile, corpus, where)
-    return large.one_by_one(PRETRAININGS) + public
+    smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
+    return large.one_by_one(PRETRAININGS) + smoke + _published(GPT2, PUBLIC, profile, corpus, where)

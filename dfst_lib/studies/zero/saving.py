@@ -1,0 +1,68 @@
+"""How many examples pretraining saves. The paper's estimator is unknown; this one is ours."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from numpy import ndarray
+from scipy.optimize import isotonic_regression
+
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
+RESAMPLES = 10_000
+
+
+class Saving(NamedTuple):
+    """Negative if pretraining costs examples, and NaN if a curve does not cross the threshold."""
+
+    value: float
+    low: float  #: of a 95% percentile interval, from the resamples that are not censored
+    high: float
+    censored: float  #: the share of the resamples in which there is no value
+
+
+def _mean(values: ndarray, axis: int) -> ndarray:
+    """Of those that are not NaN; NaN if there are none."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis) / np.isfinite(values).sum(axis)
+
+
+def needed(examples: Sequence[int], accuracy: Float[ndarray, "seed count"]) -> ndarray:
+    """The examples at which the mean curve, made monotone, reaches each threshold.
+
+    A run that does not count is NaN. So is a threshold outside the curve: none is extrapolated.
+    """
+    mean, found = _mean(accuracy, 0), np.full(len(THRESHOLDS), np.nan)
+    known = np.isfinite(mean)
+    places, curve = np.log1p(examples)[known], isotonic_regression(mean[known]).x
+    for index, threshold in enumerate(THRESHOLDS):
+        if 0 < (after := int(np.searchsorted(curve, threshold))) < len(curve):
+            ends = slice(after - 1, after + 1)
+            found[index] = np.expm1(np.interp(threshold, curve[ends], places[ends]))
+    return found
+
+
+def savings(
+    examples: Sequence[int],
+    scratch: Float[ndarray, "seed count"],
+    pretrained: Float[ndarray, "seed count"],
+) -> list[Saving]:
+    """1 − needed with pretraining / needed without: at each threshold, and last their mean.
+
+    Seeds are resampled in pairs, as the two conditions share each seed's data and batches.
+    """
+
+    def estimate(seeds: ndarray) -> ndarray:
+        each = 1 - needed(examples, pretrained[seeds]) / needed(examples, scratch[seeds])
+        return np.append(each, _mean(each, 0))
+
+    count = len(scratch)
+    draws = np.sort(np.random.default_rng(0).integers(count, size=(RESAMPLES, count)))
+    distinct, which = np.unique(draws, axis=0, return_inverse=True)
+    resampled = np.array([*map(estimate, distinct)])[which.ravel()]
+    found = []
+    for value, column in zip(estimate(np.arange(count)), resampled.T, strict=True):
+        kept = column[np.isfinite(column)]
+        low, high = np.percentile(kept, [2.5, 97.5]) if len(kept) else (np.nan, np.nan)
+        found.append(Saving(float(value), float(low), float(high), 1 - len(kept) / RESAMPLES))
+    return found

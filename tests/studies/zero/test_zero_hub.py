@@ -1,0 +1,88 @@
+"""Hugging Face models, with a tiny one that is made here."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from dfst_lib import reproduce
+from dfst_lib.records.sweep import run_job
+from dfst_lib.studies.registry import study_jobs
+from dfst_lib.studies.zero.hub import HubModel, model_label
+from dfst_lib.studies.zero.settings import shortened
+
+transformers = pytest.importorskip("transformers")
+tokenizers = pytest.importorskip("tokenizers")
+
+
+def save_model(folder, seed=0):
+    """A GPT-2 whose tokenizer merges `10`."""
+    words = ["<|endoftext|>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet()), "10"]
+    bpe = tokenizers.Tokenizer(
+        tokenizers.models.BPE({word: n for n, word in enumerate(words)}, [("1", "0")])
+    )
+    bpe.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=bpe, eos_token=words[0])
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(seed)
+    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "bos_token_id": 0, "eos_token_id": 0}
+    config = transformers.GPT2Config(vocab_size=len(words), **sizes)
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return save_model(tmp_path_factory.mktemp("hub") / "tiny")
+
+
+@pytest.fixture
+def text():
+    Path("text").mkdir()
+    Path("text/cats.txt").write_text("The cat sat on 10 mats. " * 2000)
+    return "text"
+
+
+def test_arithmetic_is_one_token_a_symbol_though_prose_merges(tiny):
+    model = HubModel(tiny)
+    assert (len(model.symbols("4+6=10\n")), len(model.prose("4+6=10"))) == (7, 5)
+    assert not torch.equal(model.embeddings(), HubModel(tiny, seed=1).embeddings())
+
+
+def test_a_model_in_a_folder_runs_and_names_its_jobs(tiny, text):
+    english, arithmetic = reproduce("zero", model=tiny, data=text)
+    assert english["job"].startswith("tiny-") and english["outcome"]["perplexity"]["filtered"] > 100
+    assert arithmetic["outcome"]["runs"][0]["curve"]["step"] == [2, 4]
+    assert model_label(save_model("tiny", seed=1)) != model_label(tiny)
+
+
+@pytest.mark.parametrize("name", ["large-filtered-examples64", "openai-community_gpt2-published"])
+def test_the_paper_profile_runs_at_a_toy_size(tiny, text, name):
+    job = next(job for job in study_jobs("zero", "paper", data=text) if job.name.startswith(name))
+    config = shortened(job.config, 2, batch=4, most=4) | {"network": tiny}
+    if "recipe" in config["reading"]:
+        config["reading"] = shortened(config["reading"], 2, batch=2)
+    _, record = run_job(replace(job, config=config), Path("jobs"))
+    assert record["error"] is None
+    (run,) = record["outcome"]["runs"]
+    assert not run["counts"] and bool(run["start"]) == ("filtered" in name)
+
+
+def test_a_folder_with_no_causal_model_is_refused(dfst):
+    Path("empty").mkdir()
+    assert dfst("reproduce", "zero", "--model", "empty").refused("empty holds no causal model")
+    transformers.BertConfig().save_pretrained("bert")
+    assert dfst("reproduce", "zero", "--model", "bert").refused("bert", "not a causal")
+
+
+def test_a_model_that_cannot_be_downloaded():
+    command = [sys.executable, "-m", "dfst_lib", "reproduce", "zero", "--model", "absent/model"]
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": "hub"}
+    done = subprocess.run(command, env=offline, capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and "absent/model cannot be downloaded" in line
+    assert not Path("runs").exists()

@@ -1,0 +1,109 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from dfst_lib import get_task, reproduce
+from dfst_lib.learn.data import watch
+from dfst_lib.studies.neural import devices
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.registry import study_jobs
+from dfst_lib.studies.zero import agent
+from dfst_lib.studies.zero.arithmetic import IGNORED, Exam, complete, learn
+from dfst_lib.studies.zero.model import Transformer
+from dfst_lib.studies.zero.pretraining import arithmetic_perplexity, english_perplexity
+from dfst_lib.studies.zero.problems import Run, all_problems
+from dfst_lib.studies.zero.settings import SMALL, shortened
+from dfst_lib.studies.zero.text import SYMBOLS
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.is_available()"))]
+
+
+def recipe(steps):
+    return Recipe(**shortened(SMALL, steps)["recipe"])
+
+
+def weights(model):
+    return torch.cat([weight.detach().flatten() for weight in model.parameters()])
+
+
+@pytest.fixture
+def float32(monkeypatch):
+    monkeypatch.setattr(devices, "_cpu_has_bfloat16", lambda: False)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_runs_train_together_as_they_do_alone(float32, device):
+    runs = [Run(8, 0, 1024, seed=1), Run(8, 3, seed=2)]
+    together, alone = ([Transformer(run.seed).to(device) for run in runs] for _ in range(2))
+    options = {"rounds": 1, "most": 5, "device": device}
+    learn(runs, together, recipe(4), 8, **options)
+    for run, model, member in zip(runs, alone, together, strict=True):
+        before = weights(model)
+        learn([run], [model], recipe(4), 8, **options)
+        apart = (weights(model) - weights(member)).norm() / (weights(model) - before).norm()
+        assert apart < (0.01 if device == "cpu" else 0.3)  # a GPU rounds to bfloat16
+    with pytest.raises(ValueError, match="clipping"):
+        learn(runs, together, replace(recipe(1), clip=1), 8)
+
+
+def test_the_test_set_has_no_effect_on_the_weights(monkeypatch):
+    models, splits = [Transformer(), Transformer()], Run.splits
+    learn([Run(8)], models[:1], recipe(2), 8, most=5)
+    monkeypatch.setattr(Run, "splits", lambda run: splits(run) | {"test": np.arange(2000)})
+    learn([Run(8)], models[1:], recipe(2), 8, most=5)
+    assert torch.equal(*map(weights, models))
+
+
+def test_marking_in_one_pass_is_greedy_decoding(float32):
+    model, run = Transformer(), Run(8)
+    (outcome,) = learn([run], [model], recipe(25), 16, rounds=2, most=120)
+    problems = [all_problems(8)[place] for place in run.splits()["validation"][-120:]]
+    greedy = [complete(model, problem.question) == problem.answer for problem in problems]
+    marks = Exam([model], 8, "cpu").right(run.splits()["validation"][None, -120:])
+    assert marks[0].tolist() == greedy and 0 < sum(greedy) < 120
+    assert outcome["validation"] == round(np.mean(greedy), 4) and not outcome["counts"]
+    assert sum(total for _, total in outcome["test_by_kind"].values()) == 2 * 120
+
+
+def test_only_the_answer_and_its_end_are_trained_on():
+    model = Transformer()
+    assert round(len(weights(model)), -5) == 800_000
+    place = [*map(str, all_problems(10))].index("4+6=10")
+    targets = Exam([model], 10, "cpu").targets[place].tolist()
+    assert "".join("." if t == IGNORED else SYMBOLS[t] for t in targets) == "...10\n...."
+
+
+def test_a_model_that_knows_nothing_is_as_perplexed_as_there_are_symbols():
+    model = Transformer()
+    torch.nn.init.zeros_(model.embed_symbol)
+    assert arithmetic_perplexity(model, 20, "cpu") == pytest.approx(len(SYMBOLS))
+    assert english_perplexity(model, "some text " * 99, 500, "cpu") == pytest.approx(len(SYMBOLS))
+
+
+def test_pretraining_on_a_users_text_is_real_and_has_its_own_records():
+    Path("mine").mkdir()
+    Path("mine/cats.txt").write_text("The cat sat on 1 mat. " * 2000)
+    (record,) = reproduce("zero", only="*english*", data="mine")
+    perplexity = record["outcome"]["perplexity"]
+    assert perplexity["filtered"] < 10 < 50 < perplexity["arithmetic"]
+    assert "mine" not in str(record) and record["outcome"]["score"]["test"] == 0
+    names = [{job.name for job in study_jobs("zero", "full", data=d)} for d in (None, "mine")]
+    assert names[0].isdisjoint(names[1])
+
+
+def test_the_dfsts_clean_traces_have_no_zero_and_the_chosen_ones_complete_them():
+    found, expert = agent.inputs(0), get_task("add10").table
+    clean = watch(expert, found.clean)
+    assert all("0" not in trace.read + trace.write for trace in clean.traces)
+    assert all("0" in f"{r.state}{r.read}{r.write}" for r in clean.coverage.missing)
+    assert not watch(expert, found.clean + found.chosen).coverage.missing
+
+
+def test_a_dfst_that_never_saw_zero_is_refuted():
+    (record,) = reproduce("zero", only="dfst-*")
+    outcome = record["outcome"]
+    assert outcome["verdict"] == "refuted"
+    assert outcome["exact_right"]["with"] == 0 < outcome["exact_right"]["without"]
