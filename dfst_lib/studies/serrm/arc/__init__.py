@@ -1,0 +1,1 @@
+"""SE-RRM on ARC: task embeddings, eight orientations, voting and pass@2."""

@@ -1,0 +1,1 @@
+"""SE-RRM on mazes, with symbol equivariance switched off."""

@@ -1,0 +1,59 @@
+"""All that decides a run on mazes or on ARC, but for its data and its seed."""
+
+import shutil
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from dfst_lib.studies.neural.loop import Batches, History
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.serrm.model import SERRM, Architecture
+from dfst_lib.studies.serrm.training import Supervision, train
+
+COMPILE_FROM = 1000  # updates; a shorter run on a GPU does not repay the compiler's time
+
+
+class Chunked(SERRM):
+    """SE-RRM in less memory: blocks take a few examples at a time, and run again for gradients."""
+
+    def __init__(self, shape: Architecture, chunk: int) -> None:
+        super().__init__(shape)
+        self.chunk = chunk
+
+    def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
+        blocks, parts = super().through_blocks, z.split(self.chunk)
+        return torch.cat([checkpoint(blocks, p, *arguments, use_reentrant=False) for p in parts])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`asdict` of it goes in a job's config."""
+
+    shape: Architecture
+    recipe: Recipe
+    supervision: Supervision
+    batch: int
+    chunk: int = 0  #: if not 0, the model is `Chunked`
+    test_steps: int = 16
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> "Plan":
+        parts = {"shape": Architecture, "recipe": Recipe, "supervision": Supervision}
+        return cls(**config | {name: kind(**config[name]) for name, kind in parts.items()})
+
+    def lasting(self, updates: int) -> "Plan":
+        return replace(self, recipe=replace(self.recipe, steps=updates))
+
+    def model(self, seed: int, tasks: int = 0) -> SERRM:
+        torch.manual_seed(seed)
+        shape = replace(self.shape, tasks=tasks)
+        return Chunked(shape, self.chunk) if self.chunk else SERRM(shape)
+
+    def train(self, model: SERRM, batches: Batches, device: str, **options: Any) -> History:
+        """`options` are those of `fit`."""
+        long = device == "cuda" and self.recipe.steps >= COMPILE_FROM
+        options |= {"compiled": long and bool(shutil.which("cc")), "replay": not self.chunk}
+        return train(model, batches, self.recipe, self.supervision, device=device, **options)
