@@ -6,6 +6,7 @@ from math import isqrt
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
+from torch.nn.functional import dropout
 
 from dfst_lib.errors import BadInput
 from dfst_lib.studies.neural.blocks import Attention, SwiGLU, attend, normalised
@@ -46,8 +47,8 @@ class ShortAttention(Attention):
         """From `[sequence, token, 3, head, feature]` to `[sequence, token, head, feature]`."""
         query, key, value = qkv.permute(2, 0, 3, 1, 4)
         drop = self.drop * self.training
-        if qkv.is_cuda and torch.compiler.is_compiling() and not drop:
-            return attend_by_sums(query, key, value, sharpness).transpose(1, 2)
+        if qkv.is_cuda and torch.compiler.is_compiling():
+            return attend_by_sums(query, key, value, sharpness, drop).transpose(1, 2)
         return attend(query, key, value, sharpness=sharpness, drop=drop).transpose(1, 2)
 
     def over_symbols(self, z: Tensor, sharpness: float) -> Tensor:
@@ -68,10 +69,12 @@ class ShortAttention(Attention):
         return self.out(torch.cat(parts, -1).view(*z.shape[:3], -1))
 
 
-def attend_by_sums(query: Tensor, key: Tensor, value: Tensor, sharpness: float) -> Tensor:
+def attend_by_sums(
+    query: Tensor, key: Tensor, value: Tensor, sharpness: float, drop: float = 0.0
+) -> Tensor:
     """`attend` as sums that a compiler fuses. A GPU's own kernels pad ten tokens to a hundred."""
     logits = (query[..., :, None, :].float() * key[..., None, :, :]).sum(-1)
-    weights = (logits * (sharpness * query.shape[-1] ** -0.5)).softmax(-1)
+    weights = dropout((logits * (sharpness * query.shape[-1] ** -0.5)).softmax(-1), drop, drop > 0)
     return (weights[..., None] * value[..., None, :, :]).sum(-2).to(value.dtype)
 
 

@@ -1,13 +1,15 @@
 """A trained model as a Sudoku player: its file, and its answers at any size that it can take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
+from dfst_lib.studies.neural.devices import mixed_precision
 from dfst_lib.studies.neural.weights import load_weights, save_weights
 from dfst_lib.studies.serrm.baseline import Vanilla
 from dfst_lib.studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
@@ -15,6 +17,7 @@ from dfst_lib.studies.serrm.training import predict
 
 KIND = "Sudoku"
 SHIPPED = Path(__file__).parents[3] / "pretrained" / "sudoku"
+SHIPPED_NAMES = ("grouped", "serrm")
 
 
 def build(shape: Architecture) -> Recurrent:
@@ -36,20 +39,33 @@ class Network:
         """The blank is the last of the special symbols, and the digits follow."""
         return grids + np.uint8(self.model.shape.specials - 1)
 
-    def answer(self, grids: np.ndarray, steps: Sequence[int]) -> np.ndarray:
-        """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
-        shape, side = self.model.shape, grids.shape[-1]
+    def _settings(self, side: int) -> tuple[int, slice, Adjustment]:
+        """The number of symbols, which of them are digits, and the adjustment."""
         if not self.takes(side):
             raise BadInput(f"this model has no embedding for the digits of a {side}×{side} puzzle")
-        found = predict(
-            self.model,
-            self.symbols_of(grids),
-            steps,
-            symbols=side + shape.specials if shape.equivariant else 0,
-            among=slice(shape.specials, shape.specials + side),
-            adjust=self.adjustments.get(side, UNADJUSTED),
+        shape = self.model.shape
+        symbols = side + shape.specials if shape.equivariant else shape.symbols
+        digits = slice(shape.specials, shape.specials + side)
+        return symbols, digits, self.adjustments.get(side, UNADJUSTED)
+
+    def answer(self, grids: np.ndarray, steps: Sequence[int]) -> np.ndarray:
+        """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
+        symbols, digits, adjust = self._settings(grids.shape[-1])
+        given = self.symbols_of(grids)
+        found = predict(self.model, given, steps, symbols=symbols, among=digits, adjust=adjust)
+        return found - np.uint8(digits.start - 1)
+
+    def attempts(self, grid: np.ndarray, steps: int) -> Iterator[np.ndarray]:
+        """One puzzle's `answer` after each step, for as long as the caller wants more."""
+        symbols, digits, adjust = self._settings(len(grid))
+        given = torch.from_numpy(self.symbols_of(grid))[None].to(
+            self.model.get_buffer("first").device
         )
-        return found - np.uint8(shape.specials - 1)
+        unrolled = self.model.eval().unroll(given, steps, None, symbols, adjust)
+        for _ in range(steps):
+            with torch.no_grad(), mixed_precision(given.device):
+                logits = next(unrolled)[0, ..., digits]
+            yield (logits.argmax(-1) + 1).to("cpu", torch.uint8).numpy()
 
     def save(self, path: Path) -> str:
         adjustments = {side: asdict(adjust) for side, adjust in self.adjustments.items()}
@@ -58,6 +74,9 @@ class Network:
 
     @classmethod
     def load(cls, path: PathLike, device: str = "cpu") -> "Network":
+        """From a file, or by one of `SHIPPED_NAMES`."""
+        if path in SHIPPED_NAMES:
+            path = SHIPPED / f"{path}.safetensors"
         tensors, config = load_weights(path, KIND)
         try:
             model = build(Architecture(**config["architecture"]))

@@ -1,0 +1,99 @@
+"""The models and the data of each profile."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.serrm.model import Architecture
+from dfst_lib.studies.serrm.sudoku.data import Amounts
+from dfst_lib.studies.serrm.sudoku.learning import Plan
+from dfst_lib.studies.serrm.training import Supervision
+
+
+class Profile(NamedTuple):
+    plans: dict[str, Plan]
+    amounts: Amounts
+    most_steps: int  #: at test time
+
+
+def _family(serrm: Plan, grouped: Plan, vanilla: Plan) -> dict[str, Plan]:
+    return {
+        "serrm": serrm,
+        "grouped": grouped,
+        "ablated": _reshaped(serrm, equivariant=False),
+        "vanilla-augmented": vanilla,
+        "vanilla": replace(vanilla, relabel=False),
+    }
+
+
+def _reshaped(plan: Plan, **changes: object) -> Plan:
+    return replace(plan, architecture=replace(plan.architecture, **changes))  # type: ignore[arg-type]
+
+
+def shortened(plan: Plan, steps: int, **changes: int) -> Plan:
+    """The same plan with fewer updates, a tenth of them warming up."""
+    recipe = replace(plan.recipe, steps=steps, warm_up=steps // 10)
+    return replace(plan, recipe=recipe, **changes)  # type: ignore[arg-type]
+
+
+_GROUPED = {"grouped": True, "heads": 3, "prefix": 0}
+_VANILLA = {"symbol_heads": 0, "equivariant": False}
+
+_PAPER = Plan(
+    Architecture(prefix=4, drop=0.2),
+    Recipe(
+        steps=10_000 * 1_000 // 272,  # epochs × puzzles / batch
+        rate=1e-4,
+        optimizer="adam-atan2",
+        weight_decay=1.0,
+        clip=0,
+        warm_up=2_000,
+        hold=1.0,
+        average=0.999,
+    ),
+    Supervision(),
+    batch=272,
+)
+PAPER = Profile(
+    _family(
+        _PAPER,
+        _reshaped(_PAPER, **_GROUPED),
+        _reshaped(_PAPER, **_VANILLA, width=512, heads=8, inner=1536, prefix=16, drop=0.0),
+    ),
+    Amounts(1_000, 1_000, 0.0, validation=(200, 300, 32, 8), test=(1_000, 1_000, 500, 100)),
+    most_steps=128,
+)
+
+_SMALL = Plan(
+    Architecture(
+        symbols=10,
+        specials=1,
+        width=64,
+        head_width=16,
+        inner=128,
+        rounds=1,
+        cycles=2,
+        rotary_base=10.0,
+        prefix=4,
+    ),
+    Recipe(10_000, 0.003, "muon", muon_rate=0.01, weight_decay=0.02, hold=0.6),
+    Supervision(stop_solved=0.5),
+    batch=48,
+)
+_SMALL_VANILLA = _reshaped(
+    _SMALL, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
+)
+FULL = Profile(
+    _family(_SMALL, _reshaped(_SMALL, **_GROUPED), _SMALL_VANILLA),
+    Amounts(10_000, 12, 0.5, validation=(200, 300, 32, 8), test=(500, 500, 200, 100)),
+    most_steps=128,
+)
+
+_TINY = shortened(_reshaped(_SMALL, width=32, inner=64, head_width=8, symbol_heads=1), 300, batch=4)
+_TINY = replace(_TINY, recipe=replace(_TINY.recipe, optimizer="adamw", rate=0.01))
+QUICK = Profile(
+    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=3)),
+    Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
+    most_steps=16,
+)
+PROFILES = {"quick": QUICK, "full": FULL, "paper": PAPER}
