@@ -11,8 +11,9 @@ dependencies:
   - numba
   - numpy
   - safetensors
+  - scipy
   - threadpoolctl
   - tqdm
   - pip
   - pip:
-      - --editable .[book]
+      - --editable .[book,studies]

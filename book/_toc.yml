@@ -21,8 +21,12 @@ parts:
       - file: notebooks/11_sudoku
       - file: notebooks/12_maze_arc
       - file: notebooks/13_caef
+  - caption: Verdicts
+    chapters:
+      - file: claims
+      - file: limits
   - caption: Reference
     chapters:
       - file: commands
       - file: formats
-      - file: limits
+      - file: bibliography

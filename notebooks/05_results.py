@@ -23,6 +23,7 @@ from dfst_lib import train
 from dfst_lib.show import results
 from dfst_lib.show.page import Text, table
 from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies import tables
 
 parameters = read_parameters(globals(), "seed steps")
 
@@ -96,7 +97,7 @@ results.plot_curves("add2", "add10", "mult2", "mult10")
 # number of steps (`dfst reproduce ablation --profile full`).
 
 # %% tags=["hide-input"]
-results.ablation_table()
+tables.ablation_table()
 
 # %% [markdown]
 # The optimiser buys the most, and a high rate the rest. Schedule and momentum make no difference that
@@ -109,7 +110,7 @@ results.ablation_table()
 # one-digit pairs. A smaller set is the start of a larger one.
 
 # %% tags=["hide-input"]
-results.traces_table()
+tables.traces_table()
 
 # %% [markdown]
 # Curating pays when traces are few. The random sampler spends its first traces on one-digit pairs,

@@ -22,10 +22,11 @@ from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, train
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.run import TableRun
 from dfst_lib.learn.trainer import Trainer
-from dfst_lib.show import drift, proofs
-from dfst_lib.show.diagram import draw_diagram
+from dfst_lib.show import drift
+from dfst_lib.show.diagram import draw_diagram, places_like
 from dfst_lib.show.page import picture
 from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies import tables
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 add2, add10 = get_task("add2"), get_task("add10")
@@ -91,9 +92,7 @@ with picture(
     "The state diagrams of the expert and of the learned table.", 2, height=4.6
 ) as diagrams:
     draw_diagram(diagrams.axes[0], add2.table, places)
-    draw_diagram(
-        diagrams.axes[1], learned, proofs.places_like(learned, add2, run.data.inputs, places)
-    )
+    draw_diagram(diagrams.axes[1], learned, places_like(learned, add2, run.data.inputs, places))
     diagrams.axes[0].set_title("expert")
     diagrams.axes[1].set_title("learned")
 diagrams
@@ -155,14 +154,14 @@ print(prove(with_rules(*detour, ("rest", "λ", "λ", "S", "rest")), add10))
 # left out. Times are medians (`dfst reproduce exactness --profile full`).
 
 # %% tags=["hide-input"]
-proofs.proof_table()
+tables.proof_table()
 
 # %% [markdown]
 # The rows at twice and four times the width are a control: the paper needs to know $d$, and we do
 # not, though a wider network itself drifts much sooner. The other control is the same procedure on a network that has learned nothing.
 
 # %% tags=["hide-input"]
-proofs.control_table()
+tables.control_table()
 
 # %% [markdown]
 # As training starts it, the network has one state, and nothing folds. Random matrices give nearly

@@ -35,8 +35,8 @@ from dfst_lib import (
     train,
     write_table,
 )
-from dfst_lib.show import proofs
 from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies import tables
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 folder = Path(mkdtemp())
@@ -163,7 +163,7 @@ play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
 # (`dfst reproduce own --profile full`).
 
 # %% tags=["hide-input"]
-proofs.own_table()
+tables.own_table()
 
 # %% [markdown]
 # **Takeaway.** Nothing in the method is about arithmetic. What it needs is an expert with few states,

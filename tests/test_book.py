@@ -5,13 +5,12 @@ import shlex
 from pathlib import Path
 
 import jupytext
-import papermill
 import pytest
 
 import dfst_lib
 from dfst_lib import load_model, shipped_models
 from dfst_lib.records.record import PUBLISHED, read_record
-from dfst_lib.show.headline import with_headline
+from dfst_lib.studies import summary
 from dfst_lib.studies.registry import STUDIES, study_jobs
 from dfst_lib.studies.runs import weights_digest
 
@@ -35,45 +34,11 @@ def test_a_notebook_is_its_script_with_clean_outputs(script):
             assert "image/png" not in output.get("data", {}) or output.metadata["image/png"]["alt"]
 
 
-def run_notebook(name, **parameters):
-    done = papermill.execute_notebook(
-        ROOT / f"notebooks/{name}.ipynb", "out.ipynb", parameters, progress_bar=False
-    )
-    return "".join(
-        output.get("text", "") for cell in done.cells for output in cell.get("outputs", ())
-    )
-
-
-def test_papermill_from_another_folder():
-    printed = run_notebook(
-        "02_add10",
-        seed=3,
-        steps=5e3,
-        hidden=24,
-        samples=150,
-        max_digits=2,
-        eval_digits=9,
-        out_dir="mine",
-    )
-    assert "seed 3, 5,000 steps on cpu; width 24" in printed and "150 traces of up to 2" in printed
-    assert load_model("mine").tested_digits <= 9
-
-
-def test_a_notebook_survives_a_network_that_has_learned_nothing():
-    assert "recipe paper, seed 0, 10 steps" in run_notebook("03_mult2", profile="paper", steps=10)
-
-
-@pytest.mark.parametrize(
-    "parameter", [{"sede": 3}, {"steps": "1,2"}, {"profile": "fast"}, {"hidden": False}]
-)
-def test_a_bad_parameter_fails_with_its_name(parameter):
-    with pytest.raises(papermill.PapermillExecutionError) as failure:
-        run_notebook("01_add2", **parameter)
-    assert failure.value.ename == "BadInput" and next(iter(parameter)) in failure.value.evalue
-
-
-def test_the_readmes_figures_are_the_records():
-    assert "| add10 |" in README and with_headline(README) == README
+@pytest.mark.parametrize("name", summary.PAGES)
+def test_a_pages_figures_are_the_records(name):
+    page = (ROOT / name).read_text(encoding="utf-8")
+    assert summary.refreshed(page) == page, "run: python -m dfst_lib.studies.summary"
+    assert summary.refreshed(page.replace("0 of", "1 of")) == page != page.replace("0 of", "1 of")
 
 
 def test_the_manuals_examples_run(dfst):

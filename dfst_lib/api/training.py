@@ -16,7 +16,7 @@ from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import count_wrong_steps, extract_table
 from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.files import PathLike, read_json, write_json
+from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
@@ -158,7 +158,7 @@ def train(
         runs.write_network(folder, snapshot.model(data.symbols))
     (folder / runs.CHECKPOINT).unlink(missing_ok=True)
 
-    saved, history = load_model(folder), read_json(folder / runs.HISTORY)
+    saved, history = load_model(folder), runs.read_history(folder)
     saved.task = teacher  # the object itself, which the folder may hold only as a table
     if found := validate(saved.network, progress):
         saved.config["tested_digits"] = (

@@ -107,7 +107,7 @@ def cluster_and_fold(
     return Machine(machine.action[:count], machine.next[:count], machine.parent[:count]), centres
 
 
-def _spell_out(machine: Machine, symbols: str) -> AgentTable:
+def spell_out(machine: Machine, symbols: str) -> AgentTable:
     """The table, with states numbered breadth first."""
     order, rules = [0], []  # the start founded the first cluster
     for number, state in enumerate(order):
@@ -125,7 +125,7 @@ def _crystals(model: DFST, data: PackedTraces) -> Iterator[Crystal]:
     for threshold in THRESHOLDS:
         if folded := cluster_and_fold(model, data, threshold):
             machine, centres = folded
-            table = _spell_out(merge_greedily(machine, centres @ centres.T), model.symbols)
+            table = spell_out(merge_greedily(machine, centres @ centres.T), model.symbols)
             yield Crystal(table, threshold, len(centres))
 
 

@@ -122,9 +122,19 @@ def read_config(folder: Path) -> dict[str, Any]:
         ("corrections", int),
         ("training", dict),
     ):
-        if not isinstance(config.setdefault(key, None), kind | None):
+        if type(config.setdefault(key, None)) not in (kind, type(None)):
             raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
     return config | {"symbols": [symbol_from(symbol) for symbol in symbols]}
+
+
+def read_history(folder: Path) -> dict[str, Any]:
+    history = read_json(path := folder / HISTORY)
+    check_version(path, history.get("format_version"), FORMAT_VERSION)
+    kinds: dict[str, Any] = dict.fromkeys(("losses", "backoffs", "curve"), list)
+    for key, kind in (kinds | {"cpu_seconds": int | float}).items():
+        if not isinstance(history.get(key), kind):
+            raise BadInput(f'{path} is damaged: it has {excerpt(history.get(key))} for "{key}"')
+    return history
 
 
 def _read_network(path: Path, config: dict[str, Any]) -> DFST:

@@ -1,14 +1,16 @@
 """State diagrams of small tables."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
+from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.show.page import BLUE, GREY
+from dfst_lib.tasks import Task
 
 ARROWS = {"U": "↑", "D": "↓", "L": "←", "R": "→", "S": "■"}
 BEND = 0.16
@@ -83,3 +85,25 @@ def draw_diagram(axes: Axes, table: AgentTable, places: Mapping[str, tuple[float
         xlim=(min(xs) - 0.4, max(xs) + 0.4), ylim=(min(ys) - 0.3, max(ys) + 0.3), aspect="equal"
     )
     axes.set_axis_off()
+
+
+def places_like(
+    learned: AgentTable,
+    task: Task,
+    inputs: Sequence[str],
+    places: Mapping[str, tuple[float, float]],
+) -> dict[str, tuple[float, float]]:
+    """Put each learned state where the expert state is that it most often stands in for."""
+    pairs = Counter(
+        (ours.state, theirs.state)
+        for text in inputs
+        for ours, theirs in zip(
+            *(rules_fired(t, cells_of(text)) for t in (learned, task.table)), strict=False
+        )
+    )
+    found: dict[str, tuple[float, float]] = {}
+    for (state, like), _ in pairs.most_common():
+        if state not in found and places[like] not in found.values():
+            found[state] = places[like]
+    homeless = [state for state in learned.states if state not in found]
+    return found | {state: (index % 3, -1 - index // 3) for index, state in enumerate(homeless)}

@@ -10,7 +10,6 @@ from dfst_lib.records.record import Record, load_records
 from dfst_lib.show.page import BLUE, ORANGE, Picture, Text, picture, table
 from dfst_lib.show.published import PAPER
 from dfst_lib.show.training import length_axis, plot_curve
-from dfst_lib.studies.ablation import TRACES, VARIANTS
 
 RECIPES = {"paper": ("paper's recipe", ORANGE), "long": ("long recipe", BLUE)}
 
@@ -123,49 +122,6 @@ def plot_curves(*tasks: str) -> Picture:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         result.legend()
     return result
-
-
-def ablation_table() -> Text:
-    rows = []
-    for label in VARIANTS:
-        if found := outcomes(records := recorded("ablation", "add10", label)):
-            settings = found[0]["settings"]
-            covered = span(outcome["rules_covered"][0] for outcome in found)
-            rows.append(
-                [
-                    f"{settings['optimizer']}, {settings['schedule']}",
-                    f"{settings['rate']:g}",
-                    f"{settings['momentum']:g}",
-                    f"{settings['sampler']} ({covered})",
-                    f"{median(outcome['losses'][-1][1] for outcome in found):.0e}",
-                    each_seed(records),
-                    share_proved(records, detail=False),
-                ]
-            )
-    header = [
-        "Optimiser, schedule",
-        "Rate",
-        "Momentum",
-        "Traces (rules shown)",
-        "Last loss",
-        "RLG by seed",
-        "Proved",
-    ]
-    return table(header, rows)
-
-
-def traces_table() -> Text:
-    """Success against the number of traces, for both samplers."""
-    rows = []
-    for task, counts in TRACES.items():
-        for count in counts:
-            row: list[object] = [task, count]
-            for sampler in ("curated", "random"):
-                records = recorded("ablation", task, f"{sampler}{count}")
-                row += [each_seed(records), share_proved(records, detail=False)]
-            rows.append(row)
-    header = ["Task", "Traces", "Curated: RLG", "Curated: proved", "Random: RLG", "Random: proved"]
-    return table(header, rows)
 
 
 def hardware(*studies: str) -> str:

@@ -24,6 +24,11 @@ def recorded_costs(part: str) -> dict[str, dict[str, Any]]:
     return {task: found[f"{task}-cpu"][part] for task in PAPER_TASKS if found.get(f"{task}-cpu")}
 
 
+def gpu_passes() -> dict[str, dict[str, Any]]:
+    found = {record["job"]: record["outcome"] for record in load_records("speed")}
+    return {task: found[f"{task}-gpu"] for task in PAPER_TASKS if found.get(f"{task}-gpu")}
+
+
 def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
     """What `bench` returns, as multiples of the fused kernel's time."""
     rivals = [method for method in RIVALS if all(f"{method}_ms" in row for row in results.values())]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from aalpy.learning_algs.general_passive.DataHandler import CountDataHandler
 from aalpy.learning_algs.general_passive.GeneralizedStateMerging import run_GSM
 from aalpy.learning_algs.general_passive.ScoreFunctionsGSM import (
@@ -19,7 +20,9 @@ from aalpy.learning_algs.general_passive.ScoreFunctionsGSM import (
 
 from dfst_lib.api.sources import task_dataset
 from dfst_lib.errors import BadInput
-from dfst_lib.grid.table import AgentTable
+from dfst_lib.exact.crystallize import spell_out
+from dfst_lib.exact.merging import Machine, merge_greedily
+from dfst_lib.grid.table import MOVES, AgentTable
 from dfst_lib.grid.trace import Trace
 from dfst_lib.studies.baselines.scoring import Learned, table_judge
 from dfst_lib.tasks.base import Task
@@ -29,19 +32,8 @@ def _visits(node: Any) -> int:
     return sum(sum(counts.values()) for counts in node.data.transition_count.values())
 
 
-def _shared_rules(merged: dict[Any, Any]) -> int:
-    """How many rules a merge finds twice."""
-    before = sum(1 for node in merged for _ in node.child_iterator())
-    return before - sum(1 for node in set(merged.values()) for _ in node.child_iterator())
-
-
-#: What counts as evidence for a merge. None is RPNI.
-EVIDENCE = {
-    "none": None,
-    "states": EDSM_score(),
-    "visits": EDSM_frequency_score(),
-    "rules": _shared_rules,
-}
+#: What counts as evidence for a merge: the states that it saves, or the steps that agree.
+EVIDENCE = {"none": lambda _: None, "states": EDSM_score, "visits": EDSM_frequency_score}
 #: Which blue states may be merged next: any, or only the first in some order.
 ORDERS = {"any": None, "shortest": "short-lex", "busiest": lambda node: -_visits(node)}
 
@@ -50,6 +42,8 @@ ORDERS = {"any": None, "shortest": "short-lex", "busiest": lambda node: -_visits
 class Settings:
     evidence: str = "states"
     order: str = "any"
+    least: int = 0  #: with less evidence than this for any merge, a blue state becomes red
+    tidy: bool = False  #: finish with the greedy merging that ends crystallisation
 
     def __post_init__(self) -> None:
         for name, known in (("evidence", EVIDENCE), ("order", ORDERS)):
@@ -60,22 +54,25 @@ class Settings:
 def merged_table(traces: Sequence[Trace], symbols: str, chosen: Settings) -> AgentTable:
     """The Mealy machine that AALpy finds, from what is read to what is done, as an agent table."""
     counted = chosen.evidence == "visits" or chosen.order == "busiest"
-    machine = run_GSM(
+    root = run_GSM(
         [[(read, write + move) for read, write, move in zip(*t, strict=True)] for t in traces],
         output_behavior="mealy",
         data_format="io_traces",
-        score_calc=SimpleScoreCalculation(score_function=EVIDENCE[chosen.evidence]),
+        score_calc=SimpleScoreCalculation(score_function=EVIDENCE[chosen.evidence](chosen.least)),
         data_handler=CountDataHandler() if counted else None,
         node_order=ORDERS[chosen.order],
         consider_only_min_blue=chosen.order != "any",
+        convert=False,
     )
-    states = dict.fromkeys([machine.initial_state, *machine.states])
-    rules = [
-        (state.state_id, read, *state.output_fun[read], after.state_id)
-        for state in states
-        for read, after in state.transitions.items()
-    ]
-    return AgentTable(rules, symbols)
+    numbers = {node: number for number, node in enumerate(root.get_all_nodes())}
+    machine = Machine.empty(len(numbers), len(symbols))
+    for node, number in numbers.items():
+        for read, (write, move), after in node.transition_iterator():
+            action = symbols.index(write) * len(MOVES) + MOVES.index(move)
+            machine.add(number, symbols.index(read), action, numbers[after])
+    if chosen.tidy:
+        machine = merge_greedily(machine, np.zeros((len(numbers), len(numbers))))
+    return spell_out(machine, symbols)
 
 
 def learn(task: Task, chosen: Settings, seed: int) -> Learned:

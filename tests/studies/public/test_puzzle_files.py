@@ -48,6 +48,7 @@ FORMS = {
     "rows": lambda g: "Grid 01\n" + spelt(g, "0", rows="\n"),
     "spaced rows": lambda g: spelt(g, "_", " ", "\n") + "\n",
     "spreadsheet": lambda g: spelt(g, "", ",", "\n", NUMBERS),
+    "pandas": lambda g: spelt(g, "NaN", ",", "\n", [f"{n}.0" for n in NUMBERS]),
     "semicolons": lambda g: spelt(g, "", ";", "\n", NUMBERS),
     "nested lists": lambda g: "[[" + spelt(g, "0", ", ", "],\n [", NUMBERS) + "]]",
     "box size first": lambda g: f"{isqrt(len(g))}\n1\n" + spelt(g, "-1", "\t", "\t\n", NUMBERS),

@@ -21,6 +21,7 @@ LONGEST_LINE = 20_000
 
 _COMMENT = re.compile(r"(#|//).*|^\s*(```|%|sep=).*")
 _WRAPPING = re.compile(r"""["'\[\](){}\u200b\ufeff]""")
+_MISSING = re.compile(r"(?:^|(?<=[,;\t])) ?(?:nan|NaN|NA|null|None)(?=[,;\t]|$)")
 _RULING = re.compile(r"[|/!+\u2500-\u257f]")
 _BORDER = re.compile(r"[-=+|:*_~.' \u2500-\u257f]*[-=+\u2500-\u257f]{2}[-=+|:*_~.' \u2500-\u257f]*")
 
@@ -120,6 +121,7 @@ def _lines(text: str, name: str) -> Iterator[_Line]:
         if len(line) > LONGEST_LINE:
             raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
         line = _WRAPPING.sub("", _COMMENT.sub("", line)).replace("\xa0", " ")
+        line = _MISSING.sub("0", line)  # as pandas, R and JSON write an empty cell
         # A lone number before a puzzle is its box size or its place in a list.
         label = number < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
         if line.strip(" ") and not label and not _BORDER.fullmatch(line.strip()):

@@ -1,37 +1,57 @@
-"""Tables of the recorded proofs, and how a learned table lines up with its expert."""
+"""The tables of the studies `ablation`, `exactness` and `own`, from their records."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from statistics import median
 
-from dfst_lib.grid.reference import cells_of, rules_fired
-from dfst_lib.grid.table import AgentTable
 from dfst_lib.records.record import load_records
 from dfst_lib.show.page import Text, table
-from dfst_lib.show.results import cpu_time, outcomes, recorded, share_proved, span
+from dfst_lib.show.results import cpu_time, each_seed, outcomes, recorded, share_proved, span
+from dfst_lib.studies.ablation import TRACES, VARIANTS
 from dfst_lib.studies.exactness import OTHER_BASES, TEST_DIGITS, WIDTHS
 from dfst_lib.studies.own import TEST_SIZES
-from dfst_lib.tasks import Task
-
-Place = tuple[float, float]
 
 
-def places_like(
-    learned: AgentTable, task: Task, inputs: Sequence[str], places: Mapping[str, Place]
-) -> dict[str, Place]:
-    """Put each learned state where the expert state is that it most often stands in for."""
-    pairs = Counter(
-        (ours.state, theirs.state)
-        for text in inputs
-        for ours, theirs in zip(
-            *(rules_fired(t, cells_of(text)) for t in (learned, task.table)), strict=False
-        )
-    )
-    found: dict[str, Place] = {}
-    for (state, like), _ in pairs.most_common():
-        if state not in found and places[like] not in found.values():
-            found[state] = places[like]
-    homeless = [state for state in learned.states if state not in found]
-    return found | {state: (index % 3, -1 - index // 3) for index, state in enumerate(homeless)}
+def ablation_table() -> Text:
+    rows = []
+    for label in VARIANTS:
+        if found := outcomes(records := recorded("ablation", "add10", label)):
+            settings = found[0]["settings"]
+            covered = span(outcome["rules_covered"][0] for outcome in found)
+            rows.append(
+                [
+                    f"{settings['optimizer']}, {settings['schedule']}",
+                    f"{settings['rate']:g}",
+                    f"{settings['momentum']:g}",
+                    f"{settings['sampler']} ({covered})",
+                    f"{median(outcome['losses'][-1][1] for outcome in found):.0e}",
+                    each_seed(records),
+                    share_proved(records, detail=False),
+                ]
+            )
+    header = [
+        "Optimiser, schedule",
+        "Rate",
+        "Momentum",
+        "Traces (rules shown)",
+        "Last loss",
+        "RLG by seed",
+        "Proved",
+    ]
+    return table(header, rows)
+
+
+def traces_table() -> Text:
+    """Success against the number of traces, for both samplers."""
+    rows = []
+    for task, counts in TRACES.items():
+        for count in counts:
+            row: list[object] = [task, count]
+            for sampler in ("curated", "random"):
+                records = recorded("ablation", task, f"{sampler}{count}")
+                row += [each_seed(records), share_proved(records, detail=False)]
+            rows.append(row)
+    header = ["Task", "Traces", "Curated: RLG", "Curated: proved", "Random: RLG", "Random: proved"]
+    return table(header, rows)
 
 
 def proof_table() -> Text:

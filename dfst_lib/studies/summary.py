@@ -1,14 +1,19 @@
-"""The README's table. `python -m dfst_lib.show.headline` writes it anew from the records."""
+"""The tables in Markdown pages. `python -m dfst_lib.studies.summary` writes them anew."""
 
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from statistics import median_low
 
+from dfst_lib.files import read_text, write_atomic
 from dfst_lib.records.record import Record
+from dfst_lib.show.claims import claims_table
 from dfst_lib.show.page import table
 from dfst_lib.show.published import PAPER
 from dfst_lib.show.results import cpu_time, outcomes, recorded, share_proved
+
+PAGES = "README.md", "book/claims.md"
 
 
 def _reached(records: Sequence[Record]) -> str:
@@ -44,10 +49,20 @@ def headline() -> str:
     return table(header, rows).markdown
 
 
-def with_headline(readme: str) -> str:
-    return re.sub(r"(?s)(?<=<!-- table -->\n).*(?=\n<!-- /table -->)", lambda _: headline(), readme)
+def _claims(module: str) -> str:
+    return claims_table(import_module(f"dfst_lib.studies.{module}").claims()).markdown
+
+
+def refreshed(page: str) -> str:
+    """The page with each `<!-- table: NAME -->` anew: the headline, or a module's claims."""
+
+    def fill(match: re.Match[str]) -> str:
+        body = headline() if match[1] == "headline" else _claims(match[1])
+        return f"<!-- table: {match[1]} -->\n{body}\n<!-- /table -->"
+
+    return re.sub(r"(?s)<!-- table: (\S+) -->.*?<!-- /table -->", fill, page)
 
 
 if __name__ == "__main__":
-    path = Path("README.md")
-    path.write_text(with_headline(path.read_text(encoding="utf-8")), encoding="utf-8")
+    for path in map(Path, PAGES):
+        write_atomic(path, refreshed(read_text(path)))

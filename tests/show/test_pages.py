@@ -1,0 +1,38 @@
+"""Every page of the built book, in a browser with no network."""
+
+import re
+from pathlib import Path
+from urllib.parse import urldefrag, urlparse
+from urllib.request import url2pathname
+
+import pytest
+
+BOOK = Path(__file__).parents[2] / "book"
+HTML = BOOK / "_build" / "html"
+PAGES = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text(encoding="utf-8"))
+FAULTS = """() => {
+  const all = (query) => [...document.querySelectorAll("article " + query)];
+  return {
+    unrendered: all(".math").filter((m) => !m.querySelector(".katex")).map((m) => m.textContent),
+    wrong: all(".katex-error, .stderr, .traceback").map((m) => m.textContent),
+    undescribed: all("img").filter((i) => !i.naturalWidth || !/ .* /.test(i.alt)).map((i) => i.src),
+    sideways: document.documentElement.scrollWidth > innerWidth ? [innerWidth] : [],
+  };
+}"""
+
+
+@pytest.mark.skipif(not HTML.exists(), reason="needs the book: make book")
+@pytest.mark.parametrize(("width", "scheme"), [(1300, "light"), (390, "dark")])
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_whole(browser, name, width, scheme):
+    size, problems = {"width": width, "height": 800}, []
+    with browser.new_page(offline=True, viewport=size, color_scheme=scheme) as page:
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.on("requestfailed", lambda request: problems.append(request.url))
+        page.goto((HTML / f"{name}.html").as_uri())
+        assert not problems and not any((faults := page.evaluate(FAULTS)).values()), faults
+        links = page.eval_on_selector_all("a[href]", "links => links.map((a) => a.href)")
+    for address, anchor in {urldefrag(link) for link in links if link.startswith("file:")}:
+        target = Path(url2pathname(urlparse(address).path))
+        assert target.exists(), address
+        assert not anchor or f'id="{anchor}"' in target.read_text(encoding="utf-8"), address
