@@ -1,5 +1,46 @@
 """caef solve."""
 
-from typer import Typer
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from dfst_lib.cli.solving import MINUS_IS_TEXT
+from dfst_lib.errors import BadInput
+from dfst_lib.studies.caef.driver import MAX_QUERIES, Query
 
 app = Typer(rich_markup_mode=None)
+
+
+def _show(query: Query) -> None:
+    print(f"{query.adapter:>15}  " + query.reply.replace("\n", "\n" + 17 * " "), file=sys.stderr)
+
+
+@app.command(context_settings=MINUS_IS_TEXT)
+def solve(
+    problem: Annotated[
+        list[str] | None,
+        Argument(metavar="[PROBLEM]", help='Such as "85+7" or "What is 85 // 7?".'),
+    ] = None,
+    file: Annotated[Path | None, Option(help="Solve each line of this file.")] = None,
+    model: Annotated[
+        Path | None,
+        Option(help="A weights file, or a folder of peft adapters. By default the shipped model."),
+    ] = None,
+    max_queries: Annotated[int, Option(help="Give up after this many queries.")] = MAX_QUERIES,
+    trace: Annotated[bool, Option("--trace", help="Show each reply on standard error.")] = False,
+) -> None:
+    """Let the model work out two whole numbers with +, -, *, //, >, < or == between them."""
+    if unknown := [word for word in problem or () if word[:2] == "--" and word[2:3].isalpha()]:
+        raise BadInput(f"no such option: {unknown[0]}")
+    if bool(problem) == (file is not None):
+        raise BadInput('give either a problem, such as "85+7", or --file')
+    from dfst_lib.studies.caef.solving import solve_caef, solve_caef_file
+
+    options: dict[str, Any] = {"max_queries": max_queries, "watch": _show if trace else None}
+    if file is None:
+        print(solve_caef(" ".join(problem or ()), model, **options))
+    else:
+        for answer in solve_caef_file(file, model, **options):
+            print(answer, flush=True)

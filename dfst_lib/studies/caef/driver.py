@@ -46,12 +46,15 @@ class Driver:
 
     ask: Ask
     budget: int = MAX_QUERIES
+    watch: Callable[[Query], object] | None = None
     queries: list[Query] = field(default_factory=list)
 
     def _query(self, part: str, adapter: str, prompt: str) -> str:
         if len(self.queries) >= self.budget:
             raise OverBudget(self.budget)
         self.queries.append(Query(adapter, prompt, self.ask(adapter, prompt), part))
+        if self.watch:
+            self.watch(self.queries[-1])
         return self.queries[-1].reply
 
     def _run(self, text: str, machines: tuple[str, ...]) -> str:

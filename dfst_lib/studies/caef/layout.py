@@ -38,6 +38,7 @@ class Layout(NamedTuple):
     line: Tensor  #: 0 or 1 in the prompt, 2 or 3 in the reply
     column: Tensor
     first: Tensor  #: where its query starts
+    command: Tensor  #: whether it is in a command
     scored: Tensor  #: whether the next token belongs to the reply
 
     def visible(self, start: int, window: bool) -> Bool[Tensor, "row 1 query key"]:
@@ -69,9 +70,9 @@ def lay_out(tokens: Int[Tensor, "row token"]) -> Layout:
     heads = column * ((tokens >= FIRST_HEAD) & ~word)
     floor = line_start * length  # above every earlier line's heads, so the maximum starts afresh
     furthest_head = (floor + heads).cummax(1).values - floor
-    column = torch.where(latest(tokens == SLASH) > line_start, furthest_head, column)
+    command = latest(tokens == SLASH) > line_start
+    column = torch.where(command, furthest_head, column)
 
     line = 2 * in_reply + (line_break > half_start)
-    return Layout(
-        word, tokens.gather(1, last_word), line, column, first, in_reply & (tokens != END)
-    )
+    label, scored = tokens.gather(1, last_word), in_reply & (tokens != END)
+    return Layout(word, label, line, column, first, command, scored)

@@ -81,6 +81,7 @@ def tally(score: Margins, runs: Sequence[Sequence[Query]]) -> dict[str, Any]:
         "problems": len(runs),
         "right": {part: len(runs) - len(indices) for part, indices in failed.items()},
         "queries": sum(map(len, runs)),
+        "characters": sum(len(q.prompt) + len(q.reply) for run in runs for q in run),
         "wrong_queries": dict(wrong),
         "least_margin": round(min(map(min, found)), 2),
     }

@@ -18,6 +18,7 @@ from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
 
 OPEN_ROWS = 8  # that an example may be fitted into
+COMMAND_WEIGHT = 4.0  # a command holds all of a step's arithmetic; the rest is copying
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,30 @@ def packed(adapter: str, lesson: Lesson) -> tuple[np.ndarray, int]:
 
 
 def reply_loss(model: SmallModel, tokens: Tensor) -> Tensor:
-    """The mean over the replies' tokens."""
+    """A weighted mean over the replies' tokens."""
     layout = lay_out(tokens)
     logits, targets = model(tokens, layout).flatten(0, 1), tokens.roll(-1, 1).flatten()
     losses = cross_entropy(logits.float(), targets, reduction="none")
-    return (losses * layout.scored.flatten()).sum() / layout.scored.sum()
+    weights = layout.scored * torch.where(layout.command, COMMAND_WEIGHT, 1.0)
+    return (losses * weights.flatten()).sum() / weights.sum()
 
 
 def _teach(
     model: SmallModel, sources: Sequence[str], lesson: Lesson, device: str, **options: Any
 ) -> dict[str, Any]:
+    adapting = sources != [ECHO]
+    for name, parameter in model.named_parameters():
+        parameter.requires_grad_(("lora" in name) == adapting)
     rows, counts = zip(*(packed(source, lesson) for source in sources), strict=True)
     data = torch.from_numpy(np.stack(rows)).to(device)
+
+    def loss(chosen: Tensor) -> Tensor:
+        model.activate(slice(None) if adapting else None)
+        return reply_loss(model, data[:, chosen].flatten(0, 1).long())
+
     history = fit(
         model.to(device),
-        lambda chosen: reply_loss(model, data[:, chosen].flatten(0, 1).long()),
+        loss,
         lambda _, rng: [rng.integers(lesson.rows, size=lesson.batch)],
         lesson.recipe(),
         seed=lesson.seed,
@@ -88,9 +98,6 @@ def _teach(
 def train_base(
     model: SmallModel, lesson: Lesson, device: str = "cpu", checkpoint: Path | None = None
 ) -> dict[str, Any]:
-    for name, parameter in model.named_parameters():
-        parameter.requires_grad_("lora" not in name)
-    model.activate(None)
     return _teach(model, [ECHO], lesson, device, checkpoint=checkpoint)
 
 
@@ -102,7 +109,4 @@ def train_adapters(
     watch: Callable[[int], dict[str, Any]] | None = None,
 ) -> dict[str, Any]:
     """All at once, each on its own examples alone."""
-    for name, parameter in model.named_parameters():
-        parameter.requires_grad_("lora" in name)
-    model.activate(slice(None))
     return _teach(model, model.shape.adapters, lesson, device, checkpoint=checkpoint, watch=watch)

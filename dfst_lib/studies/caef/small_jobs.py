@@ -1,0 +1,91 @@
+"""The jobs that train and score the small model, and its rivals."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from dfst_lib.studies.caef import wordings
+from dfst_lib.studies.caef.measuring import Cell, cell_runs, score_cells, score_wordings
+from dfst_lib.studies.caef.model import Shape, SmallModel, load_model, save_model
+from dfst_lib.studies.caef.scoring import margins, tally
+from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
+from dfst_lib.studies.neural.stages import shared_stage
+
+WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
+#: All that decides a model: the fields of its "shape", and of its "base" and "adapters" lessons;
+#: and perhaps a "watch", the cell of validation sums to score as the adapters learn.
+Plan = dict[str, Any]
+
+
+def _base(folder: Path, plan: Plan, device: str) -> tuple[SmallModel, dict[str, Any]]:
+    shape = replace(Shape(**plan["shape"]), rank=1, adapters=("unused",))
+
+    def make(place: Path) -> dict[str, Any]:
+        torch.manual_seed(plan["base"]["seed"])
+        model = SmallModel(shape)
+        history = train_base(model, Lesson(**plan["base"]), device, place / CHECKPOINT)
+        return history | {"weights": save_model(model, place / WEIGHTS)}
+
+    place, history = shared_stage(folder, "base", vars(shape) | plan["base"], make)
+    return load_model(place / WEIGHTS), history
+
+
+def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[str, Any]]:
+    """The weights file of the planned model, and how it was trained. It is made only once."""
+
+    def make(place: Path) -> dict[str, Any]:
+        base, base_history = _base(folder, plan, device)
+        torch.manual_seed(plan["adapters"]["seed"])
+        model = SmallModel(Shape(**plan["shape"]))
+        model.load_state_dict(base.base_weights(), strict=False)
+        runs = cell_runs(plan["watch"], "validation") if "watch" in plan else None
+        watch = (lambda _: tally(partial(margins, model), runs)) if runs else None
+        lesson = Lesson(**plan["adapters"])
+        history = train_adapters(model, lesson, device, place / CHECKPOINT, watch)
+        return {
+            "weights": save_model(model, place / WEIGHTS),
+            "parameters": model.sizes(),
+            "trained_on": device,
+            "base": base_history,
+            "adapters": history,
+        }
+
+    place, outcome = shared_stage(folder, "model", plan, make)
+    return place / WEIGHTS, outcome
+
+
+def model_job(
+    folder: Path, plan: Plan, wordings_each: int, seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    """The training's history, the router's scores, and what the base can do without adapters."""
+    path, outcome = trained(folder, plan, device)
+    model = load_model(path).to(device)
+    groups = {"training": wordings.TRAINING, "unseen": wordings.UNSEEN}
+    bare = partial(margins, model, adapted=False)
+    return outcome | {
+        "wordings": {
+            name: score_wordings(partial(margins, model), group, wordings_each, seed)
+            for name, group in groups.items()
+        },
+        "base_alone": score_cells(bare, [("+", 5, "random", 200)], seed)[0],
+    }
+
+
+def table_job(
+    folder: Path, plan: Plan, cells: list[Cell], seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    path, outcome = trained(folder, plan, device)
+    score = partial(margins, load_model(path).to(device))
+    return {"weights": outcome["weights"], "cells": score_cells(score, cells, seed)}
+
+
+def rival_job(
+    folder: Path, plan: Plan, style: str, cells: list[Cell], seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    """Another way to add, on the same sums."""
+    path, outcome = trained(folder, plan, device)
+    score = partial(margins, load_model(path).to(device))
+    return outcome | {"cells": score_cells(score, cells, seed, style)}
