@@ -11,6 +11,7 @@ from torch.utils.checkpoint import checkpoint
 from dfst_lib.studies.neural.loop import Batches, History
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import SERRM, Architecture
+from dfst_lib.studies.serrm.neighbours import Neighbours
 from dfst_lib.studies.serrm.training import Supervision, train
 
 COMPILE_FROM = 1000  # updates; a shorter run on a GPU does not repay the compiler's time
@@ -37,6 +38,7 @@ class Plan:
     supervision: Supervision
     batch: int
     chunk: int = 0  #: if not 0, the model is `Chunked`
+    neighbours: bool = False  #: if so, it is our `Neighbours`
     test_steps: int = 16
 
     @classmethod
@@ -50,6 +52,8 @@ class Plan:
     def model(self, seed: int, tasks: int = 0) -> SERRM:
         torch.manual_seed(seed)
         shape = replace(self.shape, tasks=tasks)
+        if self.neighbours:
+            return Neighbours(shape)
         return Chunked(shape, self.chunk) if self.chunk else SERRM(shape)
 
     def train(self, model: SERRM, batches: Batches, device: str, **options: Any) -> History:

@@ -12,6 +12,7 @@ from dfst_lib.studies.neural.loop import History
 from dfst_lib.studies.neural.weights import load_weights, save_weights
 from dfst_lib.studies.serrm.maze.mazes import Mazes, score
 from dfst_lib.studies.serrm.model import SERRM, Architecture
+from dfst_lib.studies.serrm.neighbours import Neighbours
 from dfst_lib.studies.serrm.plan import Plan
 from dfst_lib.studies.serrm.training import predict
 
@@ -45,11 +46,12 @@ def solve(model: SERRM, questions: np.ndarray, steps: int = 16) -> np.ndarray:
 
 
 def save_model(path: Path, model: SERRM) -> str:
-    return save_weights(path, KIND, model.state_dict(), asdict(model.shape))
+    config = {"shape": asdict(model.shape), "neighbours": isinstance(model, Neighbours)}
+    return save_weights(path, KIND, model.state_dict(), config)
 
 
 def load_model(path: PathLike = SHIPPED) -> SERRM:
-    tensors, shape = load_weights(path, KIND)
-    model = SERRM(Architecture(**shape))
+    tensors, config = load_weights(path, KIND)
+    model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
     model.load_state_dict(tensors)
     return model.eval()
