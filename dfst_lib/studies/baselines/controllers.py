@@ -27,6 +27,7 @@ class Settings:
     optimizer: str = "muon"
     rate: float = 0.02
     weight_decay: float = 0.0
+    noise: float = 0.0  #: on the gradient
     steps: int = 1000
     batch: int = 256  #: every trace, if there are no more
 
@@ -117,7 +118,15 @@ def learn(
         return error + cross_entropy(move, moves.flatten(), ignore_index=PAST_END)
 
     rate, decay = chosen.rate, chosen.weight_decay
-    recipe = Recipe(chosen.steps, rate, chosen.optimizer, rate, weight_decay=decay, warm_up=30)
+    recipe = Recipe(
+        chosen.steps,
+        rate,
+        chosen.optimizer,
+        rate,
+        weight_decay=decay,
+        warm_up=30,
+        noise=chosen.noise,
+    )
     run = fit(
         model,
         loss,
