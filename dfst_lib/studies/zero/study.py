@@ -18,7 +18,7 @@ STUDY, PUBLIC = "zero", GPT2.replace("/", "_")
 EXAMPLES = (0, *(2**power for power in range(11)))
 SEEDS, CONTROL_SEEDS = range(5), range(3)
 COMPARED = ("none", "filtered")
-TRACES_WITH_ZERO = (16, 32, 64, 128)
+TRACES_WITH_ZERO = {"random": (0, 16, 32, 64, 128, 256), "chosen": (8, 16, 32)}
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,10 @@ def _full(corpus: Config, where: Config) -> list[Job]:
     reading = shortened(settings.SMALL_READING, 20) | corpus
     timed = Plan("cpu", None, settings.SMALL, reading, {"device": "cpu"})
     found += [timed.arithmetic("none", ["none"], seed) for seed in CONTROL_SEEDS]
-    found += [timed.english("filtered"), *(_agent("random", 0, seed) for seed in SEEDS)]
-    return found + [_agent(*a) for a in product(("random", "chosen"), TRACES_WITH_ZERO, SEEDS)]
+    found.append(timed.english("filtered"))
+    for picking, counts in TRACES_WITH_ZERO.items():
+        found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
+    return found
 
 
 def jobs(
