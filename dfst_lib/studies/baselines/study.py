@@ -1,0 +1,102 @@
+"""The jobs of the comparison: tune each learner on validation inputs, then test three seeds."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from dfst_lib.exact.prove import prove_table
+from dfst_lib.records.sweep import Job
+from dfst_lib.studies.baselines.learners import NETWORKS, learn, settings_of
+from dfst_lib.studies.baselines.scoring import LENGTHS, curves, random_inputs
+from dfst_lib.studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK
+from dfst_lib.tasks import get_task
+
+SEEDS = 3
+TUNING_SEED = 100  # and those after it; a seed also decides the training data
+CAPS = {"add2": 400, "add10": 400, "mult2": 120}
+TUNING_CAP = 120
+AT_TRAINING_LENGTH = 1000  # validation inputs that show if a learner has learned at all
+TIMED_STEPS = 10
+
+
+def measure(
+    folder: Path,
+    task: str,
+    learner: str,
+    seed: int,
+    cap: int,
+    settings: dict[str, Any],
+    split: str = "test",
+    device: str = "cpu",
+) -> dict[str, Any]:
+    """Train a learner, and score it up to length `cap`. In a test, a table also faces the proof."""
+    learned, problem = learn(folder, task, learner, seed, device, **settings), get_task(task)
+    familiar = random_inputs(problem, learned.digits, "validation", AT_TRAINING_LENGTH)
+    outcome = {
+        "samples": learned.samples,
+        "digits": learned.digits,
+        "parameters": learned.parameters,
+        "seconds": round(learned.seconds, 3),
+        "losses": learned.losses,
+        "at_training_length": float(learned.judge(familiar).mean()),
+        "curves": curves(learned.judge, problem, cap, split),
+        **learned.notes,
+    }
+    if learned.table:
+        outcome["states"] = len(learned.table.states)
+    if learned.table and split == "test":
+        verdict = prove_table(learned.table, problem)
+        outcome |= {"verdict": verdict.verdict, "reason": verdict.reason}
+    return outcome
+
+
+def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> dict[str, Any]:
+    """A setting's score is its accuracy on random validation inputs, averaged over the lengths."""
+    runs = [measure(folder, seed=seed, cap=cap, split="validation", **job) for seed in seeds]
+    shares = (sum(right / total for _, right, total in run["curves"]["random"]) for run in runs)
+    return {"score": round(mean(shares) / sum(n <= cap for n in LENGTHS), 4), "runs": runs}
+
+
+def time_on_cpu(folder: Path, task: str, learner: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """An estimate of a run's CPU seconds, from its whole schedule squeezed into a few steps."""
+    few = settings | {"steps": TIMED_STEPS}
+    seconds = min(learn(folder, task, learner, seed, **few).seconds for seed in range(2))
+    return {"estimated_seconds": round(seconds / TIMED_STEPS * settings["steps"], 1)}
+
+
+def _job(name: str, function: Any, device: str, changes: dict[str, Any], **config: Any) -> Job:
+    task, learner = config["task"], config["learner"]
+    config["settings"] = settings_of(learner, **changes)
+    where = {"device": device} if learner in NETWORKS and function is not time_on_cpu else {}
+    return Job("baselines", f"{task}-{learner}-{name}", function, config, where)
+
+
+def _tests(chosen: dict[tuple[str, str], Any], seeds: int, cap: int, device: str) -> Iterator[Job]:
+    for seed in range(seeds):
+        for (task, learner), changes in chosen.items():
+            config = {"task": task, "learner": learner, "seed": seed, "cap": min(CAPS[task], cap)}
+            yield _job(f"seed{seed}", measure, device, changes, **config)
+
+
+def _trials(device: str) -> Iterator[Job]:
+    for (task, learner), grid in GRIDS.items():
+        repeats = 8 if task == "add2" and learner not in NETWORKS else 1  # these take no time
+        seeds = [TUNING_SEED + repeat for repeat in range(repeats)]
+        for number, changes in enumerate(grid):
+            config = {"task": task, "learner": learner, "seeds": seeds, "cap": TUNING_CAP}
+            yield _job(f"trial{number}", tune, device, changes, **config)
+
+
+def jobs(profile: str, device: str = "cpu") -> list[Job]:
+    """`paper` sets the DFST paper's recipe against the Neural GPU without later improvements."""
+    if profile == "quick":
+        return [*_tests(QUICK, 1, 20, device)]
+    if profile == "paper":
+        return [*_tests(PAPER, SEEDS, LENGTHS[-1], device)]
+    costs = [
+        _job("cost", time_on_cpu, device, changes, task=task, learner=learner)
+        for (task, learner), changes in CHOSEN.items()
+        if learner in NETWORKS
+    ]
+    return [*_trials(device), *_tests(CHOSEN, SEEDS, LENGTHS[-1], device), *costs]
