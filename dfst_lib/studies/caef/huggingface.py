@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dfst_lib.errors import DFSTError
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.extras import require
 from dfst_lib.files import read_json, write_json
 from dfst_lib.studies.caef.descriptions import description
@@ -26,6 +26,11 @@ from dfst_lib.studies.neural.optimizer import Recipe
 INDEX = "adapters.json"  # names a folder's base model and its adapters
 ARROW, STOP = "\n->\n", "\n\n"  # after a prompt, and after a reply
 IGNORED = -100  # a label that transformers leaves out of the loss
+
+
+def _key(adapter: str) -> str:
+    """peft finds an adapter's weights by substring, so no name may hold another."""
+    return f"{adapter}-adapter"
 
 
 class Pretrained:
@@ -68,7 +73,7 @@ class Pretrained:
 
     def _use(self, adapter: str) -> None:
         if self.adapters:
-            self.network.set_adapter(adapter)
+            self.network.set_adapter(_key(adapter))
 
     def add_adapter(self, adapter: str, rank: int) -> None:
         from peft import LoraConfig, get_peft_model
@@ -77,9 +82,9 @@ class Pretrained:
             r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM"
         )
         if self.adapters:
-            self.network.add_adapter(adapter, config)
+            self.network.add_adapter(_key(adapter), config)
         else:
-            self.network = get_peft_model(self.network, config, adapter)
+            self.network = get_peft_model(self.network, config, _key(adapter))
         self.adapters.append(adapter)
 
     def train(
@@ -150,10 +155,13 @@ class Pretrained:
     @classmethod
     def load(cls, folder: Path, device: str = "cpu") -> "Pretrained":
         index = read_json(folder / INDEX)
+        if not index.get("model") or not index.get("adapters"):
+            raise BadInput(f"{folder / INDEX} should name a model and its adapters")
         model = cls(index["model"], device)
         from peft import PeftModel
 
-        first, *others = model.adapters = index["adapters"]
+        model.adapters = index["adapters"]
+        first, *others = map(_key, model.adapters)
         model.network = PeftModel.from_pretrained(model.network, folder / first, first)
         for adapter in others:
             model.network.load_adapter(folder / adapter, adapter)

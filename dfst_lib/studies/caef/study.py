@@ -19,6 +19,7 @@ STUDY = "caef"
 LENGTHS = (5, 10, 50, 100)
 LOOPS = ("*", "//")
 PAPER_MODEL, SMALL_PRETRAINED = "meta-llama/Llama-3.1-8B", "HuggingFaceTB/SmolLM2-135M"
+UNTUNED = f"{SMALL_PRETRAINED}-Instruct"
 #: The base's lesson and the adapters'.
 LESSONS = {
     "quick": (Lesson(40, 4, 100, 4, 96), Lesson(10, 1, 10, 4, 96)),
@@ -97,11 +98,11 @@ def jobs(profile: str, device: str = "cpu", model: str | None = None) -> list[Jo
         made.append(job(f"rival-{name}", rival_job, plan=rival, style=style, cells=sums))
     if full:
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
-        smoke = _tuning(SMALL_PRETRAINED, adapters=["add"], steps=[4, 40], rate=2e-3, batch=1)
+        smoke = _tuning(SMALL_PRETRAINED, adapters=["add"], steps=[4, 40], rate=1e-3, batch=2)
         made += [
             job("decoding", decoding_job, plan=plan, cells=sample, noise=0.1),
             Job(STUDY, "cost", cost_job, {"plan": plan, "steps": 4, "seed": 0}),
-            job("smoke", tuned_job, tuning=smoke | {"digits": 3}, cells=[]),
-            job("prompted", prompted_job, model=SMALL_PRETRAINED, shots=4, digits=5, problems=20),
+            job("smoke", tuned_job, tuning=smoke | {"digits": 2}, cells=[]),
+            job("prompted", prompted_job, model=UNTUNED, shots=4, digits=5, problems=20),
         ]
     return made
