@@ -1,13 +1,15 @@
 """All that decides a run on mazes or on ARC, but for its data and its seed."""
 
 import shutil
-from dataclasses import dataclass, replace
+import warnings
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from dfst_lib.errors import DFSTWarning
 from dfst_lib.studies.neural.loop import Batches, History
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import SERRM, Architecture
@@ -61,3 +63,18 @@ class Plan:
         long = device == "cuda" and self.recipe.steps >= COMPILE_FROM
         options |= {"compiled": long and bool(shutil.which("cc")), "replay": not self.chunk}
         return train(model, batches, self.recipe, self.supervision, device=device, **options)
+
+
+def paper_plan(shape: Architecture, recipe: Recipe, batch: int, ignore: int = -1) -> Plan:
+    """What the paper's maze and ARC runs share. Chunks let their batches fit on one GPU."""
+    recipe = replace(recipe, optimizer="adam-atan2", clip=0, warm_up=2000, average=0.999)
+    return Plan(replace(shape, cycles=4), recipe, Supervision(16, 0.1, ignore=ignore), batch, 8)
+
+
+def summary(model: SERRM, history: History) -> dict[str, Any]:
+    """The size of a model and the story of its training, for a record."""
+    return {"parameters": sum(p.numel() for p in model.parameters()), "history": asdict(history)}
+
+
+def leave_out(what: str) -> None:
+    warnings.warn(f"this run is not the complete study: it leaves out {what}", DFSTWarning, 3)

@@ -103,13 +103,17 @@ def read_tasks(path: PathLike) -> Tasks:
     return dict(sorted(tasks.items()))
 
 
-def read_set(data: PathLike | None, name: str) -> Tasks:
+def set_path(data: PathLike | None, name: str) -> Path:
     """A set such as "evaluation2": a file that `dfst download` wrote, or a folder of that name."""
     if data is None:
-        raise BadInput(f"this job needs the ARC tasks: {DOWNLOAD}")
+        raise BadInput(f"this needs the ARC tasks: {DOWNLOAD}")
     stem = f"arc-agi_{name}_challenges"
     for folder in (Path(data, "arc"), Path(data)):
         for path in (*(folder / (stem + suffix) for suffix in SUFFIXES), folder / name):
             if path.exists():
-                return read_tasks(path)
+                return path
     raise BadInput(f"the data folder has no arc/{stem}.json.gz: {DOWNLOAD}")
+
+
+def read_set(data: PathLike | None, name: str) -> Tasks:
+    return read_tasks(set_path(data, name))

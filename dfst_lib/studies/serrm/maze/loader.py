@@ -63,13 +63,17 @@ def read_mazes(path: PathLike) -> Mazes:
     return Mazes(*map(np.stack, zip(*mazes, strict=True)))
 
 
-def maze_hard(data: PathLike | None, part: str) -> Mazes:
-    """Maze-Hard's "train" or "test" part, from a folder that `dfst download` filled."""
+def hard_path(data: PathLike | None, part: str) -> Path:
+    """The file of Maze-Hard's "train" or "test" part, in a folder that `dfst download` filled."""
     if data is None:
-        raise BadInput(f"this job needs Maze-Hard: {DOWNLOAD}")
+        raise BadInput(f"this needs Maze-Hard: {DOWNLOAD}")
     name = f"maze_30x30_hard_{part}.csv"
     for folder in (Path(data, "maze"), Path(data)):
         for path in (folder / f"{name}.gz", folder / name, folder / f"{part}.csv"):
             if path.is_file():
-                return read_mazes(path)
+                return path
     raise BadInput(f"the data folder has no maze/{name}.gz: {DOWNLOAD}")
+
+
+def maze_hard(data: PathLike | None, part: str) -> Mazes:
+    return read_mazes(hard_path(data, part))

@@ -23,7 +23,7 @@ SHIPPED = PRETRAINED / "maze" / "serrm.safetensors"
 def learn(
     plan: Plan,
     training: Mazes,
-    validation: Mazes,
+    validation: Mazes | None,
     seed: int = 0,
     device: str = "cpu",
     **options: Any,
@@ -35,6 +35,8 @@ def learn(
         return training.part(rng.integers(len(training.answers), size=plan.batch))
 
     def watch(step: int) -> dict[str, Any]:
+        if validation is None:
+            return {}
         return score(validation, solve(model, validation.questions, plan.test_steps))
 
     return model, plan.train(model, batches, device, seed=seed, watch=watch, **options)

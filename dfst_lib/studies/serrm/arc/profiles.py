@@ -1,0 +1,45 @@
+"""The settings of the ARC study's profiles."""
+
+from dataclasses import replace
+
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.serrm.arc.canvas import PADDING, SYMBOLS
+from dfst_lib.studies.serrm.model import Architecture
+from dfst_lib.studies.serrm.plan import Plan, paper_plan
+from dfst_lib.studies.serrm.training import Supervision
+
+#: Each generation's training and evaluation sets. They must not be mixed: most of the first's
+#: evaluation tasks are among the second's training tasks.
+GENERATIONS = {"agi-1": ("training", "evaluation"), "agi-2": ("training2", "evaluation2")}
+EXTRA = "concept"
+SMALL_SIDE, HELD = 10, 40
+
+PAPER_SHAPE = Architecture(symbols=SYMBOLS)
+#: 100,000 passes over ARC-AGI-1's 3,985 training pairs
+PAPER_RECIPE = Recipe(1_465_000, 5e-4, weight_decay=0.1, hold=0, cosine=True, floor=0.1)
+PAPER = paper_plan(PAPER_SHAPE, PAPER_RECIPE, batch=272, ignore=PADDING)
+
+FULL = Plan(
+    replace(
+        PAPER_SHAPE,
+        width=64,
+        symbol_heads=1,
+        head_width=16,
+        inner=128,
+        rounds=1,
+        cycles=2,
+        rotary_base=10,
+    ),
+    Recipe(6000, 0.002, "muon", 0.008, weight_decay=0.05, warm_up=30),
+    Supervision(3, 0.05, 0.5, stablemax=False, ignore=PADDING, task_rate=0.06, task_decay=0.1),
+    batch=32,
+    test_steps=3,
+)
+QUICK = Plan(
+    replace(FULL.shape, width=32, heads=2, inner=64, cycles=1),
+    Recipe(300, 0.01, "muon", 0.02, warm_up=30),
+    replace(FULL.supervision, steps=2, task_rate=0.1, task_decay=0.3),
+    batch=16,
+    test_steps=2,
+)
+QUICK_TASKS = 8
