@@ -57,7 +57,7 @@ class Slots(nn.Module):
             self.register_buffer(name, torch.zeros_like(like, dtype=torch.long))
         for name in ("tasks", "age", "least"):
             self.register_buffer(name, self.grids.new_zeros(len(like)))
-        with torch.no_grad(), mixed_precision(like.device):
+        with torch.no_grad():
             state = model.start(model.embed(self.grids, self.tasks))
         self.register_buffer("state", state.contiguous().clone())
 

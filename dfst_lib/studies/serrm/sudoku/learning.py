@@ -49,7 +49,10 @@ def learn(
     def batches(step: int, rng: np.random.Generator) -> tuple[Tensor, ...]:
         return pairs[:, torch.randint(pairs.shape[1], (plan.batch,), device=device)].unbind()
 
-    defaults = {"watch": lambda _: accuracy(network, corpus.validation[9]), "rounds": 10}
+    defaults: dict[str, Any] = {
+        "watch": lambda _: accuracy(network, corpus.validation[9]),
+        "rounds": 10,
+    }
     options = defaults | {"compiled": can_compile(device)} | options
     return network, train(
         network.model, batches, plan.recipe, plan.supervision, seed=seed, device=device, **options
