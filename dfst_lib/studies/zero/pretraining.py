@@ -19,7 +19,7 @@ from dfst_lib.studies.zero.model import CONTEXT, LanguageModel
 from dfst_lib.studies.zero.problems import Run, all_problems
 from dfst_lib.studies.zero.text import END
 
-PASSAGES = 50  # spread evenly over the held-out text
+PASSAGE = 2000  # characters; the passages that are scored lie evenly over the held-out text
 
 
 @torch.no_grad()
@@ -35,8 +35,8 @@ def _mean_loss(model: LanguageModel, inputs: Tensor, targets: Tensor, device: st
 def english_perplexity(model: LanguageModel, text: str, characters: int, device: str) -> float:
     """For each character, whatever the model's tokens, on about so many `characters` of `text`."""
     if len(text) > characters:
-        starts = range(0, len(text), len(text) // PASSAGES)
-        text = " ".join(text[start : start + characters // PASSAGES] for start in starts)
+        starts = np.linspace(0, len(text), -(-characters // PASSAGE), endpoint=False, dtype=int)
+        text = " ".join(text[start : start + PASSAGE] for start in starts)
     tokens = torch.from_numpy(model.prose(text))
     if len(tokens) < 2:
         raise BadInput("the held-out documents have too little text to measure a perplexity")

@@ -1,0 +1,109 @@
+"""The chapter's plots."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from dfst_lib.show.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
+from dfst_lib.studies.zero import published
+from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING
+from dfst_lib.studies.zero.results import Outcome, Results
+from dfst_lib.studies.zero.study import COMPARED, EXAMPLES
+
+NAMES = {
+    "none": "no pretraining",
+    "filtered": "filtered English",
+    "unfiltered": "unfiltered English",
+    "published": "published weights",
+}
+COLOUR = dict(zip(NAMES, COLOURS, strict=False))
+SPLITS = {"train": (GREY, ":"), "validation": (BLUE, "-"), "test": (ORANGE, "-")}
+
+
+def _accuracy_axis(axes: Axes) -> None:
+    axes.set_ylim(-0.03, 1.03)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _curves(axes: Axes, runs: Sequence[Outcome]) -> None:
+    for run in runs:
+        for split, (colour, style) in SPLITS.items():
+            curve, label = run["curve"], {"train": "training"}.get(split, split)
+            axes.plot(curve["step"], curve[split], style, color=colour, label=label, linewidth=1.2)
+    axes.set_xlabel("step")
+    _accuracy_axis(axes)
+
+
+def live_curves(run: Outcome) -> Picture:
+    with picture("Accuracy on each split during the live run.", height=2.6) as drawn:
+        _curves(drawn.axes[0], [run])
+        drawn.axes[0].set(title="Live", ylabel="accuracy")
+        drawn.legend()
+    return drawn
+
+
+def zero_shot(results: Results) -> Picture:
+    alt = "Training, validation and zero-test accuracy by step, in each of the four conditions."
+    with picture(alt, 2, 2, height=4.8, sharey=True) as drawn:
+        for axes, kind in zip(drawn.axes, PRETRAININGS, strict=False):
+            _curves(axes, runs := results.runs(kind))
+            axes.set_title(f"{NAMES[kind]}, then arithmetic" if kind != "none" else NAMES[kind])
+        if english := results.english("unfiltered"):  # it takes no steps, so its lines are flat
+            flat: dict[str, Any] = {split: [english["score"][split]] * 2 for split in SPLITS}
+            _curves(drawn.axes[3], [{"curve": flat | {"step": [0, runs[0]["curve"]["step"][-1]]}}])
+        drawn.axes[3].set(title="unfiltered English, no arithmetic", xticks=[], xlabel="no steps")
+        drawn.legend()
+    return drawn
+
+
+def few_shot(results: Results) -> Picture:
+    alt = "Accuracy on problems with 0 against the number of examples, for each pretraining."
+    with picture(alt, height=3.6) as drawn:
+        axes, places = drawn.axes[0], np.log1p(EXAMPLES)
+        for shift, kind in zip((-0.05, 0, 0.05), PRETRAININGS, strict=True):
+            scores = results.few_shot(kind)
+            axes.plot(places, np.nanmean(scores, 0), color=COLOUR[kind], label=NAMES[kind])
+            axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
+        counts, least = zip(*published.FEW_SHOT.items(), strict=True)
+        axes.plot(np.log1p(counts), least, "k^", markersize=7, label="paper: above this")
+        axes.set_xticks(places, [f"{count:,}" for count in EXAMPLES])
+        axes.set(xlabel="training problems with 0", ylabel="accuracy on other problems with 0")
+        _accuracy_axis(axes)
+        drawn.legend()
+    return drawn
+
+
+def digits(results: Results, cutoff: float) -> Picture:
+    alt = (
+        "For bases 10 and 8: zero-shot accuracy for each held-out digit, and under it each "
+        "digit's number of close neighbours."
+    )
+    with picture(alt, 2, 2, height=4.8, sharex="col", sharey="row") as drawn:
+        for base, top, bottom in zip(TRAINING, drawn.axes[:2], drawn.axes[2:], strict=True):
+            for shift, kind in zip((-0.2, 0.2), COMPARED, strict=True):
+                places, scores = np.arange(base) + shift, results.by_digit(kind, base)
+                style: dict[str, Any] = {"color": COLOUR[kind], "label": NAMES[kind]}
+                top.bar(places, np.nanmean(scores, 0), 0.4, **style)
+                top.plot(places, scores.T, "k.", markersize=2)
+                bottom.bar(places, results.neighbours(kind, base, cutoff), 0.4, **style)
+            top.set_title(f"base {base}")
+            top.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            bottom.set(xlabel="digit", xticks=range(base))
+        drawn.axes[0].set_ylabel("accuracy when held out")
+        drawn.axes[2].set_ylabel(f"digits with cosine > {cutoff}")
+        drawn.legend()
+    return drawn
+
+
+def similarity(results: Results, pretraining: str = "filtered") -> Picture:
+    alt = "The cosine between the embeddings of each two digits, in bases 10 and 8."
+    with picture(alt, 2, height=3.2) as drawn:
+        for axes, base in zip(drawn.axes, TRAINING, strict=True):
+            cosines = results.similarity(pretraining, base).mean(0)
+            image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
+            axes.set(title=f"base {base}", xticks=range(base), yticks=range(base))
+        drawn.figure.colorbar(image, ax=drawn.axes, label="cosine", shrink=0.85)
+    return drawn
