@@ -1,4 +1,4 @@
-"""What was tried for each task and learner, and what won. Each dict changes a learner's defaults."""
+"""What was tried for each task and learner, and what won. Each dict changes the defaults."""
 
 from itertools import product
 from typing import Any
@@ -20,13 +20,27 @@ GRIDS: dict[tuple[str, str], list[Changes]] = {
     ("add10", "edsm"): _EDSM,
     ("mult2", "edsm"): [{}, *_grid(order=_ORDERS, least=(0, 2))],
     ("add2", "two-pass"): _grid(order=_ORDERS, least=(5, 10, 15)),
-    ("add10", "two-pass"): _grid(order=_ORDERS, least=(6, 8, 10)),
+    ("add10", "two-pass"): _grid(order=_ORDERS, least=(6, 8, 10))
+    + [{"order": "busiest", "least": 13}],
     ("mult2", "two-pass"): _grid(order=_ORDERS, least=(10, 25, 40)),
+}
+#: Tuning seeds for each setting, where a run is cheap enough for more than one.
+REPEATS = {
+    ("add2", "rpni"): 8,
+    ("add2", "edsm"): 8,
+    ("add2", "two-pass"): 8,
+    ("add10", "two-pass"): 3,
 }
 
 #: The best of each grid by its recorded score, then the smallest, then the first.
 CHOSEN: dict[tuple[str, str], Changes] = {
     **{(task, learner): {} for task in TASKS for learner in ("dfst", "crystal")},
+    **{(task, "rpni"): {"order": "shortest"} for task in TASKS},
+    ("add2", "edsm"): {"order": "shortest"},
+    ("add10", "edsm"): {"order": "busiest", "least": 2},
+    ("mult2", "edsm"): {"order": "busiest", "least": 2},
+    ("add2", "two-pass"): {"order": "shortest", "least": 5},
+    ("mult2", "two-pass"): {"order": "shortest", "least": 10},
 }
 
 _SHORT = {"digits": 4, "samples": 2000, "steps": 60, "batch": 32}

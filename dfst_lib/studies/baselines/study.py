@@ -1,5 +1,6 @@
 """The jobs of the comparison: tune each learner on validation inputs, then test three seeds."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean
@@ -9,7 +10,7 @@ from dfst_lib.exact.prove import prove_table
 from dfst_lib.records.sweep import Job
 from dfst_lib.studies.baselines.learners import NETWORKS, learn, settings_of
 from dfst_lib.studies.baselines.scoring import LENGTHS, curves, random_inputs
-from dfst_lib.studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK
+from dfst_lib.studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK, REPEATS
 from dfst_lib.tasks import get_task
 
 SEEDS = 3
@@ -32,14 +33,15 @@ def measure(
 ) -> dict[str, Any]:
     """Train a learner, and score it up to length `cap`. In a test, a table also faces the proof."""
     learned, problem = learn(folder, task, learner, seed, device, **settings), get_task(task)
-    familiar = random_inputs(problem, learned.digits, "validation", AT_TRAINING_LENGTH)
+    familiar = Counter(random_inputs(problem, learned.digits, "validation", AT_TRAINING_LENGTH))
+    right = learned.judge(list(familiar)) @ list(familiar.values())
     outcome = {
         "samples": learned.samples,
         "digits": learned.digits,
         "parameters": learned.parameters,
         "seconds": round(learned.seconds, 3),
         "losses": learned.losses,
-        "at_training_length": float(learned.judge(familiar).mean()),
+        "at_training_length": int(right) / AT_TRAINING_LENGTH,
         "curves": curves(learned.judge, problem, cap, split),
         **learned.notes,
     }
@@ -81,8 +83,7 @@ def _tests(chosen: dict[tuple[str, str], Any], seeds: int, cap: int, device: str
 
 def _trials(device: str) -> Iterator[Job]:
     for (task, learner), grid in GRIDS.items():
-        repeats = 8 if task == "add2" and learner not in NETWORKS else 1  # these take no time
-        seeds = [TUNING_SEED + repeat for repeat in range(repeats)]
+        seeds = [TUNING_SEED + repeat for repeat in range(REPEATS.get((task, learner), 1))]
         for number, changes in enumerate(grid):
             config = {"task": task, "learner": learner, "seeds": seeds, "cap": TUNING_CAP}
             yield _job(f"trial{number}", tune, device, changes, **config)
