@@ -30,7 +30,8 @@ def rotary_angles(
     positions: Float[Tensor, "*shape"], pairs: int, base: float = 10_000.0
 ) -> Float[Tensor, "*shape pair"]:
     """Pair j turns by position × base^(−j/pairs). For 2D, join the rows' and the columns'."""
-    return positions[..., None] * base ** -(torch.arange(pairs, device=positions.device) / pairs)
+    powers = torch.arange(pairs, device=positions.device) / pairs
+    return positions[..., None] * torch.pow(base, -powers)
 
 
 def rotated(x: Tensor, angles: Tensor) -> Tensor:

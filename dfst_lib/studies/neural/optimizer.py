@@ -90,7 +90,8 @@ class Optimizer:
         (beta1, beta2), count, square = self.recipe.betas, self.state["count"], self.state["square"]
         mean.lerp_(gradient, 1 - beta1)
         square.mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)
-        top, bottom = mean / (1 - beta1**count), (square / (1 - beta2**count)).sqrt_()
+        top = mean / (1 - torch.pow(beta1, count))
+        bottom = (square / (1 - torch.pow(beta2, count))).sqrt_()
         if self.recipe.optimizer == "adam-atan2":
             return top.atan2_(bottom)
         return top.div_(bottom.add_(self.recipe.epsilon))
