@@ -23,7 +23,7 @@ from dfst_lib.studies.zero.text import END
 BAR = 0.98  #: the validation accuracy below which a test score does not count
 LENGTH = len("9+9+9+9=36" + END)
 IGNORED = -100
-WATCHED = 500  #: problems of each split behind a point of a learning curve
+WATCHED = 250  #: problems of each split behind a point of a learning curve
 
 
 @cache

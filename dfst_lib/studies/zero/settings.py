@@ -19,9 +19,11 @@ def shortened(settings: Config, steps: int, **changes: int) -> Config:
 
 # Arithmetic. The small transformer's gradient is not clipped, so that many can train as one.
 SMALL: Config = {"recipe": _recipe(700, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 14}
+BRIEF: Config = shortened(SMALL, 400, rounds=8)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 
 # English, in passages of 128 tokens.
-SMALL_READING: Config = {"recipe": _recipe(3000, 3e-3, 0.01), "batch": 64}
+SMALL_READING: Config = {"recipe": _recipe(3000, 3e-3, 0.005), "batch": 64}
+BRIEF_READING: Config = shortened(SMALL_READING, 1200, batch=16)
 LARGE_READING: Config = {"recipe": _recipe(600, 1e-3, 0.005), "batch": 32}

@@ -96,10 +96,8 @@ def _full(corpus: Config, where: Config) -> list[Job]:
         found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
-    reading = shortened(settings.SMALL_READING, 20) | corpus
-    timed = Plan("cpu", None, settings.SMALL, reading, {"device": "cpu"})
-    found += [timed.arithmetic("none", ["none"], seed) for seed in CONTROL_SEEDS]
-    found.append(timed.english("filtered"))
+    brief = Plan("brief", None, settings.BRIEF, settings.BRIEF_READING | corpus, {"device": "cpu"})
+    found += brief.one_by_one(PRETRAININGS)
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found
