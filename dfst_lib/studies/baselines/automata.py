@@ -18,12 +18,12 @@ from aalpy.learning_algs.general_passive.ScoreFunctionsGSM import (
     SimpleScoreCalculation,
 )
 
-from dfst_lib.api.sources import task_dataset
 from dfst_lib.errors import BadInput
 from dfst_lib.exact.crystallize import spell_out
 from dfst_lib.exact.merging import Machine, merge_greedily
 from dfst_lib.grid.table import MOVES, AgentTable
 from dfst_lib.grid.trace import Trace
+from dfst_lib.studies.baselines.examples import dfst_traces
 from dfst_lib.studies.baselines.scoring import Learned, table_judge
 from dfst_lib.tasks.base import Task
 
@@ -76,7 +76,7 @@ def merged_table(traces: Sequence[Trace], symbols: str, chosen: Settings) -> Age
 
 
 def learn(task: Task, chosen: Settings, seed: int) -> Learned:
-    data, started = task_dataset(task, seed=seed), time.process_time()
+    data, started = dfst_traces(task.name, seed), time.process_time()
     table = merged_table(data.traces, data.symbols, chosen)
     seconds, judge = time.process_time() - started, table_judge(table, task)
     return Learned(judge, len(data.traces), task.train_size, len(table.rules), seconds, table=table)

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
-from dfst_lib.api.sources import task_dataset
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.table import MOVES
+from dfst_lib.studies.baselines.examples import dfst_traces
 from dfst_lib.studies.baselines.scoring import Learned, follower_judge
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
@@ -101,7 +101,7 @@ def learn(
     task: Task, chosen: Settings, seed: int, device: str = "cpu", checkpoint: Path | None = None
 ) -> Learned:
     """Train on `device`. The test is one long chain of tiny steps, so it runs on the CPU."""
-    data = task_dataset(task, seed=seed)
+    data = dfst_traces(task.name, seed)
     steps, lengths = data.padded(everyone := np.arange(len(data.traces)))
     steps[1:, torch.arange(steps.shape[2]) >= lengths[:, None]] = PAST_END
     steps = steps.mT.contiguous().to(device)

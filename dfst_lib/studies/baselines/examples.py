@@ -1,13 +1,24 @@
-"""Questions and answers as arrays of digits, lowest first, for learners that see no traces."""
+"""What the baselines learn from: the DFST's traces, or questions and answers as arrays of digits."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from dfst_lib.api.sources import task_dataset
+from dfst_lib.errors import BadInput
 from dfst_lib.grid.table import encode
+from dfst_lib.learn.data import Dataset
+from dfst_lib.tasks import get_task
 from dfst_lib.tasks.arithmetic import Arithmetic
 
-Pairs = np.ndarray  #: [example, operand, digit]
+Pairs = np.ndarray  #: [example, operand, digit], lowest digit first
+
+
+@lru_cache(maxsize=4)
+def dfst_traces(task: str, seed: int) -> Dataset:
+    """The very training set that a DFST gets with this seed."""
+    return task_dataset(get_task(task), seed=seed)
 
 
 def pairs_of(task: Arithmetic, texts: Sequence[str]) -> Pairs:
@@ -35,6 +46,8 @@ def training_pairs(task: Arithmetic, samples: int, digits: int, seed: int) -> li
 
     Like the DFST's traces, they include every repeated-digit pair.
     """
+    if samples < digits:
+        raise BadInput(f"samples must be at least {digits}, one of each length, not {samples}")
     rng, found = np.random.default_rng([seed, 3]), []
     for length in range(1, digits + 1):
         pairs = rng.integers(task.base, size=(samples // digits, 2, length))

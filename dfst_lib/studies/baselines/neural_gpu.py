@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, linear, pad
 
+from dfst_lib.errors import BadInput
 from dfst_lib.studies.baselines import examples
 from dfst_lib.studies.baselines.scoring import Learned, Marks
 from dfst_lib.studies.neural.loop import fit
@@ -43,6 +44,10 @@ class Settings:
     rate: float = 0.02
     steps: int = 1500
     batch: int = 128
+
+    def __post_init__(self) -> None:
+        if self.diagonal and self.maps % 3:
+            raise BadInput(f"diagonal gates need maps to be a multiple of 3, not {self.maps}")
 
 
 def _neighbours(cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -20,8 +20,10 @@ GRIDS: dict[tuple[str, str], list[Changes]] = {
     ("add10", "edsm"): _EDSM,
     ("mult2", "edsm"): [{}, *_grid(order=_ORDERS, least=(0, 2))],
     ("add2", "two-pass"): _grid(order=_ORDERS, least=(5, 10, 15)),
-    ("add10", "two-pass"): _grid(order=_ORDERS, least=(6, 8, 10))
-    + [{"order": "busiest", "least": 13}],
+    ("add10", "two-pass"): [
+        *_grid(order=_ORDERS, least=(6, 8, 10)),
+        {"order": "busiest", "least": 13},
+    ],
     ("mult2", "two-pass"): _grid(order=_ORDERS, least=(10, 25, 40)),
 }
 #: Tuning seeds for each setting, where a run is cheap enough for more than one.
@@ -40,6 +42,7 @@ CHOSEN: dict[tuple[str, str], Changes] = {
     ("add10", "edsm"): {"order": "busiest", "least": 2},
     ("mult2", "edsm"): {"order": "busiest", "least": 2},
     ("add2", "two-pass"): {"order": "shortest", "least": 5},
+    ("add10", "two-pass"): {"order": "busiest", "least": 13},
     ("mult2", "two-pass"): {"order": "shortest", "least": 10},
 }
 

@@ -50,6 +50,8 @@ class Settings:
             raise BadInput(
                 f"positions must be one of {', '.join(POSITIONS)}, not {self.positions!r}"
             )
+        if self.positions == "coupled" and self.reach < self.digits + 2:
+            raise BadInput(f"reach must be at least {self.digits + 2}, not {self.reach}")
 
 
 class Written(NamedTuple):

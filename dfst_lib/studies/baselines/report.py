@@ -1,0 +1,186 @@
+"""The chapter's plot and tables, from the records or from a live run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import mean, median
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from dfst_lib.records.record import Record, load_records
+from dfst_lib.show.page import BLUE, COLOURS, ORANGE, Picture, Text, picture, table
+from dfst_lib.studies.baselines.learners import LEARNERS, NETWORKS
+from dfst_lib.studies.baselines.scoring import KINDS, LENGTHS, reached
+from dfst_lib.studies.baselines.settings import TASKS
+
+GATE = 0.99  # below this at its training length, a learner's failures say nothing about length
+_GREEN, _PINK = COLOURS[2:4]
+_LINES: dict[str, dict[str, Any]] = {
+    "dfst": {"color": BLUE, "ls": "--"},
+    "crystal": {"color": BLUE, "lw": 7, "alpha": 0.25, "solid_capstyle": "butt"},
+    "neural-gpu": {"color": ORANGE},
+    "transformer": {"color": "black"},
+    "scratchpad": {"color": "black", "ls": "--"},
+    "rnn": {"color": _PINK, "ls": ":"},
+    "gru": {"color": _PINK},
+    "softmax": {"color": _PINK, "ls": "--"},
+    "rpni": {"color": _GREEN, "ls": ":"},
+    "edsm": {"color": _GREEN, "ls": "--"},
+    "two-pass": {"color": _GREEN, "zorder": 1.9},
+}
+
+
+class Recorded:
+    """The study's records, by task, learner and kind of job."""
+
+    def __init__(self, records: Sequence[Record] | None = None) -> None:
+        self.records = load_records("baselines") if records is None else records
+
+    def jobs(self, task: str, learner: str, kind: str = "seed") -> list[Record]:
+        return [r for r in self.records if r["job"].startswith(f"{task}-{learner}-{kind}")]
+
+    def runs(self, task: str, learner: str) -> list[Record]:
+        """The outcomes of the seeds that did not fail."""
+        return [r["outcome"] for r in self.jobs(task, learner) if r["outcome"]]
+
+    def lengths(self, task: str, learner: str, kind: str = "random", share: float = 1) -> list[int]:
+        return [reached(run["curves"][kind], share) for run in self.runs(task, learner)]
+
+    def proved(self, task: str, learner: str) -> int:
+        return sum(run.get("verdict") == "proved" for run in self.runs(task, learner))
+
+    def best_trial(self, task: str, learner: str) -> Record:
+        """The highest score; then the smallest model; then the first."""
+        trials = [r for r in self.jobs(task, learner, "trial") if r["outcome"]]
+
+        def rank(trial: Record) -> tuple[float, int, int]:
+            size = sum(run["parameters"] for run in trial["outcome"]["runs"])
+            return -trial["outcome"]["score"], size, int(trial["job"].split("trial")[1])
+
+        return min(trials, key=rank)
+
+    def cpu_seconds(self, task: str, learner: str) -> tuple[float, bool]:
+        """Of a typical seed's learning, and whether that is an estimate."""
+        if any(r["device"] != "cpu" for r in self.jobs(task, learner)):
+            return self.jobs(task, learner, "cost")[0]["outcome"]["estimated_seconds"], True
+        return median(run["seconds"] for run in self.runs(task, learner)), False
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 120:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds:.0f} s" if seconds >= 2 else f"{seconds:.1g} s"
+
+
+def _count(number: float) -> str:
+    return f"{number / 1000:.0f}K" if number >= 10_000 else f"{number:,.0f}"
+
+
+def _each_seed(jobs: Sequence[Record], kind: str) -> str:
+    def length(job: Record) -> str:
+        if not job["outcome"]:
+            return "failed"
+        found = reached(job["outcome"]["curves"][kind])
+        return f"{'≥' * (found == job['config']['cap'])}{found}"
+
+    lengths = list(map(length, jobs))
+    return lengths[0] if len(set(lengths)) == 1 else ", ".join(lengths)
+
+
+def summary_table(study: Recorded) -> Text:
+    rows: list[Sequence[object]] = []
+    for task in TASKS:
+        rows.append([f"{task}:", *[""] * 5])
+        for learner, about in LEARNERS.items():
+            if runs := study.runs(task, learner):
+                seconds, estimated = study.cpu_seconds(task, learner)
+                sizes = (_count(median(run[k] for run in runs)) for k in ("samples", "parameters"))
+                lengths = (_each_seed(study.jobs(task, learner), kind) for kind in KINDS)
+                rows.append([about.label, *sizes, "≈" * estimated + _duration(seconds), *lengths])
+    found = table(["Learner", "Samples", "Size", "CPU", "Random", "Repeated"], rows).markdown
+    for task in TASKS:
+        found = found.replace(f"| {task}: |", f"| **{task}** |")
+    return Text(found)
+
+
+def _by_task(study: Recorded, learners: Sequence[str], cell: Callable[[str, str], str]) -> Text:
+    rows = (
+        [LEARNERS[name].label, *(cell(t, name) if study.runs(t, name) else None for t in TASKS)]
+        for name in learners
+    )
+    return table(["Learner", *TASKS], rows)
+
+
+def gate_table(study: Recorded) -> Text:
+    """The worst seed's accuracy at the training length."""
+
+    def cell(task: str, learner: str) -> str:
+        runs = study.runs(task, learner)
+        return f"{min(run['at_training_length'] for run in runs):.1%} at {runs[0]['digits']}"
+
+    return _by_task(study, NETWORKS, cell)
+
+
+def proof_table(study: Recorded) -> Text:
+    def cell(task: str, learner: str) -> str:
+        verdicts = [run["verdict"] for run in study.runs(task, learner)]
+        return ", ".join(f"{verdicts.count(word)} {word}" for word in sorted(set(verdicts)))
+
+    return _by_task(study, ("crystal", "two-pass", "edsm", "rpni"), cell)
+
+
+def tuning_table(study: Recorded) -> Text:
+    rows = []
+    for learner, task in ((learner, task) for learner in LEARNERS for task in TASKS):
+        if trials := study.jobs(task, learner, "trial"):
+            scores = [trial["outcome"]["score"] if trial["outcome"] else 0 for trial in trials]
+            won = study.best_trial(task, learner)["config"]["settings"]
+            varied = [k for k in won if any(t["config"]["settings"][k] != won[k] for t in trials)]
+            winner = ", ".join(f"{name.replace('_', ' ')} {won[name]}" for name in varied)
+            spread = f"{min(scores):.0%}–{max(scores):.0%}"
+            rows.append([f"{LEARNERS[learner].label}, {task}", len(trials), spread, winner])
+    return table(["Learner", "Tried", "Scores", "What won"], rows)
+
+
+def _draw(axes: Axes, learner: str, runs: Sequence[Record], kind: str, cap: int) -> None:
+    """The mean over the seeds. A run that stopped climbing counts as zero from there on."""
+    shares = [{n: right / total for n, right, total in run["curves"][kind]} for run in runs]
+    lengths = [length for length in LENGTHS if length <= cap]
+    means = [mean(share.get(length, 0) for share in shares) for length in lengths]
+    axes.plot(lengths, means, label=LEARNERS[learner].label, **_LINES[learner])
+    if (trained := runs[0]["digits"]) in lengths and learner != "crystal":
+        axes.plot(trained, means[lengths.index(trained)], "o", color=_LINES[learner]["color"], ms=5)
+
+
+def accuracy_plot(study: Recorded) -> Picture:
+    alt = "Exact-match accuracy against operand length, for each task, learner and kind of input"
+    with picture(alt, columns=2, rows=len(TASKS), height=8, sharey=True) as drawn:
+        panels = ((task, kind) for task in TASKS for kind in KINDS)
+        for axes, (task, kind) in zip(drawn.axes, panels, strict=True):
+            for learner in LEARNERS:
+                if runs := study.runs(task, learner):
+                    _draw(axes, learner, runs, kind, study.jobs(task, learner)[0]["config"]["cap"])
+            axes.set(xscale="log", title=f"{task}, {kind} digits", ylim=(-0.04, 1.06))
+            axes.set_xticks(
+                ticks := [3, 10, 30, 120, 400][: 5 - (task == "mult2")], map(str, ticks)
+            )
+            axes.minorticks_off()
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        drawn.figure.supylabel("exact match", size=10)
+        for axes in drawn.axes[-2:]:
+            axes.set_xlabel("digits in each operand")
+        drawn.legend()
+    return drawn
+
+
+def live_table(outcomes: Mapping[str, Record]) -> Text:
+    rows = (
+        [
+            LEARNERS[learner].label,
+            f"{run['at_training_length']:.0%} at {run['digits']}",
+            *(reached(run["curves"][kind]) for kind in KINDS),
+            run.get("verdict"),
+        ]
+        for learner, run in outcomes.items()
+    )
+    return table(["Learner (live)", "Right", "Random", "Repeated", "Proof"], rows)
