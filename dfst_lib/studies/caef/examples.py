@@ -1,6 +1,5 @@
 """Training examples for each adapter: single queries, with no history. Any model can use them."""
 
-import re
 from collections.abc import Iterator
 from random import Random
 
@@ -9,7 +8,6 @@ from dfst_lib.studies.caef.driver import Query
 from dfst_lib.studies.caef.executors import blocks_from, start
 from dfst_lib.studies.caef.expert import expert, lines
 from dfst_lib.studies.caef.notation import (
-    ADAPTERS,
     COMPOSERS,
     HALT,
     OPERATORS,
@@ -21,7 +19,6 @@ from dfst_lib.studies.caef.one_query import ONE_QUERY, one_query
 from dfst_lib.studies.caef.problems import training_operands, training_pair
 from dfst_lib.studies.caef.wordings import training_sentence
 
-ECHO = "echo"
 Pairs = Iterator[tuple[str, str]]
 
 
@@ -83,8 +80,6 @@ def _aligner(rng: Random, machine: str, most: int) -> Pairs:
 def _queries(rng: Random, adapter: str, most: int) -> list[Query]:
     """The examples from one problem."""
     machine = adapter.removesuffix("-aligner").upper()
-    if adapter == ECHO:
-        return [_echo(rng, query) for query in _queries(rng, rng.choice(ADAPTERS[1:]), most)]
     if adapter in ONE_QUERY:
         return [one_query(adapter, *training_pair(rng, most))]
     if adapter == ROUTER:
@@ -96,26 +91,11 @@ def _queries(rng: Random, adapter: str, most: int) -> list[Query]:
     return [Query(adapter, *pair) for pair in source(rng, machine, most)]
 
 
-def _echo(rng: Random, query: Query) -> Query:
-    """The base's lesson: repeat a text, or repeat it with each number reversed.
-
-    The digits are scrambled first, so that it learns no arithmetic.
-    """
-    scramble = str.maketrans("0123456789", "".join(rng.sample("0123456789", 10)))
-    text = rng.choice((query.prompt, query.reply))
-    text = _NUMBER.sub(lambda found: found[0].translate(scramble), text)
-    if "^" in text or not query.adapter.endswith("-aligner"):
-        return Query(ECHO, text, text)
-    return Query(f"{ECHO}-reversed", text, _NUMBER.sub(lambda found: found[0][::-1], text))
-
-
-_NUMBER = re.compile(r"(?<!q)(?<![gt]=)[0-9]+")  # not the digit of a state, a flag or a command
-
-
 def examples(adapter: str, most: int, seed: int | str) -> Iterator[Query]:
     """An endless stream, on operands of up to `most` digits. "x+y" mixes two adapters'."""
     rng, names = Random(f"training {adapter} {seed}"), adapter.split("+")
     while True:
         for name in names:
-            for _ in range(3 if len(names) > 1 and name.endswith("-aligner") else 1):
-                yield from _queries(rng, name, most)  # an aligner's problem gives fewer examples
+            # These get fewer examples from a problem than an executor does, and so more problems.
+            for _ in range(5 if name == ROUTER else 3 if name.endswith("-aligner") else 1):
+                yield from _queries(rng, name, most)

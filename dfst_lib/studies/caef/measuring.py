@@ -13,14 +13,14 @@ from dfst_lib.studies.caef.request import read_request
 from dfst_lib.studies.caef.scoring import Margins, tally
 
 #: An operator, a length, a kind of operand, and how many problems. The kinds are "random",
-#: "repeated", and "up to", which is random with any length up to the given one.
+#: "repeated", and "mixed", which is random with any length up to the given one.
 Cell = tuple[str, int, str, int]
 
 
 def cell_problems(cell: Cell, seed: int | str) -> list[str]:
     operator, digits, kind, count = cell
     rng = Random(f"test {operator} {digits} {kind} {seed}")
-    if kind == "up to":
+    if kind == "mixed":
         return [problem(rng, operator, rng.randint(1, digits)) for _ in range(count)]
     return [problem(rng, operator, digits, kind) for _ in range(count)]
 

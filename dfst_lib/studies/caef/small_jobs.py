@@ -15,8 +15,8 @@ from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
 from dfst_lib.studies.neural.stages import shared_stage
 
 WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
-#: All that decides a model: the fields of its "shape", and of its "base" and "adapters" lessons;
-#: and perhaps a "watch", the cell of validation sums to score as the adapters learn.
+#: All that decides a model: the fields of its "shape", the base's "mixture", the fields of the
+#: "base" and "adapters" lessons, and a cell of validation sums to "watch" as the base learns.
 Plan = dict[str, Any]
 
 
@@ -26,10 +26,19 @@ def _base(folder: Path, plan: Plan, device: str) -> tuple[SmallModel, dict[str, 
     def make(place: Path) -> dict[str, Any]:
         torch.manual_seed(plan["base"]["seed"])
         model = SmallModel(shape)
-        history = train_base(model, Lesson(**plan["base"]), device, place / CHECKPOINT)
-        return history | {"weights": save_model(model, place / WEIGHTS)}
+        runs = cell_runs(plan["watch"], "validation") if plan["watch"] else None
+        history = train_base(
+            model,
+            plan["mixture"],
+            Lesson(**plan["base"]),
+            device,
+            checkpoint=place / CHECKPOINT,
+            watch=runs and (lambda _: tally(partial(margins, model, adapted=False), runs)),
+        )
+        return history | {"weights": save_model(model, place / WEIGHTS), "device": device}
 
-    place, history = shared_stage(folder, "base", vars(shape) | plan["base"], make)
+    config = plan | {"shape": vars(shape), "adapters": None}
+    place, history = shared_stage(folder, "base", config, make)
     return load_model(place / WEIGHTS), history
 
 
@@ -41,16 +50,13 @@ def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[s
         torch.manual_seed(plan["adapters"]["seed"])
         model = SmallModel(Shape(**plan["shape"]))
         model.load_state_dict(base.base_weights(), strict=False)
-        runs = cell_runs(plan["watch"], "validation") if "watch" in plan else None
-        watch = (lambda _: tally(partial(margins, model), runs)) if runs else None
         lesson = Lesson(**plan["adapters"])
-        history = train_adapters(model, lesson, device, place / CHECKPOINT, watch)
+        history = train_adapters(model, lesson, device, checkpoint=place / CHECKPOINT)
         return {
             "weights": save_model(model, place / WEIGHTS),
             "parameters": model.sizes(),
-            "trained_on": device,
             "base": base_history,
-            "adapters": history,
+            "adapters": history | {"device": device},
         }
 
     place, outcome = shared_stage(folder, "model", plan, make)

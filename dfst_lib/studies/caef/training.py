@@ -1,8 +1,6 @@
-"""Train the small model: first the base, to echo text; then, with the base frozen, the adapters."""
+"""Train the small model: the base on all the examples; then, with it frozen, the adapters."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from dfst_lib.studies.caef.examples import ECHO, examples
+from dfst_lib.studies.caef.examples import examples
 from dfst_lib.studies.caef.layout import lay_out
 from dfst_lib.studies.caef.model import SmallModel
 from dfst_lib.studies.caef.tokens import PROMPT, encode_query
@@ -28,12 +26,12 @@ class Lesson:
     steps: int
     batch: int  #: rows a step
     rows: int  #: in the training set
-    digits: int = 16  #: of the longest operand
-    length: int = 256  #: tokens a row
+    digits: int = 10  #: of the longest operand
+    length: int = 176  #: tokens a row
     optimizer: str = "muon"
     rate: float = 0.006
-    muon_rate: float = 0.02
-    weight_decay: float = 0.0
+    muon_rate: float = 0.015
+    weight_decay: float = 0.02
     seed: int = 0
 
     def recipe(self) -> Recipe:
@@ -70,9 +68,9 @@ def reply_loss(model: SmallModel, tokens: Tensor) -> Tensor:
 
 
 def _teach(
-    model: SmallModel, sources: Sequence[str], lesson: Lesson, device: str, **options: Any
+    model: SmallModel, mixture: str | None, lesson: Lesson, device: str, **options: Any
 ) -> dict[str, Any]:
-    adapting = sources != [ECHO]
+    adapting, sources = mixture is None, model.shape.adapters if mixture is None else [mixture]
     for name, parameter in model.named_parameters():
         parameter.requires_grad_(("lora" in name) == adapting)
     rows, counts = zip(*(packed(source, lesson) for source in sources), strict=True)
@@ -92,21 +90,18 @@ def _teach(
         **options,
     )
     tokens = lesson.steps * lesson.batch * lesson.length * len(sources)
-    return asdict(history) | {"examples": dict(zip(sources, counts, strict=True)), "tokens": tokens}
+    return asdict(history) | {"examples": sum(counts), "tokens": tokens}
 
 
 def train_base(
-    model: SmallModel, lesson: Lesson, device: str = "cpu", checkpoint: Path | None = None
+    model: SmallModel, mixture: str, lesson: Lesson, device: str = "cpu", **options: Any
 ) -> dict[str, Any]:
-    return _teach(model, [ECHO], lesson, device, checkpoint=checkpoint)
+    """`mixture` names the adapters whose examples it gets, as "x+y". `options` go to `fit`."""
+    return _teach(model, mixture, lesson, device, **options)
 
 
 def train_adapters(
-    model: SmallModel,
-    lesson: Lesson,
-    device: str = "cpu",
-    checkpoint: Path | None = None,
-    watch: Callable[[int], dict[str, Any]] | None = None,
+    model: SmallModel, lesson: Lesson, device: str = "cpu", **options: Any
 ) -> dict[str, Any]:
     """All at once, each on its own examples alone."""
-    return _teach(model, model.shape.adapters, lesson, device, checkpoint=checkpoint, watch=watch)
+    return _teach(model, None, lesson, device, **options)
