@@ -56,6 +56,10 @@ PUBLIC = {
 }
 
 
+def side_of(name: str) -> int:
+    return int(name.split("x")[0])
+
+
 def is_only_solution(grid: np.ndarray, solution: np.ndarray) -> bool:
     """By a SAT solver, which shares no reasoning with the generator."""
     from pysat.solvers import Solver

@@ -1,8 +1,11 @@
 """Train one model on 9×9 puzzles."""
 
+import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from shutil import which
+from sysconfig import get_path
 from typing import Any
 
 import numpy as np
@@ -33,8 +36,11 @@ class Plan:
         return cls(**plan | {name: part(**plan[name]) for name, part in parts.items()})
 
 
-def can_compile(device: str) -> bool:
-    return device == "cuda" and bool(find_spec("triton") and which("gcc"))
+def worth_compiling(plan: Plan, device: str) -> bool:
+    """A long run, on a machine with the tools. Setting TORCHDYNAMO_DISABLE=1 overrules this."""
+    tools = which("g++") and Path(get_path("include"), "Python.h").exists()
+    able = sys.platform == "linux" and tools and (device == "cpu" or find_spec("triton"))
+    return bool(able) and plan.recipe.steps * plan.batch >= 5_000
 
 
 def learn(
@@ -53,7 +59,7 @@ def learn(
         "watch": lambda _: accuracy(network, corpus.validation[9]),
         "rounds": 10,
     }
-    options = defaults | {"compiled": can_compile(device)} | options
+    options = defaults | {"compiled": worth_compiling(plan, device)} | options
     return network, train(
         network.model, batches, plan.recipe, plan.supervision, seed=seed, device=device, **options
     )

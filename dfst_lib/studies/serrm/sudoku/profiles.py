@@ -10,7 +10,7 @@ from dfst_lib.studies.serrm.sudoku.learning import Plan
 from dfst_lib.studies.serrm.training import Supervision
 
 
-class Profile(NamedTuple):
+class Scale(NamedTuple):
     plans: dict[str, Plan]
     amounts: Amounts
     most_steps: int  #: at test time
@@ -54,7 +54,7 @@ _PAPER = Plan(
     Supervision(),
     batch=272,
 )
-PAPER = Profile(
+PAPER = Scale(
     _family(
         _PAPER,
         _reshaped(_PAPER, **_GROUPED),
@@ -68,32 +68,60 @@ _SMALL = Plan(
     Architecture(
         symbols=10,
         specials=1,
-        width=64,
+        width=48,
+        heads=3,
+        symbol_heads=1,
         head_width=16,
-        inner=128,
+        inner=96,
         rounds=1,
         cycles=2,
         rotary_base=10.0,
         prefix=4,
     ),
-    Recipe(10_000, 0.003, "muon", muon_rate=0.01, weight_decay=0.02, hold=0.6),
-    Supervision(stop_solved=0.5),
-    batch=48,
+    Recipe(9_000, 0.003, "muon", muon_rate=0.01, hold=0.6),
+    Supervision(stop_solved=0.5, stablemax=False),
+    batch=8,
 )
 _SMALL_VANILLA = _reshaped(
-    _SMALL, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
+    _SMALL, **_VANILLA, width=96, head_width=32, inner=288, rounds=2, cycles=3, rotary_base=100.0
 )
-FULL = Profile(
-    _family(_SMALL, _reshaped(_SMALL, **_GROUPED), _SMALL_VANILLA),
-    Amounts(10_000, 12, 0.5, validation=(200, 300, 32, 8), test=(500, 500, 200, 100)),
+SMALL = Scale(
+    _family(
+        _SMALL,
+        replace(_reshaped(_SMALL, **_GROUPED), recipe=Recipe(3_000, 0.003, hold=0.4)),
+        _SMALL_VANILLA,
+    ),
+    Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
     most_steps=128,
 )
 
-_TINY = shortened(_reshaped(_SMALL, width=32, inner=64, head_width=8, symbol_heads=1), 300, batch=4)
-_TINY = replace(_TINY, recipe=replace(_TINY.recipe, optimizer="adamw", rate=0.01))
-QUICK = Profile(
-    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=3)),
-    Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
-    most_steps=16,
+_LARGE = replace(
+    _reshaped(_SMALL, width=64, heads=4, symbol_heads=2, inner=128),
+    recipe=replace(_SMALL.recipe, steps=7_000, weight_decay=0.02),
+    batch=48,
 )
-PROFILES = {"quick": QUICK, "full": FULL, "paper": PAPER}
+_LARGE_VANILLA = _reshaped(
+    _LARGE, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
+)
+LARGE = Scale(
+    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 5_000), _LARGE_VANILLA),
+    Amounts(10_000, 12, 0.5, validation=(200, 200, 24, 4), test=(300, 300, 200, 100)),
+    most_steps=128,
+)
+
+_TINY = replace(
+    _reshaped(_SMALL, width=32, inner=64, head_width=8, cycles=1),
+    recipe=Recipe(400, 0.005, warm_up=40, hold=0.3),
+    batch=4,
+)
+QUICK = Scale(
+    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=4)),
+    Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
+    most_steps=4,
+)
+#: Each profile's scales of compute, the least first.
+PROFILES = {
+    "quick": {"tiny": QUICK},
+    "full": {"small": SMALL, "large": LARGE},
+    "paper": {"paper": PAPER},
+}

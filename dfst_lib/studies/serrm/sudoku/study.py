@@ -1,9 +1,10 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
-A model has three records: `train-NAME`, `generated-NAME` and, given `--data`, `public-NAME`.
+Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET.
 """
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,118 +13,135 @@ from dfst_lib.errors import DFSTWarning
 from dfst_lib.records.sweep import Job
 from dfst_lib.studies.neural.stages import shared_stage
 from dfst_lib.studies.serrm.sudoku import costs
-from dfst_lib.studies.serrm.sudoku.data import PUBLIC, Amounts, public, public_path, stored_corpus
+from dfst_lib.studies.serrm.sudoku.data import (
+    GENERATED,
+    PUBLIC,
+    Amounts,
+    public,
+    public_path,
+    side_of,
+    stored_corpus,
+)
 from dfst_lib.studies.serrm.sudoku.learning import Plan, learn
 from dfst_lib.studies.serrm.sudoku.network import Network
-from dfst_lib.studies.serrm.sudoku.profiles import PAPER, PROFILES, shortened
-from dfst_lib.studies.serrm.sudoku.puzzles import Puzzles, pattern
+from dfst_lib.studies.serrm.sudoku.profiles import PAPER, PROFILES, Scale, shortened
+from dfst_lib.studies.serrm.sudoku.puzzles import pattern
 from dfst_lib.studies.serrm.sudoku.reading import SIZES
-from dfst_lib.studies.serrm.sudoku.scoring import STEPS, accuracy, calibrate, describe, score
+from dfst_lib.studies.serrm.sudoku.scoring import STEPS, calibrate, describe, score
 
 WEIGHTS = "model.safetensors"
 #: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
 SCALED = ("9x9 minimal", "9x9 top1465")
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
-WHOLE = "9x9 top1465"  # other public sets are cut to the length of the generated ones
 Json = dict[str, Any]
 
 
-def trained(folder: Path, plan: Json, amounts: Json, seed: int, device: str) -> tuple[Path, Json]:
-    """The model's file and the story of its training, which is done once on each machine."""
-
+def _learned(folder: Path, config: Json, device: str) -> tuple[Path, Json]:
     def make(stage: Path) -> Json:
-        corpus = stored_corpus(folder, Amounts(**amounts))
-        checkpoint = stage / "checkpoint.safetensors"
-        network, history = learn(Plan.from_json(plan), corpus, seed, device, checkpoint=checkpoint)
-        for side, puzzles in corpus.validation.items():
-            if side != 9 and network.model.shape.equivariant:
-                network.adjustments[side] = calibrate(network.model, puzzles)
+        corpus = stored_corpus(folder, Amounts(**config["amounts"]))
+        plan, checkpoint = Plan.from_json(config["plan"]), stage / "checkpoint.safetensors"
+        network, history = learn(plan, corpus, config["seed"], device, checkpoint=checkpoint)
+        network.save(stage / WEIGHTS)
         return {
-            "digest": network.save(stage / WEIGHTS),
             "parameters": sum(p.numel() for p in network.model.parameters()),
             "training_puzzles": len(corpus.training.grids),
             "history": asdict(history),
-            "adjustments": {side: asdict(adjust) for side, adjust in network.adjustments.items()},
-            "validation": {
-                side: accuracy(network, puzzles)
-                for side, puzzles in corpus.validation.items()
-                if network.takes(side)
-            },
         }
 
-    config = {"plan": plan, "amounts": amounts, "seed": seed}
+    return shared_stage(folder, "learned", config, make)
+
+
+def trained(folder: Path, config: Json, device: str) -> tuple[Path, Json]:
+    """A model's file, with its corrections for each size, and the story of its training."""
+
+    def make(stage: Path) -> Json:
+        source, story = _learned(folder, config, device)
+        network = Network.load(source / WEIGHTS, device)
+        for side, puzzles in stored_corpus(folder, Amounts(**config["amounts"])).validation.items():
+            if side != 9 and network.model.shape.equivariant:
+                network.adjustments[side] = calibrate(network.model, puzzles)
+        adjustments = {side: asdict(adjust) for side, adjust in network.adjustments.items()}
+        return {"digest": network.save(stage / WEIGHTS), "adjustments": adjustments, **story}
+
     stage, outcome = shared_stage(folder, "model", config, make)
     return stage / WEIGHTS, outcome
 
 
 def train_job(folder: Path, device: str, **config: Any) -> Json:
-    return trained(folder, device=device, **config)[1]
-
-
-def _scores(network: Network, name: str, puzzles: Puzzles, most_steps: int) -> Json:
-    """Under "plain", the model as trained; under "adjusted", with our corrections for the size."""
-    side, grouped = puzzles.grids.shape[-1], network.model.shape.grouped
-    most = most_steps if name in SCALED + SCALED_IF_GROUPED * grouped else min(STEPS, most_steps)
-    steps = [2**power for power in range(most.bit_length())]
-    found = describe(puzzles)
-    if side in network.adjustments:
-        found["adjusted"] = score(network, puzzles, steps)
-    if network.takes(side) and not (grouped and "adjusted" in found):
-        found["plain"] = score(Network(network.model), puzzles, steps)
-    return found
+    return trained(folder, config, device)[1]
 
 
 def scoring_job(
-    folder: Path, most_steps: int, device: str, data: str | None = None, **config: Any
+    folder: Path,
+    puzzles: str,
+    count: int,
+    most_steps: int,
+    device: str,
+    data: str | None = None,
+    **config: Any,
 ) -> Json:
-    """On the generated test sets, or on the public ones less any puzzle that training had."""
-    weights, training = trained(folder, device=device, **config)
-    amounts = Amounts(**config["amounts"])
-    corpus, network = stored_corpus(folder, amounts), Network.load(weights, device)
-    sets, dropped = corpus.test, {}
-    if data is not None:
-        sets, seen = {}, {*map(pattern, corpus.training.grids)}
-        seen.update(pattern(grid) for part in corpus.validation.values() for grid in part.grids)
-        for name in PUBLIC:
-            count = amounts.test[SIZES.index(int(name.split("x")[0]))]
-            puzzles = public(data, name, 3 * count if name == WHOLE else count)
-            sets[name] = puzzles.without(seen)
-            dropped[name] = len(puzzles.grids) - len(sets[name].grids)
-    scores = {name: _scores(network, name, puzzles, most_steps) for name, puzzles in sets.items()}
-    return {"digest": training["digest"], "dropped_as_seen": dropped, "sets": scores}
+    """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
+    weights, training = trained(folder, config, device)
+    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
+    if data is None:
+        chosen = kept = corpus.test[puzzles].take(slice(count))
+    else:
+        used = (corpus.training, *corpus.validation.values())
+        chosen = public(data, puzzles, count)
+        kept = chosen.without({pattern(grid) for part in used for grid in part.grids})
+    found = {"digest": training["digest"], "seen": len(chosen.grids) - len(kept.grids)}
+    network, steps = Network.load(weights, device), [2**n for n in range(most_steps.bit_length())]
+    if side_of(puzzles) in network.adjustments:
+        found["adjusted"] = score(network, kept, steps)
+    if not (network.model.shape.grouped and "adjusted" in found):
+        found["plain"] = score(Network(network.model), kept, steps)
+    return found | describe(kept)
 
 
 def _leave_out(what: str) -> None:
     warnings.warn(f"this run is not the complete study: it leaves out {what}", DFSTWarning, 3)
 
 
+def job_name(scale: str, model: str, puzzles: str) -> str:
+    source = "public" if puzzles in PUBLIC else "generated"
+    return f"{scale}-{model}-{source}-{puzzles.replace(' ', '-').lower()}"
+
+
+def _model_jobs(
+    name: str, scale: Scale, model: str, device: str, data: str | None
+) -> Iterator[Job]:
+    plan = scale.plans[model]
+    config = {"plan": asdict(plan), "amounts": asdict(scale.amounts), "seed": 0}
+    yield Job("sudoku", f"{name}-{model}-train", train_job, config, {"device": device})
+    scaled = SCALED + SCALED_IF_GROUPED * plan.architecture.grouped
+    for puzzles in [*GENERATED, *(PUBLIC if data else ())]:
+        side = side_of(puzzles)
+        if side <= 9 or plan.architecture.equivariant:
+            steps = scale.most_steps if puzzles in scaled else min(STEPS, scale.most_steps)
+            count = scale.amounts.test[SIZES.index(side)]
+            scoring = config | {"puzzles": puzzles, "count": count, "most_steps": steps}
+            where = {"device": device, "data": data if puzzles in PUBLIC else None}
+            yield Job("sudoku", job_name(name, model, puzzles), scoring_job, scoring, where)
+
+
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
-    (plans, amounts, most_steps), where = PROFILES[profile], {"device": device}
     if data is None:
-        _leave_out("the public sets (jobs public-*); run `dfst download`, and add --data data")
+        _leave_out("the public sets (jobs *-public-*); run `dfst download`, and add --data data")
     elif Path(data).exists():  # if not, it is on a cluster's workers
         for name in PUBLIC:
             public_path(data, name)
-    configs = {
-        name: {"plan": asdict(plan), "amounts": asdict(amounts), "seed": 0}
-        for name, plan in plans.items()
-    }
-    found = [Job("sudoku", f"train-{n}", train_job, config, where) for n, config in configs.items()]
-    for kind, source in [("generated", None), *([("public", data)] if data else [])]:
-        for name, config in configs.items():
-            scoring = config | {"most_steps": most_steps}
-            found += [
-                Job("sudoku", f"{kind}-{name}", scoring_job, scoring, where | {"data": source})
-            ]
+    found: list[Job] = []
+    for name, scale in PROFILES[profile].items():
+        for model in scale.plans:
+            found += _model_jobs(name, scale, model, device, data)
+        if profile == "full":
+            plans = {model: asdict(plan) for model, plan in scale.plans.items()}
+            found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "full":
-        every = {name: config["plan"] for name, config in configs.items()}
-        found.append(Job("sudoku", "cost-training", costs.training_job, {"plans": every}))
-        found.append(Job("sudoku", "cost-solving", costs.solving_job, {"puzzles": 50}))
+        found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
         if device == "cuda":
-            trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 60)), "seed": 0}
-            found.append(Job("sudoku", "paper-trial", costs.trial_job, trial, where))
+            trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}
+            found.append(Job("sudoku", "paper-trial", costs.trial_job, trial, {"device": device}))
         else:
-            _leave_out(
-                "the trial of the paper's model (job paper-trial), which needs --device cuda"
-            )
+            _leave_out("the trial of the paper's model (paper-trial), which needs --device cuda")
     return found
