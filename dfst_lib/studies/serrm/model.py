@@ -92,6 +92,11 @@ def unit_normal(*size: int) -> Tensor:
     return nn.init.trunc_normal_(torch.empty(size)) / 0.8796  # as in `linear`
 
 
+def _for_each(table: Tensor, symbols: int) -> Tensor:
+    """A row for each symbol: all those past the table's last row share it."""
+    return torch.cat([table, table[-1].expand(symbols - len(table), *table.shape[1:])])
+
+
 class SERRM(Recurrent):
     first: Tensor
     #: for each task a vector, then a scalar for each symbol; `training` updates it by sign-SGD
@@ -118,11 +123,10 @@ class SERRM(Recurrent):
         if symbols != shape.symbols and (shape.tasks or not shape.equivariant):
             raise BadInput(f"this model knows {shape.symbols} symbols, not {symbols}")
         every = torch.arange(symbols, device=grids.device)
-        kind = every.clamp(max=len(self.embedding) - 1)
         holds = grids.flatten(1)[:, None, :, None] == every[:, None, None]
-        embedded = holds * self.embedding[kind, None]
+        embedded = holds * _for_each(self.embedding, symbols)[:, None]
         if self.prefix_embedding is not None:
-            prefix = self.prefix_embedding[kind].expand(len(grids), -1, -1, -1)
+            prefix = _for_each(self.prefix_embedding, symbols).expand(len(grids), -1, -1, -1)
             embedded = torch.cat([embedded, prefix], 2)
         embedded = embedded * symbols**0.5
         if shape.tasks:
