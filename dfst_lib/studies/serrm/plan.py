@@ -16,7 +16,7 @@ from dfst_lib.studies.serrm.model import SERRM, Architecture
 from dfst_lib.studies.serrm.neighbours import Neighbours
 from dfst_lib.studies.serrm.training import Supervision, train
 
-COMPILE_FROM = 1000  # updates; a shorter run on a GPU does not repay the compiler's time
+COMPILE_FROM = 1000  # updates; a shorter run does not repay the compiler's time
 
 
 class Chunked(SERRM):
@@ -41,6 +41,7 @@ class Plan:
     batch: int
     chunk: int = 0  #: if not 0, the model is `Chunked`
     neighbours: bool = False  #: if so, it is our `Neighbours`
+    gain: float = 1.0  #: ours: scales each sublayer's first output, so the state lasts at first
     test_steps: int = 16
 
     @classmethod
@@ -54,14 +55,18 @@ class Plan:
     def model(self, seed: int, tasks: int = 0) -> SERRM:
         torch.manual_seed(seed)
         shape = replace(self.shape, tasks=tasks)
-        if self.neighbours:
-            return Neighbours(shape)
-        return Chunked(shape, self.chunk) if self.chunk else SERRM(shape)
+        kind = Neighbours if self.neighbours else SERRM
+        model = Chunked(shape, self.chunk) if self.chunk else kind(shape)
+        for name, weight in model.named_parameters():
+            if name.endswith(("out.weight", "down.weight")):
+                weight.detach().mul_(self.gain)
+        return model
 
     def train(self, model: SERRM, batches: Batches, device: str, **options: Any) -> History:
         """`options` are those of `fit`."""
-        long = device == "cuda" and self.recipe.steps >= COMPILE_FROM
-        options |= {"compiled": long and bool(shutil.which("cc")), "replay": not self.chunk}
+        compiler = shutil.which("cc" if device == "cuda" else "g++")
+        compiled = bool(compiler) and self.recipe.steps >= COMPILE_FROM and not self.chunk
+        options |= {"compiled": compiled, "replay": not self.chunk}
         return train(model, batches, self.recipe, self.supervision, device=device, **options)
 
 

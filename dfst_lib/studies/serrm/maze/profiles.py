@@ -18,37 +18,46 @@ class Amounts(NamedTuple):
     validation: int
     test: int
     other_sizes: tuple[int, ...] = ()
-    other_test: int = 200  #: at each of those, and of Maze-Hard's
+    other_test: int = 100  #: at each of those
 
 
 PAPER_SHAPE = Architecture(symbols=len(SYMBOLS), equivariant=False)
 #: 10,000 passes over 1,000 mazes
 PAPER = paper_plan(PAPER_SHAPE, Recipe(156_250, 5e-4, weight_decay=1, hold=1), batch=64)
 
-SMALL = replace(
-    PAPER_SHAPE,
-    width=48,
-    symbol_heads=1,
-    head_width=16,
-    inner=96,
-    rounds=1,
-    cycles=2,
-    rotary_base=10,
-)
-SUPERVISION = Supervision(16, 0.05, stop_solved=0.5, stablemax=False)
-RECIPE = Recipe(6000, 0.002, "muon", 0.01, weight_decay=0.02, warm_up=30)
-FULL = {
-    "serrm": Plan(SMALL, RECIPE, SUPERVISION, 32),
-    "neighbours": Plan(SMALL, RECIPE, SUPERVISION, 32, neighbours=True),
-}
-FULL_AMOUNTS = Amounts(12, 200_000, 100, 500, (8, 16, 20))
-
-QUICK = Plan(
-    replace(SMALL, width=32, head_width=8, inner=64),
-    replace(RECIPE, steps=400),
-    replace(SUPERVISION, steps=8),
+SMALL = Plan(
+    replace(
+        PAPER_SHAPE,
+        width=32,
+        symbol_heads=1,
+        head_width=8,
+        inner=64,
+        rounds=1,
+        cycles=4,
+        rotary_base=10,
+    ),
+    Recipe(9000, 0.002, "muon", 0.005, weight_decay=0.02, warm_up=30, hold=0.2),
+    Supervision(4, 0.05, stop_solved=0.5, stablemax=False),
     batch=8,
-    neighbours=True,
+    gain=0.1,
+    test_steps=4,
+)
+LARGER = replace(
+    SMALL.lasting(6000),
+    shape=replace(SMALL.shape, width=48, head_width=16, inner=96),
+    supervision=replace(SMALL.supervision, steps=6),
+    batch=32,
     test_steps=8,
 )
+AT_8 = Amounts(8, 100_000, 100, 500, (6, 10, 12))
+AT_12 = Amounts(12, 200_000, 100, 500, (8, 16, 20))
+FULL = {
+    "neighbours-8": (replace(SMALL, neighbours=True), AT_8),
+    "serrm-8": (SMALL, AT_8),
+    "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
+    "serrm-12": (LARGER, AT_12),
+}
+HARD_TESTED = 20  # of Maze-Hard's test mazes, by the models that were trained on smaller ones
+
+QUICK = replace(SMALL.lasting(300), neighbours=True)
 QUICK_AMOUNTS = Amounts(6, 5000, 20, 50)

@@ -43,9 +43,10 @@ def trained(folder: Path, plan: Json, amounts: Json, seed: int, device: str) -> 
 
     def make(stage: Path) -> Json:
         training, validation, _ = generated(Amounts(**amounts), seed)
-        options = {"checkpoint": stage / CHECKPOINT, "rounds": 8}
+        options = {"checkpoint": stage / CHECKPOINT, "rounds": 6}
         model, history = learn(Plan.of(plan), training, validation, seed, device, **options)
-        return {"digest": save_model(stage / WEIGHTS, model), **summary(model, history)}
+        outcome = {"digest": save_model(stage / WEIGHTS, model), **summary(model, history)}
+        return outcome | {"validation": by_steps(model, validation, 2 * plan["test_steps"])}
 
     config = {"plan": plan, "amounts": amounts, "seed": seed}
     stage, outcome = shared_stage(folder, "model", config, make)
@@ -62,14 +63,12 @@ def generated_job(folder: Path, plan: Json, amounts: Json, seed: int, device: st
     return outcome | {"sizes": {str(n): by_steps(model, test, most) for n, test in tests.items()}}
 
 
-def transfer_job(
-    folder: Path, plan: Json, amounts: Json, seed: int, device: str, data: str
-) -> Json:
+def transfer_job(folder: Path, tested: int, data: str, **run: Any) -> Json:
     """The same model on the first of Maze-Hard's test mazes, with no further training."""
-    test = maze_hard(data, "test").part(slice(amounts["other_test"]))
-    weights, outcome = trained(folder, plan, amounts, seed, device)
-    model = load_model(weights).to(device)
-    return {"digest": outcome["digest"], **by_steps(model, test, 2 * plan["test_steps"])}
+    test = maze_hard(data, "test").part(slice(tested))
+    weights, outcome = trained(folder, **run)
+    model = load_model(weights).to(run["device"])
+    return {"digest": outcome["digest"], **by_steps(model, test, 2 * run["plan"]["test_steps"])}
 
 
 def hard_job(folder: Path, plan: Json, tested: int, seed: int, device: str, data: str) -> Json:
@@ -99,14 +98,16 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
     if profile == "paper":
         paper = {"plan": asdict(profiles.PAPER), "tested": 1000, "seed": 0}
         return [Job("maze", "paper", hard_job, paper, public)]
-    found, amounts = [], profiles.FULL_AMOUNTS
-    for name, plan in profiles.FULL.items():
+    found = []
+    for name, (plan, amounts) in profiles.FULL.items():
         config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
-        found.append(Job("maze", f"{name}-generated", generated_job, config, where))
+        found.append(Job("maze", name, generated_job, config, where))
         if data:
-            found.append(Job("maze", f"{name}-maze-hard", transfer_job, config, public))
-        timed = {"plan": asdict(plan), "size": amounts.size, "updates": 10}
-        found.append(Job("maze", f"cost-{name}", cost_job, timed))
+            transfer = config | {"tested": profiles.HARD_TESTED}
+            found.append(Job("maze", f"{name}-on-hard", transfer_job, transfer, public))
+        if plan.batch > profiles.SMALL.batch:
+            timed = {"plan": asdict(plan), "size": amounts.size, "updates": 3}
+            found.append(Job("maze", f"cost-{name}", cost_job, timed))
     if not data:
         leave_out(f"the jobs on Maze-Hard: {DOWNLOAD}")
     elif device == "cuda":
