@@ -1,4 +1,4 @@
-"""What the baselines learn from: the DFST's traces, or questions and answers as arrays of digits."""
+"""What the baselines learn from: the DFST's traces, or questions and answers as arrays."""
 
 from collections.abc import Sequence
 from functools import lru_cache
