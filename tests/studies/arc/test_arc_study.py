@@ -40,7 +40,8 @@ def data():
 
 
 def test_the_full_profile_keeps_the_generations_apart(data, monkeypatch):
-    monkeypatch.setattr(profiles, "FULL", tiny(profiles.FULL))
+    monkeypatch.setattr(profiles, "FULL", {"brief": tiny(profiles.BRIEF)})
+    monkeypatch.setattr(profiles, "SMALL", tiny(profiles.SMALL))
     with pytest.warns(DFSTWarning, match="--device cuda"):
         cost, first, second = (r["outcome"] for r in reproduce("arc", "full", data=data))
     assert cost["seconds_per_update"] > 0

@@ -43,12 +43,12 @@ def test_the_paper_profile_has_the_papers_size_and_runs_on_30x30(data, monkeypat
 
 
 def test_the_full_profile_tests_one_model_at_every_size(data, monkeypatch):
-    monkeypatch.setattr(profiles, "FULL", {n: tiny(plan) for n, plan in profiles.FULL.items()})
-    monkeypatch.setattr(profiles, "FULL_AMOUNTS", Amounts(6, 10, 2, 3, (7,), 1))
+    run = replace(tiny(profiles.SMALL), batch=9), Amounts(6, 10, 2, 3, (7,), 1)
+    monkeypatch.setattr(profiles, "FULL", {"serrm-6": run})
     with pytest.warns(DFSTWarning, match="paper-trial"):
         records = {r["job"]: r for r in reproduce("maze", "full", data=data)}
-    assert [r["error"] for r in records.values()] == [None] * len(records)
-    own, hard = (records[f"serrm-{kind}"]["outcome"] for kind in ("generated", "maze-hard"))
+    assert [r["error"] for r in records.values()] == [None] * 3
+    own, hard = (records[job]["outcome"] for job in ("serrm-6", "serrm-6-on-hard"))
     assert own["digest"] == hard["digest"]
     assert {n: at["steps"]["2"]["mazes"] for n, at in own["sizes"].items()} == {"6": 3, "7": 1}
 

@@ -19,27 +19,36 @@ PAPER_SHAPE = Architecture(symbols=SYMBOLS)
 PAPER_RECIPE = Recipe(1_465_000, 5e-4, weight_decay=0.1, hold=0, cosine=True, floor=0.1)
 PAPER = paper_plan(PAPER_SHAPE, PAPER_RECIPE, batch=272, ignore=PADDING)
 
-FULL = Plan(
+BRIEF = Plan(
     replace(
         PAPER_SHAPE,
-        width=64,
+        width=32,
+        heads=2,
         symbol_heads=1,
         head_width=16,
-        inner=128,
+        inner=64,
         rounds=1,
-        cycles=2,
+        cycles=1,
         rotary_base=10,
     ),
-    Recipe(6000, 0.002, "muon", 0.008, weight_decay=0.05, warm_up=30),
-    Supervision(3, 0.05, 0.5, stablemax=False, ignore=PADDING, task_rate=0.06, task_decay=0.1),
-    batch=32,
-    test_steps=3,
-)
-QUICK = Plan(
-    replace(FULL.shape, width=32, heads=2, inner=64, cycles=1),
-    Recipe(300, 0.01, "muon", 0.02, warm_up=30),
-    replace(FULL.supervision, steps=2, task_rate=0.1, task_decay=0.3),
-    batch=16,
+    Recipe(5000, 0.003, "muon", 0.008, weight_decay=0.02, warm_up=30, hold=0.2),
+    Supervision(2, 0.3, 0.5, stablemax=False, ignore=PADDING, task_rate=0.15, task_decay=0.1),
+    batch=8,
+    gain=0.3,
     test_steps=2,
+)
+SMALL = replace(
+    BRIEF.lasting(6000),
+    shape=replace(BRIEF.shape, width=64, heads=4, inner=128, cycles=2),
+    supervision=replace(BRIEF.supervision, task_rate=0.08),
+    batch=32,
+)
+FULL = {"brief": BRIEF, "small": SMALL}
+
+QUICK = replace(
+    BRIEF,
+    recipe=Recipe(300, 0.01, "muon", 0.02, warm_up=30),
+    supervision=replace(BRIEF.supervision, task_rate=0.1, task_decay=0.3),
+    batch=16,
 )
 QUICK_TASKS = 8

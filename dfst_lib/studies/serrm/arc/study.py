@@ -30,7 +30,7 @@ def scores(solver: Solver, tasks: Tasks) -> Json:
 
 
 def _run(folder: Path, plan: Json, tasks: Split, side: int, seed: int, device: str) -> Json:
-    options = {"checkpoint": folder / "checkpoint.safetensors", "rounds": 10}
+    options = {"checkpoint": folder / "checkpoint.safetensors", "rounds": 5}
     solver, history = learn(Plan.of(plan), tasks, side, seed, device, **options)
     parts = {"validation": tasks.validation, "test": tasks.test}
     return {
@@ -64,8 +64,10 @@ def cost_job(folder: Path, plan: Json, side: int, updates: int) -> Json:
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
-    def public(name: str, plan: Plan, side: int, held: int = 0, tested: int | None = None) -> Job:
-        generation = name[-5:]
+    def public(
+        kind: str, generation: str, plan: Plan, side: int, held: int = 0, tested: int | None = None
+    ) -> Job:
+        name = f"{kind}-{generation}"
         config = {"plan": asdict(plan), "generation": generation, "side": side, "held": held}
         where = {"device": device, "data": data}
         return Job("arc", name, public_job, config | {"tested": tested, "seed": 0}, where)
@@ -77,16 +79,17 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
         for name in (*GENERATIONS["agi-1"], EXTRA):
             set_path(data, name)
     if profile == "paper":
-        return [public(f"paper-{name}", profiles.PAPER, LARGEST) for name in GENERATIONS]
-    timed = {"plan": asdict(profiles.FULL), "side": SMALL_SIDE, "updates": 10}
-    found = [Job("arc", "cost", cost_job, timed)]
+        return [public("paper", name, profiles.PAPER, LARGEST) for name in GENERATIONS]
+    timed = {"plan": asdict(profiles.SMALL), "side": SMALL_SIDE, "updates": 3}
+    found = [Job("arc", "cost-small", cost_job, timed)]
     if not data:
         leave_out(f"every job on real tasks: {DOWNLOAD}")
         return found
-    found += [public(f"small-{name}", profiles.FULL, SMALL_SIDE, HELD) for name in GENERATIONS]
+    for size, plan in profiles.FULL.items():
+        found += [public(size, name, plan, SMALL_SIDE, HELD) for name in GENERATIONS]
     if device == "cuda":
         trial = replace(profiles.PAPER, batch=8, test_steps=1).lasting(5)
-        found += [public(f"trial-{name}", trial, LARGEST, tested=1) for name in GENERATIONS]
+        found += [public("trial", name, trial, LARGEST, tested=1) for name in GENERATIONS]
     else:
         leave_out("the jobs trial-*, which need --device cuda")
     return found

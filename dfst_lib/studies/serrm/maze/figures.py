@@ -7,14 +7,14 @@ from matplotlib.colors import ListedColormap
 
 from dfst_lib.show.page import BLUE, ORANGE, Picture, picture
 from dfst_lib.studies.serrm.maze.mazes import GOAL, START, SYMBOLS, fault
-from dfst_lib.studies.serrm.maze.report import MODELS, outcomes, share
+from dfst_lib.studies.serrm.maze.report import label, runs, share
 from dfst_lib.studies.serrm.model import SERRM
 from dfst_lib.studies.serrm.training import predict
 
 PALETTE = ListedColormap(["red", "#333333", "#f2f2f2", BLUE, BLUE, ORANGE])  # by symbol
 
 
-def solving(model: SERRM, question: np.ndarray, steps: Sequence[int] = (1, 2, 4, 16)) -> Picture:
+def solving(model: SERRM, question: np.ndarray, steps: Sequence[int] = (1, 2, 4, 8)) -> Picture:
     """The network's answer to one maze after each of `steps`."""
     answers = predict(model, question[None], steps)[:, 0]
     verdicts = [fault(question, answer) or "a shortest path" for answer in answers]
@@ -37,11 +37,12 @@ def curves() -> Picture:
     alt = "The share of valid shortest paths for each model, by training update and by test step."
     with picture(alt, 2, sharey=True) as drawn:
         training, testing = drawn.axes
-        for name, (size, outcome) in outcomes().items():
-            curve, steps = outcome["history"]["curve"], outcome["sizes"][size]["steps"]
+        for job, run in runs().items():
+            outcome = run.record["outcome"]
+            curve, steps = outcome["history"]["curve"], outcome["sizes"][str(run.size)]["steps"]
             training.plot([p["step"] for p in curve], [100 * share(p) for p in curve], "o-")
             shares = [100 * share(scores) for scores in steps.values()]
-            testing.plot([*steps], shares, "o-", label=MODELS[name])
+            testing.plot([*steps], shares, "o-", label=label(job))
         training.set(title="Validation mazes", xlabel="updates", ylabel="valid shortest path, %")
         testing.set(title="Test mazes", xlabel="steps at test", ylim=(-3, 103))
         drawn.legend()

@@ -43,7 +43,7 @@ SMALL = Plan(
     test_steps=4,
 )
 LARGER = replace(
-    SMALL.lasting(6000),
+    SMALL.lasting(5000),
     shape=replace(SMALL.shape, width=48, head_width=16, inner=96),
     supervision=replace(SMALL.supervision, steps=6),
     batch=32,

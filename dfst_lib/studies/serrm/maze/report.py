@@ -1,32 +1,20 @@
-"""The chapter's tables on mazes, from the records."""
+"""The chapter's tables on mazes, from whichever records exist."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from dfst_lib.records.record import PUBLISHED, Record, read_record
+from dfst_lib.records.record import Record, load_records
 from dfst_lib.show.page import Text, table
 from dfst_lib.studies.neural.intervals import wilson
+from dfst_lib.studies.serrm.maze.profiles import FULL
 
-MODELS = {"serrm": "SE-RRM", "neighbours": "Neighbours (ours)"}
 #: Exact match on Maze-Hard, in percent, as the SE-RRM paper reports it.
 PAPER = {"HRM": 74.5, "TRM": 85.3, "SE-RRM": 88.8}
+TARGET = 0.85  # of valid shortest paths, for a size to count as learned
 Json = dict[str, Any]
 
 
-def record(job: str) -> Record:
-    return read_record(PUBLISHED / "maze" / f"{job}.json")
-
-
-def outcomes() -> dict[str, tuple[str, Json]]:
-    """Each model's trained size, and its outcome on generated mazes."""
-    records = {name: record(f"{name}-generated") for name in MODELS}
-    return {n: (str(r["config"]["amounts"]["size"]), r["outcome"]) for n, r in records.items()}
-
-
-def tested(name: str, size: str | None = None) -> Json:
-    """A model's scores after the plan's number of steps, by default at its trained size."""
-    run = record(f"{name}-generated")
-    at = run["outcome"]["sizes"][size or str(run["config"]["amounts"]["size"])]
-    return at["steps"][str(run["config"]["plan"]["test_steps"])]
+def records() -> dict[str, Record]:
+    return {r["job"]: r for r in load_records("maze") if r["status"] == "done"}
 
 
 def share(scores: Json, kind: str = "valid") -> float:
@@ -39,23 +27,81 @@ def percent(scores: Json, kind: str = "valid") -> str:
     return f"{100 * share(scores, kind):.1f} ({100 * low:.0f}–{100 * high:.0f})"
 
 
+def label(job: str) -> str:
+    plan, amounts = FULL[job]
+    return f"{'Neighbours' if plan.neighbours else 'SE-RRM'} {amounts.size}×{amounts.size}"
+
+
+class Run(NamedTuple):
+    """A recorded model."""
+
+    record: Record
+
+    @property
+    def job(self) -> str:
+        return self.record["job"]
+
+    @property
+    def size(self) -> int:
+        return self.record["config"]["amounts"]["size"]
+
+    @property
+    def steps(self) -> str:
+        """The number of test-time steps that did best on the validation mazes."""
+        scores = self.record["outcome"]["validation"]["steps"]
+        return max(scores, key=lambda steps: scores[steps]["valid"])
+
+    @property
+    def validation(self) -> Json:
+        return self.record["outcome"]["validation"]["steps"][self.steps]
+
+    @property
+    def test(self) -> Json:
+        return self.record["outcome"]["sizes"][str(self.size)]["steps"][self.steps]
+
+
+def runs() -> dict[str, Run]:
+    found = records()
+    return {job: Run(found[job]) for job in FULL if job in found}
+
+
+def best() -> Run:
+    """By validation alone: the largest size that was learned, or else the best score."""
+    return max(
+        runs().values(),
+        key=lambda run: (run.size * (share(run.validation) >= TARGET), share(run.validation)),
+    )
+
+
+def spent(record: Record) -> str:
+    """The time of training alone."""
+    minutes = record["outcome"]["history"]["seconds"] / 60
+    if record["device"] == "cpu":
+        return f"{minutes:.0f} CPU min"
+    return f"{minutes:.0f} min, shared GPU"
+
+
 def main_table() -> Text:
-    ours = [
-        (MODELS[name], f"{size}×{size}", percent(tested(name), "exact"), percent(tested(name)))
-        for name, (size, _) in outcomes().items()
+    found = runs()
+    rows: list[tuple[object, ...]] = [
+        (label(job), spent(run.record), percent(run.test, "exact"), percent(run.test))
+        if (run := found.get(job))
+        else (label(job), "not run", None, None)
+        for job in FULL
     ]
-    theirs = [(f"{name}, published", "Maze-Hard", exact, None) for name, exact in PAPER.items()]
-    return table(["Model", "Mazes", "Exact, %", "Valid, %"], [*ours, *theirs])
+    rows += [(f"{name} 30×30", "published", exact, None) for name, exact in PAPER.items()]
+    return table(["Model", "Training", "Exact, %", "Valid, %"], rows)
 
 
-def sizes_table() -> Text:
-    """Valid shortest paths at each size, after the most steps that were recorded."""
-
-    def row(label: str, found: list[Json]) -> list[object]:
-        last = [[*at["steps"].values()][-1] for at in found]
-        return [label, round(found[0]["moves"]), *(f"{s['valid']}/{s['mazes']}" for s in last)]
-
-    sizes = [outcome["sizes"] for _, outcome in outcomes().values()]
-    rows = [row(f"{n}×{n}", [each[n] for each in sizes]) for n in sorted(sizes[0], key=int)]
-    rows.append(row("Maze-Hard", [record(f"{name}-maze-hard")["outcome"] for name in MODELS]))
-    return table(["Mazes", "Mean moves", *MODELS.values()], rows)
+def sizes_table(run: Run) -> Text:
+    """One model at each size, after the most steps that were recorded."""
+    sizes = run.record["outcome"]["sizes"]
+    found = {f"{size}×{size}": sizes[size] for size in sorted(sizes, key=int)}
+    if hard := records().get(f"{run.job}-on-hard"):
+        found["Maze-Hard"] = hard["outcome"]
+    rows = [
+        (name, round(at["moves"]), f"{last['valid']} of {last['mazes']}")
+        for name, at in found.items()
+        for last in [*at["steps"].values()][-1:]
+    ]
+    return table(["Test mazes", "Mean moves", "Valid"], rows)

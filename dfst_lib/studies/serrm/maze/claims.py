@@ -1,0 +1,14 @@
+"""What the paper claims on mazes, beside our records."""
+
+from dfst_lib.show.claims import Claim, Finding
+from dfst_lib.studies.serrm.maze.report import PAPER, label, runs, share
+
+
+def claims() -> list[Claim]:
+    ours = "; ".join(
+        f"{label(job)}: {share(run.test, 'exact'):.0%} exact, {share(run.test):.0%} valid"
+        for job, run in runs().items()
+    )
+    claim = "With equivariance off, SE-RRM solves more of Maze-Hard's 30×30 mazes than TRM"
+    paper = f"{PAPER['SE-RRM']}% exact against {PAPER['TRM']}%"
+    return [Claim(claim, paper, f"On generated mazes only. {ours}", Finding.UNTESTABLE)]
