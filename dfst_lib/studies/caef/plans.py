@@ -47,11 +47,11 @@ BUDGETS = {
         Lesson(100, 4, 400, 10, 128, **_ADAPTING),
     ),
     "long": Budget(
-        Lesson(6000, 48, 80_000, 12, 208, muon_rate=0.02),
-        Lesson(1200, 4, 2000, 12, 208, **_ADAPTING),
+        Lesson(6000, 64, 80_000, 14, 224, muon_rate=0.01, weight_decay=0.05),
+        Lesson(1200, 6, 3000, 16, 256, **_ADAPTING),
         ("+", 20, "random", 100),
-        Lesson(3000, 32, 30_000, 12, 208, muon_rate=0.02),
-        Lesson(400, 16, 3000, 12, 208, **_ADAPTING),
+        Lesson(3000, 32, 30_000, 14, 224, muon_rate=0.01, weight_decay=0.05),
+        Lesson(400, 16, 3000, 14, 224, **_ADAPTING),
     ),
 }
 
