@@ -61,9 +61,6 @@ def count_distinct(groups: Sequence[Pairs]) -> int:
     return sum(len({pair.tobytes() for pair in pairs}) for pairs in groups)
 
 
-def stacked(groups: Sequence[np.ndarray], fill: int) -> np.ndarray:
-    """Rows of growing widths as one array, filled out on the right."""
-    width = groups[-1].shape[1]
-    margins = [((0, 0), (0, width - rows.shape[1])) for rows in groups]
-    padded = zip(groups, margins, strict=True)
-    return np.concatenate([np.pad(rows, margin, constant_values=fill) for rows, margin in padded])
+def draw_length(rng: np.random.Generator, longest: int) -> int:
+    """The one length of a batch. The longer, the likelier."""
+    return int(rng.integers(1, longest + 1, size=2).max())

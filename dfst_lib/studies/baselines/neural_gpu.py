@@ -9,8 +9,8 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,8 +24,8 @@ from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.tasks.arithmetic import Arithmetic
 
-EMPTY = -1  # a cell past the end of a short example
 SATURATION = 0.01  # the cost of saturated hard units, as a share of the loss
+COMPILE_FROM = 500  # steps; a shorter run would not win the time back
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,13 @@ def _neighbours(cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 def cgru(
     state: Tensor,
-    live: Tensor,
     weights: Tensor,
     bias: Tensor,
     diagonal: bool,
     hard: bool,
     drop: float,
 ) -> tuple[Tensor, Tensor]:
-    """One step on the `live` cells of `[batch, cell, map]`, and how saturated each cell is."""
+    """One step on `[batch, cell, map]`, and how saturated each cell is."""
     maps, around = state.shape[-1], _neighbours(state)
     gates = linear(torch.cat(around, -1), weights[: 2 * maps]) + bias[: 2 * maps]
     opened = (gates + 1) / 2 if hard else 1.2 * gates.sigmoid() - 0.1
@@ -72,19 +71,26 @@ def cgru(
     fresh = (
         linear(torch.cat(_neighbours(reset * state), -1), weights[2 * maps :]) + bias[2 * maps :]
     )
-    excess = (torch.cat([gates, fresh], -1).abs() - 0.9).relu().sum(-1, keepdim=True)
+    excess = (torch.cat([gates, fresh], -1).abs() - 0.9).relu().sum(-1)
     fresh = dropout(fresh.clamp(-1, 1) if hard else fresh.tanh(), drop, training=drop > 0)
     kept = state
     if diagonal:
         kept = torch.cat([cells.chunk(3, -1)[side] for side, cells in enumerate(around)], -1)
-    return torch.where(live, fresh + keep * (kept - fresh), state), excess * live
+    return fresh + keep * (kept - fresh), excess
 
 
 @cache
 def _fused_cgru() -> Callable[..., tuple[Tensor, Tensor]]:
-    """For training on a GPU, where the step is otherwise all launch time."""
-    can_compile = find_spec("triton") and shutil.which("gcc")
-    return torch.compile(cgru, dynamic=False) if can_compile else cgru
+    """The same step, about three times as fast, if there is a compiler."""
+    if not shutil.which("g++"):
+        return cgru
+    compiled = torch.compile(cgru, dynamic=False)
+
+    def step(state: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
+        torch._dynamo.maybe_mark_dynamic(state, 1)  # one compilation serves every length
+        return compiled(state, *rest)
+
+    return step
 
 
 class NeuralGPU(nn.Module):
@@ -103,23 +109,16 @@ class NeuralGPU(nn.Module):
         spare = self.weights.numel() - self.weights.numel() // self.settings.copies
         return sum(p.numel() for p in self.parameters()) - spare
 
-    def forward(
-        self, cells: Tensor, steps: Tensor | None = None, pull: Tensor | float = 1.0
-    ) -> tuple[Tensor, Tensor]:
-        """Each cell's digit scores, and the total saturation. A short example stops early.
-
-        `steps` counts up to the longest example's length. `pull` draws the copies to their mean.
-        """
-        inside, chosen = (cells != EMPTY)[..., None], self.settings
-        steps = torch.arange(cells.shape[1], device=cells.device) if steps is None else steps
-        live = inside & (steps.view(-1, 1, 1, 1) < inside.sum(1, keepdim=True))
+    def forward(self, cells: Tensor, pull: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
+        """Each cell's digit scores, and the total saturation. `pull` draws the copies together."""
+        chosen = self.settings
         copies = self.weights.unflatten(0, (chosen.copies, -1))
         turns = (copies + pull * (copies.mean(0) - copies)).unbind()
-        state, excesses = self.embed(cells.clamp(min=0)).tanh() * inside, []
-        apply = _fused_cgru() if self.training and cells.is_cuda else cgru
+        state, excesses = self.embed(cells).tanh(), []
+        apply = _fused_cgru() if self.training and chosen.steps >= COMPILE_FROM else cgru
         options = chosen.diagonal, chosen.hard, chosen.drop * self.training
-        for step, now in enumerate(live):
-            state, excess = apply(state, now, turns[step % chosen.copies], self.bias, *options)
+        for step in range(cells.shape[1]):
+            state, excess = apply(state, turns[step % chosen.copies], self.bias, *options)
             excesses.append(excess)
         return self.head(state), torch.stack(excesses).sum()
 
@@ -138,25 +137,21 @@ def learn(
     checkpoint: Path | None = None,
 ) -> Learned:
     groups = examples.training_pairs(task, chosen.samples, chosen.digits, seed)
-    cells, targets = (
-        torch.from_numpy(examples.stacked(part, EMPTY)).to(device)
-        for part in zip(*(laid_out(task, pairs) for pairs in groups), strict=True)
-    )
+    data = [torch.from_numpy(np.stack(laid_out(task, pairs))).to(device) for pairs in groups]
     torch.manual_seed(seed)
     model = NeuralGPU(task.base, chosen).to(device)
 
-    def batches(step: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def batches(step: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         done = (step + 1) / chosen.steps
-        longest = math.ceil(chosen.digits * min(done / max(chosen.curriculum, 1e-9), 1))
-        longest = min(-(-longest // 4) * 4, chosen.digits)  # few shapes, for a GPU's sake
-        rows = rng.integers(longest * len(groups[0]), size=chosen.batch)
-        return rows, np.arange(2 * longest + 1), np.array(min(done / chosen.relaxed, 1), np.float32)
+        longest = math.ceil(chosen.digits * done / max(chosen.curriculum, done))
+        rows = torch.from_numpy(rng.integers(len(groups[0]), size=chosen.batch))
+        batch = data[examples.draw_length(rng, min(longest, chosen.digits)) - 1]
+        pull = torch.tensor(done / max(chosen.relaxed, done))
+        return batch[:, rows.to(device, non_blocking=True)], pull
 
-    def loss(rows: Tensor, steps: Tensor, pull: Tensor) -> Tensor:
-        width = cells.shape[1] if cells.is_cuda else len(steps)  # a GPU compiles for one width
-        scores, excess = model(cells[rows, :width], steps, pull)
-        wanted = targets[rows, :width].flatten()
-        error = cross_entropy(scores.flatten(0, 1), wanted, ignore_index=EMPTY)
+    def loss(batch: Tensor, pull: Tensor) -> Tensor:
+        scores, excess = model(batch[0], pull)
+        error = cross_entropy(scores.flatten(0, 1), batch[1].flatten())
         return error + chosen.hard * SATURATION * excess * (error / (excess + 1)).detach()
 
     @torch.no_grad()

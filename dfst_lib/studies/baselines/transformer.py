@@ -138,20 +138,21 @@ def learn(
     if task.family != "add":
         raise BadInput(f"the Transformer baseline only adds, so it cannot learn {task.name}")
     groups = examples.training_pairs(task, chosen.samples, chosen.digits, seed)
-    fields = zip(*(written(task, pairs, chosen.scratchpad) for pairs in groups), strict=True)
-    filled = [examples.stacked(*field) for field in zip(fields, (0, 0, 0, GIVEN), strict=True)]
-    data = torch.from_numpy(np.stack(filled)).to(device)
+    sums = (np.stack(written(task, pairs, chosen.scratchpad)) for pairs in groups)
+    data = [torch.from_numpy(fields).to(device) for fields in sums]
     torch.manual_seed(seed)
     model = Transformer(task.base, chosen).to(device)
 
-    def batches(_: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        rows = rng.integers(data.shape[1], size=chosen.batch)
-        room = chosen.reach - (rows // len(groups[0]) + 2)
-        shifts = rng.integers(room) * (rng.random(chosen.batch) > 0.05)  # tests start at column 0
-        return rows, shifts * (chosen.positions == "coupled")
+    def batches(_: int, rng: np.random.Generator) -> tuple[Tensor, np.ndarray]:
+        length = examples.draw_length(rng, chosen.digits)
+        rows = torch.from_numpy(rng.integers(len(groups[0]), size=chosen.batch))
+        room = chosen.reach - length - 1 if chosen.positions == "coupled" else 1
+        shifts = rng.integers(room, size=chosen.batch)
+        shifts[::16] = 0  # as in a test
+        return data[length - 1][:, rows.to(device, non_blocking=True)], shifts
 
-    def loss(rows: Tensor, shifts: Tensor) -> Tensor:
-        tokens, columns, roles, targets = data[:, rows].long()
+    def loss(batch: Tensor, shifts: Tensor) -> Tensor:
+        tokens, columns, roles, targets = batch.long()
         scores = model(tokens, columns + shifts[:, None], roles)
         return cross_entropy(scores.flatten(0, 1), targets.flatten(), ignore_index=GIVEN)
 
