@@ -19,7 +19,8 @@ from dfst_lib.grid.run import Status, TableRun
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.learn.config import checked, whole_number
 from dfst_lib.learn.trainer import require_device
-from dfst_lib.model.dfst import DFST, triton_fits
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.gpu import ScanFollower, gpu_method
 from dfst_lib.model.stepping import Follower
 from dfst_lib.progress import progress_bar
 from dfst_lib.tasks.base import Task
@@ -117,7 +118,7 @@ def find_mistake(
 ) -> Mistake | None:
     """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core.
 
-    The expert always runs on the CPU; so does a network that the Triton kernel cannot take.
+    The network runs on `device`, and the expert on the CPU.
     """
     if not inputs:
         return None
@@ -127,11 +128,13 @@ def find_mistake(
     cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
     most = max(min(GROUP, GROUP_CELLS // cells), 1)
     start: Callable[[int], Any] = partial(Follower, weights)
-    if device == "cuda" and triton_fits(len(model.symbols), model.hidden):
-        from dfst_lib.model import triton_fused
-
-        start, jobs = partial(triton_fused.Follower, weights), 1  # one launch takes a whole group
+    if device == "cuda":  # one thread, as a launch takes a whole group
+        start, jobs = partial(ScanFollower, weights), 1
         most = max(min(GPU_GROUP, GROUP_CELLS // cells), 1)
+        if gpu_method(len(model.symbols), model.hidden) == "triton":
+            from dfst_lib.model import triton_fused
+
+            start = partial(triton_fused.Follower, weights)
     count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))
     stop = Event()
     with ThreadPoolExecutor(jobs) as pool:

@@ -15,7 +15,8 @@ from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.optimizers import OPTIMIZERS
-from dfst_lib.model.dfst import DFST, triton_fits
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.gpu import gpu_method
 
 ROUNDS, LONGEST_ROUND = 200, 2000
 WARM_UP = 100
@@ -88,7 +89,7 @@ class Trainer:
         compiled = config.device == "cpu" and method is None
         if compiled:
             self.backprop = fused_backprop(data, weights, gradient, config.batch)
-        elif method is None and triton_fits(len(data.symbols), config.hidden):
+        elif method is None and gpu_method(len(data.symbols), config.hidden) == "triton":
             self.backprop = triton_backprop(data, weights, gradient)
         else:
             self.backprop = torch_backprop(data, weights, gradient, method)

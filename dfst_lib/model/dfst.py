@@ -1,7 +1,6 @@
 """The differentiable finite-state transducer."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import NamedTuple
 
 import torch
@@ -13,11 +12,11 @@ from dfst_lib.extras import require
 from dfst_lib.grid.table import BLANK, MAX_SYMBOLS, MOVES
 from dfst_lib.model.fused import Stack
 from dfst_lib.model.fused_autograd import FusedScores, to_stack
+from dfst_lib.model.gpu import gpu_method
 from dfst_lib.model.scan import read_out, states_loop, states_scan
 
 METHODS = ("fused", "loop", "scan", "compiled", "triton")
 MAX_HIDDEN = 1024
-TRITON_OUTPUTS = 128
 
 
 class Scores(NamedTuple):
@@ -61,9 +60,9 @@ class DFST(nn.Module):
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length.
 
-        `method` is "fused" (the default for float32 on the CPU), "triton" (the default on a GPU,
-        where it fits), "scan" (elsewhere), "loop" or "compiled" (the loop under `torch.compile`,
-        which needs a C++ compiler).
+        `method` is "fused" (the default for float32 on the CPU), "scan", "triton", "loop" or
+        "compiled" (the loop under `torch.compile`, which needs a C++ compiler). On a GPU,
+        `gpu_method` gives the default.
         """
         if reads.ndim != 2 or not reads.numel():
             raise BadInput(f"reads must have the shape [batch, time], not {list(reads.shape)}")
@@ -97,11 +96,6 @@ class DFST(nn.Module):
         return f"symbols={self.symbols!r}, hidden={self.hidden}"
 
 
-def triton_fits(symbols: int, hidden: int) -> bool:
-    """Whether the Triton kernels are installed, and one program can hold a whole matrix."""
-    return hidden + symbols + len(MOVES) <= TRITON_OUTPUTS and find_spec("triton") is not None
-
-
 def _triton_states() -> Callable[..., Tensor]:
     require("the Triton kernel", "gpu", "triton")
     from dfst_lib.model.triton_kernels import TritonStates
@@ -119,7 +113,7 @@ def stacked_scores(
     """`DFST.forward` as a function of the stacked weights."""
     fusable = matrices.is_cpu and matrices.dtype == torch.float32
     on_gpu = matrices.is_cuda and matrices.dtype == torch.float32
-    fallback = "triton" if on_gpu and triton_fits(len(matrices), len(h0)) else "scan"
+    fallback = gpu_method(len(matrices), len(h0)) if on_gpu else "scan"
     method = method or ("fused" if fusable else fallback)
     if method not in METHODS:
         raise BadInput(f"unknown method {method!r}; choose from {', '.join(METHODS)}")

@@ -47,22 +47,33 @@ def states_loop(
 
 def states_scan(
     A: Float[Tensor, "symbol state state"],
-    h0: Float[Tensor, "state"],
+    h0: Float[Tensor, "*#batch state"],
     reads: Int[Tensor, "batch time"],
+    rescaled: bool = False,
 ) -> Float[Tensor, "batch time state"]:
-    """The same states in O(log T) rounds, at O(T d³) work."""
+    """The same states in O(log T) rounds, at O(T d³) work.
+
+    If `rescaled`, each is off by some power of two, which changes no argmax and averts overflow.
+    """
+
+    def product(left: Tensor, right: Tensor) -> Tensor:
+        whole = left @ right
+        if not rescaled:
+            return whole
+        return whole.ldexp(-whole.abs().amax((-2, -1), keepdim=True).frexp().exponent)
+
     # Up-sweep: level k holds the product of each whole block of 2^k steps.
     levels = [A.flatten(1).index_select(0, reads.flatten()).view(*reads.shape, *A.shape[1:])]
     while (pairs := levels[-1].shape[1] // 2) > 0:
         first, second = levels[-1][:, : 2 * pairs].unflatten(1, (pairs, 2)).unbind(2)
-        levels.append(second @ first)
+        levels.append(product(second, first))
     # Down-sweep: from the state before each block, the states before its two halves. A level of
     # n blocks has n + 1 such states, as what follows the last block starts somewhere too.
-    states = h0.expand(len(reads), 1, len(h0))
+    states = h0.expand(len(reads), -1)[:, None]
     for level in reversed(levels):
         firsts = level[:, ::2]
         count = firsts.shape[1]
-        middles = (firsts @ states[:, :count, :, None]).squeeze(-1)
+        middles = product(firsts, states[:, :count, :, None]).squeeze(-1)
         woven = torch.stack([states[:, :count], middles], dim=2).flatten(1, 2)
         states = torch.cat([woven, states[:, count:]], dim=1)
     return states[:, :-1]

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from dfst_lib.errors import BadInput
-from dfst_lib.extras import require
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.data import Dataset, watch
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.trainer import one_fast_thread, require_device
-from dfst_lib.model.dfst import DFST, triton_fits
+from dfst_lib.model.dfst import DFST
+from dfst_lib.model.gpu import triton_fits
 from dfst_lib.progress import progress_bar
 from dfst_lib.speed.timing import milliseconds
 from dfst_lib.tasks import get_task
@@ -57,7 +57,6 @@ def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[s
     data = watch(task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)])
     hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
     if device == "cuda" and not triton_fits(len(data.symbols), hidden):
-        require("the benchmark on a GPU", "gpu", "triton")
         raise BadInput(f"{name} is too wide for the Triton kernel")
     few = BATCH if device == "cuda" else min(max(SCAN_FLOATS // (longest * hidden**2), 1), BATCH)
     methods = ["fused", "loop", "scan", "autograd"] + ["compiled"] * compiled

@@ -92,7 +92,9 @@ def test_training_through_the_torch_scan(device):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_trains_as_the_cpu_does():
+@pytest.mark.parametrize("method", ["scan", "triton"])
+def test_a_gpu_trains_as_the_cpu_does(method, monkeypatch):
+    monkeypatch.setenv("DFST_GPU_METHOD", method)
     cpu, gpu = (finish(trainer(recipe="paper", steps=50, device=d)) for d in ("cpu", "cuda"))
     assert_close(gpu.tensors["matrices"], cpu.tensors["matrices"], rtol=0, atol=1e-3)
 

@@ -1,4 +1,4 @@
-"""The Triton kernels against the CPU's: on a GPU if there is one, else in Triton's interpreter."""
+"""The GPU's methods against the CPU's: on a GPU if there is one, and in Triton's interpreter."""
 
 import os
 import subprocess
@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from dfst_lib import evaluate, get_task, load_model, table_to_dfst
+from dfst_lib import BadInput, evaluate, get_task, load_model, table_to_dfst
 from dfst_lib.learn.data import watch
 from dfst_lib.learn.gradients import torch_backprop, triton_backprop
-from dfst_lib.model import stepping
+from dfst_lib.model import gpu, stepping
 from dfst_lib.speed.bench import busy_model
 
 pytest.importorskip("triton")
@@ -31,10 +31,11 @@ def check_gradient(name, hidden, inputs, device):
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-6)
 
 
-def check_following(name, inputs, device):
+def check_following(name, inputs, device, method="triton"):
     """Networks that are right, that overflow or vanish unless rescaled, and that fail."""
-    from dfst_lib.model.triton_fused import Follower
+    from dfst_lib.model import triton_fused
 
+    Follower = triton_fused.Follower if method == "triton" else gpu.ScanFollower
     table, counts = get_task(name).table, []
     data = watch(table, inputs)
     logs = np.ascontiguousarray(data.padded(np.arange(len(inputs)))[0].permute(1, 0, 2), np.uint8)
@@ -73,8 +74,25 @@ def test_on_a_gpu(name, hidden):
     inputs = [task.sample_up_to(rng, 4) for _ in range(8)]
     check_gradient(name, hidden, inputs, "cuda")
     check_following(name, inputs, "cuda")
+    check_following(name, inputs, "cuda", "scan")
+
+
+@pytest.mark.parametrize("floats", [1, 20_000, 2**26])
+def test_following_by_the_scan(floats, monkeypatch):
+    monkeypatch.setattr(gpu, "SCAN_FLOATS", floats)
+    check_following("add10", ["1+1", "999+1", "85+7"], "cpu", "scan")
+
+
+def test_the_method_is_chosen_by_a_variable(monkeypatch):
+    monkeypatch.setenv(gpu.VARIABLE, "triton")
+    assert (gpu.gpu_method(12, 108), gpu.gpu_method(12, 200)) == ("triton", "scan")
+    monkeypatch.setenv(gpu.VARIABLE, "fast")
+    with pytest.raises(BadInput, match="scan or triton"):
+        gpu.gpu_method(4, 12)
 
 
 @needs_gpu
-def test_a_shipped_network_is_right_on_a_gpu_too():
+@pytest.mark.parametrize("method", ["scan", "triton"])
+def test_a_shipped_network_is_right_on_a_gpu_too(method, monkeypatch):
+    monkeypatch.setenv(gpu.VARIABLE, method)
     assert evaluate(load_model("add10"), 60, device="cuda").robust == 60
