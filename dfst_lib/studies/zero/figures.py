@@ -11,6 +11,7 @@ from dfst_lib.show.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
 from dfst_lib.studies.zero import published
 from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING
 from dfst_lib.studies.zero.results import Outcome, Results
+from dfst_lib.studies.zero.saving import mean
 from dfst_lib.studies.zero.study import COMPARED, EXAMPLES
 
 NAMES = {
@@ -63,9 +64,9 @@ def few_shot(results: Results) -> Picture:
     alt = "Accuracy on problems with 0 against the number of examples, for each pretraining."
     with picture(alt, height=3.6) as drawn:
         axes, places = drawn.axes[0], np.log1p(EXAMPLES)
-        for shift, kind in zip((-0.05, 0, 0.05), PRETRAININGS, strict=True):
-            scores = results.few_shot(kind)
-            axes.plot(places, np.nanmean(scores, 0), color=COLOUR[kind], label=NAMES[kind])
+        for shift, kind in zip((-0.03, 0.03), COMPARED, strict=True):
+            known = np.isfinite(means := mean(scores := results.few_shot(kind)))
+            axes.plot(places[known], means[known], color=COLOUR[kind], label=NAMES[kind])
             axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
         counts, least = zip(*published.FEW_SHOT.items(), strict=True)
         axes.plot(np.log1p(counts), least, "k^", markersize=7, label="paper: above this")
@@ -86,7 +87,7 @@ def digits(results: Results, cutoff: float) -> Picture:
             for shift, kind in zip((-0.2, 0.2), COMPARED, strict=True):
                 places, scores = np.arange(base) + shift, results.by_digit(kind, base)
                 style: dict[str, Any] = {"color": COLOUR[kind], "label": NAMES[kind]}
-                top.bar(places, np.nanmean(scores, 0), 0.4, **style)
+                top.bar(places, mean(scores), 0.4, **style)
                 top.plot(places, scores.T, "k.", markersize=2)
                 bottom.bar(places, results.neighbours(kind, base, cutoff), 0.4, **style)
             top.set_title(f"base {base}")
@@ -102,7 +103,7 @@ def similarity(results: Results, pretraining: str = "filtered") -> Picture:
     alt = "The cosine between the embeddings of each two digits, in bases 10 and 8."
     with picture(alt, 2, height=3.2) as drawn:
         for axes, base in zip(drawn.axes, TRAINING, strict=True):
-            cosines = results.similarity(pretraining, base).mean(0)
+            cosines = mean(results.similarity(pretraining, base))
             image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
             axes.set(title=f"base {base}", xticks=range(base), yticks=range(base))
         drawn.figure.colorbar(image, ax=drawn.axes, label="cosine", shrink=0.85)

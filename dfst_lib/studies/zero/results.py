@@ -8,11 +8,10 @@ import numpy as np
 from numpy import ndarray
 from scipy.stats import spearmanr
 
-from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED, Record, load_records
 from dfst_lib.studies.zero.corpus import corpus_name
-from dfst_lib.studies.zero.saving import Saving, savings
+from dfst_lib.studies.zero.saving import Saving, mean, savings
 from dfst_lib.studies.zero.study import EXAMPLES, STUDY
 
 Outcome = dict[str, Any]
@@ -41,8 +40,6 @@ class Results:
             and "-smoke-" not in record["job"].removeprefix(label)
         ]
         self.done = [record for record in self.records if record["outcome"]]
-        if not self.done:
-            raise BadInput(f"{folder} has no finished record of {label!r} on this text")
 
     @cached_property
     def all_runs(self) -> list[Outcome]:
@@ -65,9 +62,15 @@ class Results:
         found = (r for r in self.done if r["config"].get("pretraining") == pretraining)
         return next((record["outcome"] for record in found), None)
 
+    def agents(self, picking: str, examples: int, failed: bool = False) -> list[Outcome]:
+        """The outcomes of the DFST's runs."""
+        wanted = {"picking": picking, "examples": examples}.items()
+        records = self.records if failed else self.done
+        return [record["outcome"] for record in records if wanted <= record["config"].items()]
+
     def accuracy(self, pretraining: str, examples: int = 0) -> float:
         """The mean test score of the runs that count, with 0 held out of base 10."""
-        return float(np.nanmean(scores(self.runs(pretraining, examples))))
+        return float(mean(scores(self.runs(pretraining, examples))))
 
     def _by_seed(self, columns: list[list[Outcome]], seeds: Iterable[int]) -> ndarray:
         rows = {seed: row for row, seed in enumerate(seeds)}
@@ -79,7 +82,7 @@ class Results:
 
     def few_shot(self, pretraining: str) -> ndarray:
         """`[seed, number of examples]`"""
-        seeds = sorted({run["seed"] for run in self.all_runs})
+        seeds = sorted({run["seed"] for run in self.all_runs if run["examples"]})
         return self._by_seed([self.runs(pretraining, count) for count in EXAMPLES], seeds)
 
     def savings(self, pretraining: str = "filtered") -> list[Saving]:
@@ -88,20 +91,24 @@ class Results:
     def by_digit(self, pretraining: str, base: int) -> ndarray:
         """`[seed, held-out digit]`, zero-shot."""
         columns = [self.runs(pretraining, 0, base, digit) for digit in range(base)]
-        return self._by_seed(columns, [run["seed"] for run in columns[-1]])
+        return self._by_seed(columns, sorted({run["seed"] for runs in columns[1:] for run in runs}))
 
     def similarity(self, pretraining: str, base: int) -> ndarray:
         """`[seed, digit, digit]` cosines of the embeddings, from runs that held nothing out."""
         runs = self.runs(pretraining, 0, base, None)
-        return np.array([run["similarity"] for run in runs if run["counts"]])
+        return np.array([run["similarity"] for run in runs if run["counts"]]).reshape(
+            -1, base, base
+        )
 
     def neighbours(self, pretraining: str, base: int, cutoff: float) -> ndarray:
         """For each digit, how many others are closer than `cutoff`: the mean over the seeds."""
-        return (self.similarity(pretraining, base) > cutoff).sum(-1).mean(0) - 1
+        return mean((self.similarity(pretraining, base) > cutoff).sum(-1) - 1)
 
     def correlation(self, pretraining: str, base: int, cutoff: float) -> float:
         """Spearman's, over the digits, of neighbours with accuracy; NaN if either is constant."""
         counts = self.neighbours(pretraining, base, cutoff)
-        accuracy = np.nanmean(self.by_digit(pretraining, base), 0)
-        varied = np.ptp(counts) > 0 and np.ptp(accuracy) > 0
+        accuracy = mean(self.by_digit(pretraining, base))
+        known = np.isfinite(counts + accuracy)
+        counts, accuracy = counts[known], accuracy[known]
+        varied = len(counts) > 2 and np.ptp(counts) > 0 and np.ptp(accuracy) > 0
         return float(spearmanr(counts, accuracy).statistic) if varied else np.nan

@@ -1,11 +1,12 @@
 """How many examples pretraining saves. The paper's estimator is unknown; this one is ours."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 from numpy import ndarray
+from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
@@ -21,10 +22,10 @@ class Saving(NamedTuple):
     censored: float  #: the share of the resamples in which there is no value
 
 
-def _mean(values: ndarray, axis: int) -> ndarray:
-    """Of those that are not NaN; NaN if there are none."""
+def mean(values: ArrayLike) -> Any:
+    """Along the first axis, of those that are not NaN; NaN if there are none."""
     with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis) / np.isfinite(values).sum(axis)
+        return np.nansum(values, 0) / np.isfinite(values).sum(0)
 
 
 def needed(examples: Sequence[int], accuracy: Float[ndarray, "seed count"]) -> ndarray:
@@ -32,9 +33,10 @@ def needed(examples: Sequence[int], accuracy: Float[ndarray, "seed count"]) -> n
 
     A run that does not count is NaN. So is a threshold outside the curve: none is extrapolated.
     """
-    mean, found = _mean(accuracy, 0), np.full(len(THRESHOLDS), np.nan)
-    known = np.isfinite(mean)
-    places, curve = np.log1p(examples)[known], isotonic_regression(mean[known]).x
+    means, found = mean(accuracy), np.full(len(THRESHOLDS), np.nan)
+    if not (known := np.isfinite(means)).any():
+        return found
+    places, curve = np.log1p(examples)[known], isotonic_regression(means[known]).x
     for index, threshold in enumerate(THRESHOLDS):
         if 0 < (after := int(np.searchsorted(curve, threshold))) < len(curve):
             ends = slice(after - 1, after + 1)
@@ -54,9 +56,10 @@ def savings(
 
     def estimate(seeds: ndarray) -> ndarray:
         each = 1 - needed(examples, pretrained[seeds]) / needed(examples, scratch[seeds])
-        return np.append(each, _mean(each, 0))
+        return np.append(each, mean(each))
 
-    count = len(scratch)
+    if (count := len(scratch)) < 2:  # there is nothing to resample
+        return [Saving(float(v), np.nan, np.nan, np.nan) for v in estimate(np.arange(count))]
     draws = np.sort(np.random.default_rng(0).integers(count, size=(RESAMPLES, count)))
     distinct, which = np.unique(draws, axis=0, return_inverse=True)
     resampled = np.array([*map(estimate, distinct)])[which.ravel()]

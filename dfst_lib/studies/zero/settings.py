@@ -18,8 +18,8 @@ def shortened(settings: Config, steps: int, **changes: int) -> Config:
 
 
 # Arithmetic. The small transformer's gradient is not clipped, so that many can train as one.
-SMALL: Config = {"recipe": _recipe(700, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 14}
-BRIEF: Config = shortened(SMALL, 400, rounds=8)
+SMALL: Config = {"recipe": _recipe(900, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 18}
+BRIEF: Config = shortened(SMALL, 500, rounds=10)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 

@@ -90,7 +90,8 @@ def _quick(corpus: Config, where: Config) -> list[Job]:
 def _full(corpus: Config, where: Config) -> list[Job]:
     plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
     found = [plan.english(pretraining) for pretraining in PRETRAININGS]
-    found += [plan.arithmetic("examples", PRETRAININGS, seed, EXAMPLES) for seed in SEEDS]
+    found += [plan.arithmetic("examples", COMPARED, seed, EXAMPLES) for seed in SEEDS]
+    found += [plan.arithmetic("unfiltered", ["unfiltered"], seed) for seed in SEEDS]
     for base, seed in product(TRAINING, CONTROL_SEEDS):
         digits = [*range(base), None]
         found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
