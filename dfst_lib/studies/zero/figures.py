@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from dfst_lib.show.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
 from dfst_lib.studies.zero import published
 from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING
-from dfst_lib.studies.zero.results import Outcome, Results
+from dfst_lib.studies.zero.results import CUTOFF, Outcome, Results
 from dfst_lib.studies.zero.saving import mean
 from dfst_lib.studies.zero.study import COMPARED, EXAMPLES
 
@@ -77,7 +77,7 @@ def few_shot(results: Results) -> Picture:
     return drawn
 
 
-def digits(results: Results, cutoff: float) -> Picture:
+def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
     alt = (
         "For bases 10 and 8: zero-shot accuracy for each held-out digit, and under it each "
         "digit's number of close neighbours."

@@ -16,6 +16,7 @@ from dfst_lib.studies.zero.study import EXAMPLES, STUDY
 
 Outcome = dict[str, Any]
 CUTOFFS = (0.0, 0.2, 0.4, 0.6)  #: cosines above which two digits are neighbours
+CUTOFF = 0.4  #: the one that is plotted
 
 
 def scores(runs: Iterable[Outcome]) -> ndarray:
@@ -112,3 +113,9 @@ class Results:
         counts, accuracy = counts[known], accuracy[known]
         varied = len(counts) > 2 and np.ptp(counts) > 0 and np.ptp(accuracy) > 0
         return float(spearmanr(counts, accuracy).statistic) if varied else np.nan
+
+
+def recorded() -> Results:
+    """The small transformer's study; or, until its few-shot runs are recorded, the brief one."""
+    whole = Results("small")
+    return whole if whole.runs("filtered") else Results("brief")
