@@ -1,7 +1,8 @@
 """Deep supervision, and prediction, for any recurrent model and any task on grids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -130,6 +131,28 @@ def train(
     return fit(slots, slots, batches, recipe, device=device, **options)
 
 
+def _answers(
+    model: Recurrent,
+    grids: Tensor,
+    embedded: Tensor,
+    among: slice,
+    adjust: Adjustment,
+    settle: float,
+) -> Iterator[Tensor]:
+    """The answers after each step, without end. Only the grids still `active` take a step."""
+    state, answers = model.start(embedded), torch.full_like(grids, -1, dtype=torch.long)
+    active = torch.arange(len(grids), device=grids.device)
+    while len(active):
+        state, logits, _ = model.step(state, embedded, grids.shape[1:], adjust)
+        before, latest = answers[active], logits[..., among].argmax(-1) + among.start
+        yield answers.index_copy_(0, active, latest)
+        if settle:
+            unsure = logits[..., among].softmax(-1).amax(-1) < settle
+            going = (unsure | (latest != before)).flatten(1).any(1)
+            active, state, embedded = active[going], state[going], embedded[going]
+    yield from repeat(answers)
+
+
 @torch.no_grad()
 def predict(
     model: Recurrent,
@@ -140,8 +163,13 @@ def predict(
     symbols: int = 0,
     among: slice = slice(0, None),
     adjust: Adjustment = UNADJUSTED,
+    settle: float = 0.0,
 ) -> UInt8[np.ndarray, "steps grid row column"]:
-    """Each cell's likeliest symbol `among` some, after each of `steps`, in ascending order."""
+    """Each cell's likeliest symbol `among` some, after each of `steps`, in ascending order.
+
+    With `settle`, an answer is final once a step leaves it as it was and the model gives each of
+    its cells at least that probability.
+    """
     device = next(model.eval().parameters()).device
     grids, tasks = (None if x is None else torch.as_tensor(x).to(device) for x in (grids, tasks))
     assert grids is not None
@@ -153,8 +181,9 @@ def predict(
         for start in range(0, len(grids), at_once):
             part = slice(start, start + at_once)
             some = None if tasks is None else tasks[part]
-            unrolled = model.unroll(grids[part], max(steps), some, symbols, adjust)
-            for step, logits in enumerate(unrolled, 1):
+            embedded = model.embed(grids[part], some, symbols) * adjust.strength
+            unrolled = _answers(model, grids[part], embedded, among, adjust, settle)
+            for step, answers in enumerate(islice(unrolled, max(steps)), 1):
                 if step in steps:
-                    found[steps.index(step), part] = logits[..., among].argmax(-1) + among.start
+                    found[steps.index(step), part] = answers
     return found.cpu().numpy()

@@ -177,3 +177,19 @@ def test_prediction_in_parts_is_prediction_at_once(monkeypatch):
     monkeypatch.setitem(training.TOKENS_AT_ONCE, "cpu", 150)
     wanted = last_logits(model, torch.tensor(grids))[..., 2:].argmax(-1) + 2
     assert (predict(model, grids, [1, 2], among=slice(2, 6))[1] == wanted.numpy()).all()
+
+
+def test_a_settled_answer_takes_no_more_steps(monkeypatch):
+    """The first grid is sure and steady, the second unsure, and the third keeps changing."""
+    model, sizes = made(replace(TINY, prefix=0)), []
+
+    def step(state, embedded, *_):
+        sizes.append(len(state))
+        held = embedded.any(-1)[..., 0].long().argmax(1)
+        answer = torch.where(held == 4, len(sizes) % 2, held)
+        logits = torch.eye(6)[answer] * torch.where(held == 3, 1, 9)[:, None]
+        return state, logits[:, None, None], None
+
+    monkeypatch.setattr(model, "step", step)
+    found = predict(model, np.arange(2, 5).reshape(3, 1, 1), [3, 4], settle=0.9)
+    assert found.reshape(2, 3).tolist() == [[2, 3, 1], [2, 3, 0]] and sizes == [3, 3, 2, 2]

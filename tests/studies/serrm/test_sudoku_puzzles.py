@@ -140,7 +140,7 @@ def test_scores():
     puzzles = generate(4, 2, 0, 8)
 
     class OneSlip:
-        def answer(self, grids, steps):
+        def answer(self, grids, steps, settle):
             found = np.stack([grids, puzzles.solutions])
             found[1, 0].flat[(grids[0] == 0).argmax()] = 0
             return found

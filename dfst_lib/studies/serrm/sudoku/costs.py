@@ -43,9 +43,12 @@ def training_job(folder: Path, plans: dict[str, Any]) -> dict[str, Any]:
     corpus, found = build_corpus(_FEW, ()), {}
     for name, plan in ((name, Plan.from_json(plan)) for name, plan in plans.items()):
         brief = replace(plan, recipe=replace(plan.recipe, steps=5))
-        _, history = learn(brief, corpus, rounds=5, watch=lambda _: {"at": time.process_time()})
+        network, history = learn(
+            brief, corpus, rounds=5, watch=lambda _: {"at": time.process_time()}
+        )
         seconds = np.diff([point["at"] for point in history.curve]).min()
         found[name] = {
+            "parameters": sum(p.numel() for p in network.model.parameters()),
             "flops": flops(plan.architecture) * plan.batch * plan.recipe.steps,
             "cpu_hours": round(seconds * plan.recipe.steps / 3600, 2),
         }

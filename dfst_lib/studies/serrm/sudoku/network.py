@@ -48,11 +48,13 @@ class Network:
         digits = slice(shape.specials, shape.specials + side)
         return symbols, digits, self.adjustments.get(side, UNADJUSTED)
 
-    def answer(self, grids: np.ndarray, steps: Sequence[int]) -> np.ndarray:
+    def answer(self, grids: np.ndarray, steps: Sequence[int], settle: float = 0.0) -> np.ndarray:
         """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
         symbols, digits, adjust = self._settings(grids.shape[-1])
         given = self.symbols_of(grids)
-        found = predict(self.model, given, steps, symbols=symbols, among=digits, adjust=adjust)
+        found = predict(
+            self.model, given, steps, symbols=symbols, among=digits, adjust=adjust, settle=settle
+        )
         return found - np.uint8(digits.start - 1)
 
     def attempts(self, grid: np.ndarray, steps: int) -> Iterator[np.ndarray]:

@@ -55,7 +55,8 @@ def scaling(results: Results, names: tuple[str, ...] = ("9x9 minimal", "9x9 top1
         for axes, name in zip(drawn.axes, names, strict=True):
             for row in (row for row in ROWS if row != "Rescaled"):
                 if scores := results.scores(row, name):
-                    shares = [results.cell(row, name, step).fsr for step in scores["steps"]]
+                    cells = (results.cell(row, name, step) for step in scores["steps"])
+                    shares = [cell.fsr for cell in cells if cell]
                     low, high = 100 * np.array([share.interval for share in shares]).T
                     values, colour = [100 * share.value for share in shares], COLOUR_OF[row]
                     axes.plot(scores["steps"], values, "o-", color=colour, label=row)
@@ -73,12 +74,12 @@ def scaling(results: Results, names: tuple[str, ...] = ("9x9 minimal", "9x9 top1
 
 
 def learning(results: Results) -> Picture:
-    alt = "Validation FSR and GPA of each model, against the share of its training that is done."
+    alt = "Validation FSR and GPA of each model, against the updates that it has had."
     with picture(alt, columns=2, height=3.2, sharey=True) as drawn:
         for axes, key in zip(drawn.axes, ("fsr", "gpa"), strict=True):
-            for row, (model, _) in ROWS.items():
-                if row != "Rescaled":
-                    curve = results[f"train-{model}"]["history"]["curve"]
+            for row in ROWS:
+                if row != "Rescaled" and (training := results.training(row)):
+                    curve = training["history"]["curve"]
                     points = [(point["step"], 100 * point[key]) for point in curve]
                     axes.plot(*zip(*points, strict=True), "o-", color=COLOUR_OF[row], label=row)
             axes.set(title=f"Validation {key.upper()}, %", xlabel="updates", ylim=(-2, 102))

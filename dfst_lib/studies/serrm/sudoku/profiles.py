@@ -14,6 +14,7 @@ class Scale(NamedTuple):
     plans: dict[str, Plan]
     amounts: Amounts
     most_steps: int  #: at test time
+    settle: float = 0.0  #: as for `predict`; it saves most of the cost of testing on a CPU
 
 
 def _family(serrm: Plan, grouped: Plan, vanilla: Plan) -> dict[str, Plan]:
@@ -82,17 +83,18 @@ _SMALL = Plan(
     Supervision(stop_solved=0.5, stablemax=False),
     batch=8,
 )
-_SMALL_VANILLA = _reshaped(
-    _SMALL, **_VANILLA, width=96, head_width=32, inner=288, rounds=2, cycles=3, rotary_base=100.0
-)
+_SHALLOW = replace(_reshaped(_SMALL, cycles=1), recipe=replace(_SMALL.recipe, steps=11_000))
 SMALL = Scale(
     _family(
-        _SMALL,
+        _SHALLOW,
         replace(_reshaped(_SMALL, **_GROUPED), recipe=Recipe(3_000, 0.003, hold=0.4)),
-        _SMALL_VANILLA,
+        _reshaped(
+            _SHALLOW, **_VANILLA, width=96, head_width=32, inner=256, cycles=3, rotary_base=100.0
+        ),
     ),
     Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
     most_steps=128,
+    settle=0.9,
 )
 
 _LARGE = replace(

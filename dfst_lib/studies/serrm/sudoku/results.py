@@ -1,14 +1,16 @@
 """The study's records, by row and by test set, and the figures that the paper prints."""
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED, load_records
 from dfst_lib.studies.neural.intervals import wilson
+from dfst_lib.studies.serrm.sudoku.profiles import PROFILES
 from dfst_lib.studies.serrm.sudoku.scoring import STEPS
+from dfst_lib.studies.serrm.sudoku.study import Json, job_name
 
+NOT_RUN = "not run"
 #: Each row's model, and whether it has our corrections for sizes other than 9×9.
 ROWS = {
     "SE-RRM": ("serrm", False),
@@ -43,34 +45,43 @@ class Cell(NamedTuple):
 
 
 class Results:
-    """The finished jobs in a folder of records."""
+    """The finished jobs of one scale: by default, the largest at which SE-RRM has been trained.
 
-    def __init__(self, folder: PathLike = PUBLISHED) -> None:
-        self.folder = Path(folder)
+    What has not been run is None.
+    """
+
+    def __init__(self, folder: PathLike = PUBLISHED, scale: str | None = None) -> None:
         self.records = {r["job"]: r for r in load_records("sudoku", folder) if r["outcome"]}
+        self.scale = scale or self.largest("serrm")
 
-    def __getitem__(self, job: str) -> dict[str, Any]:
-        if job not in self.records:
-            raise DFSTError(f"{self.folder / 'sudoku'} has no finished record of the job {job}")
-        return self.records[job]["outcome"]
+    def largest(self, model: str) -> str:
+        scales = [scale for scales in PROFILES.values() for scale in scales]
+        return next((s for s in scales[::-1] if f"{s}-{model}-train" in self.records), "small")
 
-    def tested(self, model: str, name: str) -> dict[str, Any]:
-        """What a model did on the set called `name`."""
-        job = f"generated-{model}"
-        job = job if name in self[job]["sets"] else f"public-{model}"
-        if self[job]["digest"] != self[f"train-{model}"]["digest"]:
-            raise DFSTError(f"{job} tested another model than train-{model} made; delete them both")
-        return self[job]["sets"][name]
+    def outcome(self, job: str) -> Json | None:
+        return self.records[job]["outcome"] if job in self.records else None
 
-    def scores(self, row: str, name: str) -> dict[str, Any] | None:
-        """None if the model cannot take puzzles of that size."""
-        model, adjusted = ROWS[row]
-        found = self.tested(model, name)
-        return found.get("adjusted" if adjusted and "adjusted" in found else "plain")
+    def training(self, row: str) -> Json | None:
+        return self.outcome(f"{self.scale}-{ROWS[row][0]}-train")
 
-    def cell(self, row: str, name: str, step: int = STEPS) -> Cell:
-        if not (scores := self.scores(row, name)):
-            raise DFSTError(f"{row} cannot take the puzzles of {name}")
+    def tested(self, row: str, name: str) -> Json | None:
+        """What a row's model did on the set called `name`."""
+        found = self.outcome(job := job_name(self.scale, ROWS[row][0], name))
+        if found and found["digest"] != (self.training(row) or {}).get("digest"):
+            raise DFSTError(f"{job} tested another model than the recorded one; delete its record")
+        return found
+
+    def about(self, name: str) -> Json | None:
+        """A set's count, blanks, grades and scores by guessing."""
+        return next(filter(None, (self.tested(row, name) for row in ROWS)), None)
+
+    def scores(self, row: str, name: str) -> Json | None:
+        found = self.tested(row, name) or {}
+        return found.get("adjusted" if ROWS[row][1] and "adjusted" in found else "plain")
+
+    def cell(self, row: str, name: str, step: int = STEPS) -> Cell | None:
+        if not (scores := self.scores(row, name)) or step not in scores["steps"]:
+            return None
         at, count = scores["steps"].index(step), scores["count"]
         intervals = scores["intervals"] if scores["intervals"]["step"] == step else {}
         return Cell(
@@ -78,11 +89,9 @@ class Results:
             *(Share(scores[key][at], intervals.get(key)) for key in ("blanks", "cells")),
         )
 
-    def fsr(self, row: str, name: str, step: int = STEPS) -> float:
-        return self.cell(row, name, step).fsr.value
+    def fsr(self, row: str, name: str, step: int = STEPS) -> str:
+        """For prose."""
+        return f"{cell.fsr.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN
 
-    def gpa(self, row: str, name: str, step: int = STEPS) -> float:
-        return self.cell(row, name, step).blanks.value
-
-    def guess(self, name: str) -> dict[str, float]:
-        return self.tested("serrm", name)["guess"]
+    def gpa(self, row: str, name: str, step: int = STEPS) -> str:
+        return f"{cell.blanks.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN

@@ -26,9 +26,11 @@ def _rounded(values: Any) -> Any:
     return np.round(values, 4).tolist()
 
 
-def score(network: Network, puzzles: Puzzles, steps: Sequence[int]) -> dict[str, Any]:
+def score(
+    network: Network, puzzles: Puzzles, steps: Sequence[int], settle: float = 0.0
+) -> dict[str, Any]:
     """Lists with an entry for each of `steps`. GPA is a mean over puzzles."""
-    right = network.answer(puzzles.grids, steps) == puzzles.solutions
+    right = network.answer(puzzles.grids, steps, settle) == puzzles.solutions
     blanks, cells = _on_blanks(right, puzzles), right.mean((2, 3))
     shown = steps.index(STEPS) if STEPS in steps else -1
     return {

@@ -33,6 +33,7 @@ WEIGHTS = "model.safetensors"
 #: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
 SCALED = ("9x9 minimal", "9x9 top1465")
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
+MOST_STEPS_BEYOND_NINE = 64
 Json = dict[str, Any]
 
 
@@ -76,6 +77,7 @@ def scoring_job(
     puzzles: str,
     count: int,
     most_steps: int,
+    settle: float,
     device: str,
     data: str | None = None,
     **config: Any,
@@ -92,9 +94,9 @@ def scoring_job(
     found = {"digest": training["digest"], "seen": len(chosen.grids) - len(kept.grids)}
     network, steps = Network.load(weights, device), [2**n for n in range(most_steps.bit_length())]
     if side_of(puzzles) in network.adjustments:
-        found["adjusted"] = score(network, kept, steps)
+        found["adjusted"] = score(network, kept, steps, settle)
     if not (network.model.shape.grouped and "adjusted" in found):
-        found["plain"] = score(Network(network.model), kept, steps)
+        found["plain"] = score(Network(network.model), kept, steps, settle)
     return found | describe(kept)
 
 
@@ -118,8 +120,10 @@ def _model_jobs(
         side = side_of(puzzles)
         if side <= 9 or plan.architecture.equivariant:
             steps = scale.most_steps if puzzles in scaled else min(STEPS, scale.most_steps)
+            steps = min(steps, MOST_STEPS_BEYOND_NINE) if side > 9 else steps
             count = scale.amounts.test[SIZES.index(side)]
             scoring = config | {"puzzles": puzzles, "count": count, "most_steps": steps}
+            scoring["settle"] = scale.settle
             where = {"device": device, "data": data if puzzles in PUBLIC else None}
             yield Job("sudoku", job_name(name, model, puzzles), scoring_job, scoring, where)
 

@@ -1,32 +1,38 @@
 """The chapter's tables. Scores are in percent."""
 
 from dfst_lib.show.page import Text, table
-from dfst_lib.studies.serrm.sudoku.data import GENERATED, PUBLIC
-from dfst_lib.studies.serrm.sudoku.results import PAPER_FSR, PAPER_GPA, ROWS, Results, Share
+from dfst_lib.studies.serrm.sudoku.data import GENERATED, PUBLIC, side_of
+from dfst_lib.studies.serrm.sudoku.results import (
+    NOT_RUN,
+    PAPER_FSR,
+    PAPER_GPA,
+    ROWS,
+    Results,
+    Share,
+)
+
+EQUIVARIANT = ("SE-RRM", "Rescaled", "Grouped")
 
 
 def _title(name: str) -> str:
     return name.replace("x", "×", 1)
 
 
-def _side(name: str) -> int:
-    return int(name.split("x")[0])
-
-
 def _set_table(results: Results, name: str) -> str:
-    about, side = results.tested("serrm", name), _side(name)
-    guess = (Share(about["guess"][key]) for key in ("solved", "blanks", "cells"))
+    title, side = f"**{_title(name)}**", side_of(name)
+    if not (about := results.about(name)):
+        return f"{title}: {NOT_RUN}."
     rows = [
-        (row, *results.cell(row, name))
-        for row in ROWS
-        if results.scores(row, name) and (row, side) != ("Rescaled", 9)
+        (row, *(results.cell(row, name) or (NOT_RUN, None, None)))
+        for row in (ROWS if side <= 9 else EQUIVARIANT)
+        if (row, side) != ("Rescaled", 9)
     ]
-    header = ["Model", "FSR", "GPA, blanks", "GPA, all"]
+    guess = ("Guess", *(Share(about["guess"][key]) for key in ("solved", "blanks", "cells")))
     return (
-        f"**{_title(name)}** ({'generated' if name in GENERATED else 'public'}; recorded): "
+        f"{title} ({'generated' if name in GENERATED else 'public'}; recorded): "
         f"{about['count']:,} puzzles with {about['blanks']:.0f} blanks on average. "
         f"A digit at random gets {100 / side:.1f}% of blanks.\n\n"
-        + table(header, [*rows, ("Guess", *guess)]).markdown
+        + table(["Model", "FSR", "GPA, blanks", "GPA, all"], [*rows, guess]).markdown
     )
 
 
@@ -37,15 +43,19 @@ def set_tables(results: Results, *names: str) -> Text:
 
 def other_sets(results: Results, shown: list[str]) -> Text:
     """FSR / GPA on blanks, on the sets that are not among those `shown`."""
-    rows, best = [], ("SE-RRM", "Rescaled", "Grouped")
-    for name in sorted((n for n in [*GENERATED, *PUBLIC] if n not in shown), key=_side):
-        about = results.tested("serrm", name)
-        pairs = (
-            f"{100 * results.fsr(r, name):.0f} / {100 * results.gpa(r, name):.0f}" for r in best
-        )
+    rows, missing = [], []
+    for name in sorted((n for n in [*GENERATED, *PUBLIC] if n not in shown), key=side_of):
+        if not (about := results.about(name)):
+            missing.append(_title(name))
+            continue
+        cells = (results.cell(row, name) for row in EQUIVARIANT)
+        pairs = [
+            f"{100 * c.fsr.value:.0f} / {100 * c.blanks.value:.0f}" if c else NOT_RUN for c in cells
+        ]
         label = f"{_title(name)} ({about['count']}, {about['blanks']:.0f})"
         rows.append((label, *pairs, f"{100 * about['guess']['blanks']:.0f}"))
-    return table(["Set (puzzles, blanks)", *best, "Guess"], rows)
+    found = table(["Set (puzzles, blanks)", *EQUIVARIANT, "Guess"], rows).markdown if rows else ""
+    return Text(found + (f"\n\nNot run: {', '.join(missing)}." if missing else ""))
 
 
 def paper_table() -> Text:
@@ -56,25 +66,29 @@ def paper_table() -> Text:
 
 
 def costs(results: Results) -> Text:
-    rows = [
-        (
-            row,
-            results[f"train-{model}"]["parameters"],
-            f"{results['cost-training'][model]['flops'] / 1e12:,.0f}",
-            f"{results['cost-training'][model]['cpu_hours']:.1f}",
-        )
-        for row, (model, _) in ROWS.items()
-        if row != "Rescaled"
-    ]
-    return table(["Model", "Weights", "TFLOP", "CPU hours, estimated"], rows)
+    """Each model's size and arithmetic, and the CPU hours that its training took or would take."""
+    rows, estimates = [], results.outcome(f"{results.scale}-cost") or {}
+    for row, (model, _) in ROWS.items():
+        if row != "Rescaled" and (cost := estimates.get(model)):
+            record = results.records.get(f"{results.scale}-{model}-train")
+            hours = f"{cost['cpu_hours']:.2f} (estimate)"
+            if record and record["device"] == "cpu":
+                hours = f"{record['outcome']['history']['seconds'] / 3600:.2f}"
+            place = (
+                record["hardware"]["gpu" if record["device"] == "cuda" else "cpu"]
+                if record
+                else NOT_RUN
+            )
+            rows.append((row, cost["parameters"], f"{cost['flops'] / 1e12:,.0f}", hours, place))
+    return table(["Model", "Weights", "TFLOP", "CPU hours", "Trained on"], rows)
 
 
 def adjustments(results: Results) -> Text:
     rows = [
         (f"{row}, {side}×{side}", *(f"{value:.2f}" for value in adjustment.values()))
         for row in ("Rescaled", "Grouped")
-        for side, adjustment in results[f"train-{ROWS[row][0]}"]["adjustments"].items()
+        for side, adjustment in (results.training(row) or {}).get("adjustments", {}).items()
     ]
     return table(
-        ["Factor of", "Coordinates", "Position logits", "Symbol logits", "Embedding"], rows
+        ["Factor on", "Coordinates", "Position logits", "Symbol logits", "Embedding"], rows
     )
