@@ -89,7 +89,7 @@ SMALL = Scale(
         _SHALLOW,
         replace(_reshaped(_SMALL, **_GROUPED), recipe=Recipe(3_000, 0.003, hold=0.4)),
         _reshaped(
-            _SHALLOW, **_VANILLA, width=96, head_width=32, inner=256, cycles=3, rotary_base=100.0
+            _SHALLOW, **_VANILLA, width=96, head_width=32, inner=224, cycles=2, rotary_base=100.0
         ),
     ),
     Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
@@ -99,14 +99,14 @@ SMALL = Scale(
 
 _LARGE = replace(
     _reshaped(_SMALL, width=64, heads=4, symbol_heads=2, inner=128),
-    recipe=replace(_SMALL.recipe, steps=7_000, weight_decay=0.02),
+    recipe=replace(_SMALL.recipe, steps=11_000, weight_decay=0.02),
     batch=48,
 )
 _LARGE_VANILLA = _reshaped(
     _LARGE, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
 )
 LARGE = Scale(
-    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 5_000), _LARGE_VANILLA),
+    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA),
     Amounts(10_000, 12, 0.5, validation=(200, 200, 24, 4), test=(300, 300, 200, 100)),
     most_steps=128,
 )
