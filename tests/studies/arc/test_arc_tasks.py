@@ -54,7 +54,7 @@ def test_answers_may_be_withheld():
         ([[1, 2], [3]], "rows of different lengths"),
         ([[10]], "holds '10'"),
         ([[1.5]], "holds '1.5'"),
-        ([[True]], "holds 'True'"),
+        ([[True]], "holds 'true'"),
         ([[]], "not a list of rows"),
         (None, "is missing"),
         ([[0] * 31], "limit of 30×30"),

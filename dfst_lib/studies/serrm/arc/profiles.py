@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.arc.canvas import PADDING, SYMBOLS
+from dfst_lib.studies.serrm.arc.tasks import LARGEST
 from dfst_lib.studies.serrm.model import Architecture
 from dfst_lib.studies.serrm.plan import Plan, paper_plan
 from dfst_lib.studies.serrm.training import Supervision
@@ -52,3 +53,6 @@ QUICK = replace(
     batch=16,
 )
 QUICK_TASKS = 8
+
+#: What the chapter trains under each profile, and the largest canvas that it takes.
+LIVE = {"quick": (QUICK, SMALL_SIDE), "full": (BRIEF, SMALL_SIDE), "paper": (PAPER, LARGEST)}

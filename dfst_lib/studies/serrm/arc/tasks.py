@@ -1,5 +1,6 @@
 """ARC tasks, and their files: one task a file, folders of those, or challenges with solutions."""
 
+import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +43,9 @@ def _grid(rows: Any, place: str) -> np.ndarray:
     for row in rows:
         for cell in row:
             if type(cell) not in (int, float) or cell not in range(COLOURS):
-                raise BadInput(f"{place} holds {excerpt(cell)}, but colours are the numbers 0 to 9")
+                raise BadInput(
+                    f"{place} holds {excerpt(json.dumps(cell))}, not a number from 0 to 9"
+                )
     return np.array(rows, np.uint8)
 
 

@@ -49,15 +49,26 @@ LARGER = replace(
     batch=32,
     test_steps=8,
 )
+#: Rotary heads must find a cell's neighbours, so they get more and faster frequencies.
+ROTARY = replace(SMALL, shape=replace(SMALL.shape, head_width=16, rotary_base=4))
+AT_6 = Amounts(6, 100_000, 100, 500, (8,))
 AT_8 = Amounts(8, 100_000, 100, 500, (6, 10, 12))
 AT_12 = Amounts(12, 200_000, 100, 500, (8, 16, 20))
 FULL = {
+    "serrm-6": (ROTARY, AT_6),
+    "serrm-8": (ROTARY, AT_8),
     "neighbours-8": (replace(SMALL, neighbours=True), AT_8),
-    "serrm-8": (SMALL, AT_8),
     "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
     "serrm-12": (LARGER, AT_12),
 }
 HARD_TESTED = 20  # of Maze-Hard's test mazes, by the models that were trained on smaller ones
 
-QUICK = replace(SMALL.lasting(300), neighbours=True)
+QUICK = replace(SMALL.lasting(250), neighbours=True)
 QUICK_AMOUNTS = Amounts(6, 5000, 20, 50)
+
+#: What the chapter trains under each profile.
+LIVE = {
+    "quick": (QUICK, QUICK_AMOUNTS),
+    "full": FULL["neighbours-8"],
+    "paper": (PAPER, Amounts(30, 1000, 20, 1000)),
+}
