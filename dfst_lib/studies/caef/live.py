@@ -1,50 +1,54 @@
-"""The chapter's live experiment: teach the shipped, frozen base one adapter afresh."""
+"""The chapter's live experiment: a fresh base and one adapter learn one part of the pipeline."""
 
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
 from dfst_lib.errors import BadInput
 from dfst_lib.studies.caef.examples import examples
-from dfst_lib.studies.caef.model import SmallModel, load_model
+from dfst_lib.studies.caef.model import Shape, SmallModel
 from dfst_lib.studies.caef.notation import ADAPTERS
+from dfst_lib.studies.caef.plans import BUDGETS
 from dfst_lib.studies.caef.scoring import margins
-from dfst_lib.studies.caef.solving import SHIPPED
-from dfst_lib.studies.caef.study import LESSONS
-from dfst_lib.studies.caef.training import Lesson, train_adapters
+from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
 
-FULL = LESSONS["full"][1]
-#: `paper` trains on operands as long as the paper's.
+#: The base's lesson. `paper` trains on operands as long as the paper's.
 PROFILES = {
-    "quick": replace(FULL, steps=300, batch=4, rows=600, digits=8, length=160),
-    "full": FULL,
-    "paper": replace(FULL, digits=100, length=1280),
+    "quick": Lesson(300, 8, 2400, digits=8, length=112, muon_rate=0.02),
+    "full": BUDGETS["long"].base[0],
+    "paper": replace(BUDGETS["long"].base[0], digits=100, length=1536),
 }
 TEST_DIGITS, TEST_QUERIES = (8, 100), 100
 
 
 class Taught(NamedTuple):
     lesson: Lesson
-    history: dict[str, Any]
+    losses: list[float]
     #: For operands of up to so many digits, the share of fresh queries that are right.
-    before: dict[int, float]
-    after: dict[int, float]
+    shares: dict[int, float]
 
 
-def teach(adapter: str, profile: str = "quick", seed: int = 0, steps: int | None = None) -> Taught:
-    if adapter not in ADAPTERS:
-        raise BadInput(f"adapter must be one of {', '.join(ADAPTERS)}, not {adapter!r}")
+def teach(
+    part: str,
+    positions: str = "columns",
+    profile: str = "quick",
+    seed: int = 0,
+    steps: int | None = None,
+) -> Taught:
+    """The base takes `steps` steps, and then the adapter a tenth as many."""
+    choices = (("part", part, ADAPTERS), ("positions", positions, ("columns", "rotary")))
+    for name, value, known in choices:
+        if value not in known:
+            raise BadInput(f"{name} must be one of {', '.join(known)}, not {value!r}")
     lesson = replace(PROFILES[profile], seed=seed, steps=steps or PROFILES[profile].steps)
-    shipped = load_model(SHIPPED)
+    lesson = replace(lesson, rows=min(lesson.rows, lesson.steps * lesson.batch))
     torch.manual_seed(seed)
-    model = SmallModel(replace(shipped.shape, adapters=(adapter,)))
-    model.load_state_dict(shipped.base_weights(), strict=False)
-    tests = {d: list(islice(examples(adapter, d, "live"), TEST_QUERIES)) for d in TEST_DIGITS}
-
-    def shares() -> dict[int, float]:
-        return {d: float((margins(model, queries) > 0).mean()) for d, queries in tests.items()}
-
-    before, history = shares(), train_adapters(model, lesson)
-    return Taught(lesson, history, before, shares())
+    model = SmallModel(Shape(positions=positions, adapters=(part,)))
+    history = train_base(model, part, lesson)
+    adapting = replace(BUDGETS["short"].rival_adapters, digits=lesson.digits, length=lesson.length)
+    train_adapters(model, replace(adapting, steps=-(-lesson.steps // 10), batch=lesson.batch))
+    tests = {d: list(islice(examples(part, d, "live"), TEST_QUERIES)) for d in TEST_DIGITS}
+    shares = {d: float((margins(model, queries) > 0).mean()) for d, queries in tests.items()}
+    return Taught(lesson, [loss for _, loss in history["losses"]], shares)

@@ -20,46 +20,54 @@ RIVALS = {
     "scratchpad": ("rotary", ("scratchpad",), "scratchpad"),
     "reversed": ("columns", ("reversed",), "reversed"),
 }
-_ADAPTING: dict[str, Any] = {"optimizer": "adamw", "rate": 5e-4, "weight_decay": 0.0, "seed": 1}
+_ADAPTING: dict[str, Any] = {"optimizer": "adamw", "rate": 5e-4, "weight_decay": 0.0, "seed": 2}
+_POLISHING: dict[str, Any] = {"rate": 0.002, "muon_rate": 0.005, "hold": 0.1, "seed": 1}
+_GENTLE: dict[str, Any] = {"muon_rate": 0.01, "weight_decay": 0.05}
 
 
 class Budget(NamedTuple):
-    base: Lesson
+    base: tuple[Lesson, ...]
     adapters: Lesson
     watch: Cell
-    rival_base: Lesson
+    rival_base: tuple[Lesson, ...]
     rival_adapters: Lesson
 
 
 BUDGETS = {
     "quick": Budget(
-        Lesson(40, 4, 100, 4, 96),
-        Lesson(10, 1, 10, 4, 96, **_ADAPTING),
+        (Lesson(40, 4, 100, 4, 96), Lesson(4, 4, 8, 4, 96, 40, rounds=2, **_POLISHING)),
+        Lesson(4, 1, 2, 4, 96, 10, rounds=2, **_ADAPTING),
         ("+", 3, "random", 1),
-        Lesson(40, 4, 100, 4, 96),
+        (Lesson(40, 4, 100, 4, 96),),
         Lesson(10, 1, 10, 4, 96, **_ADAPTING),
     ),
     "short": Budget(
-        Lesson(7000, 10, 40_000),
-        Lesson(600, 1, 600, **_ADAPTING),
+        (
+            Lesson(4550, 10, 40_000, rounds=13, hold=6 / 13, floor=0.5),
+            Lesson(2400, 8, 320, 14, 224, candidates=5000, rounds=24, **_POLISHING),
+        ),
+        Lesson(240, 1, 24, 16, 256, candidates=500, rounds=6, **_ADAPTING),
         ("+", 20, "random", 30),
-        Lesson(1200, 8, 9600, 10, 128),
+        (Lesson(1200, 8, 9600, 10, 128, **_GENTLE),),
         Lesson(100, 4, 400, 10, 128, **_ADAPTING),
     ),
     "long": Budget(
-        Lesson(6000, 64, 80_000, 14, 224, muon_rate=0.01, weight_decay=0.05),
-        Lesson(1200, 6, 3000, 16, 256, **_ADAPTING),
+        (
+            Lesson(5000, 64, 60_000, 14, 224, floor=0.3, **_GENTLE),
+            Lesson(2000, 64, 2000, 16, 256, candidates=30_000, **_POLISHING),
+        ),
+        Lesson(800, 6, 200, 16, 256, candidates=4000, rounds=8, **_ADAPTING),
         ("+", 20, "random", 100),
-        Lesson(3000, 32, 30_000, 14, 224, muon_rate=0.01, weight_decay=0.05),
+        (Lesson(3000, 32, 30_000, 14, 224, **_GENTLE),),
         Lesson(400, 16, 3000, 14, 224, **_ADAPTING),
     ),
 }
 
 
 def _plan(
-    shape: Shape, mixture: str, base: Lesson, adapters: Lesson, watch: Cell | None = None
+    shape: Shape, mixture: str, base: tuple[Lesson, ...], last: Lesson, watch: Cell | None = None
 ) -> Plan:
-    lessons = {"base": asdict(base), "adapters": asdict(adapters)}
+    lessons = {"base": [asdict(lesson) for lesson in base], "adapters": asdict(last)}
     return {"shape": asdict(shape), "mixture": mixture, **lessons, "watch": watch}
 
 

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from dfst_lib.records.record import PUBLISHED, Record, read_record
-from dfst_lib.studies.caef.notation import OPERATORS
+from dfst_lib.records.record import Record, load_records
+from dfst_lib.studies.caef.plans import RIVALS
+from dfst_lib.studies.caef.solving import SHIPPED
 from dfst_lib.studies.neural.intervals import wilson
+from dfst_lib.studies.neural.weights import file_digest
 
 Scored = dict[str, Any]  #: a cell, as `measuring.score_cells` gives it
+RECORDED = ("long", "short")  #: the budgets of the `full` profile, the better first
 
 #: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
 PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
@@ -16,26 +19,60 @@ PAPER_ADD_100, PAPER_GPT4O_ADD_100, PAPER_LOOPS = 98.6, 43.0, 99.3
 
 
 @cache
-def record(job: str) -> Record:
-    return read_record(PUBLISHED / "caef" / f"{job}.json")
+def records() -> dict[str, Record]:
+    """The finished jobs, by name."""
+    return {found["job"]: found for found in load_records("caef") if found["status"] == "done"}
 
 
 def outcome(job: str) -> dict[str, Any]:
-    return record(job)["outcome"]
+    """Empty if the job has not run."""
+    return records()[job]["outcome"] if job in records() else {}
+
+
+@cache
+def budget() -> str:
+    """That of the shipped model."""
+    return next(b for b in RECORDED if outcome(f"{b}-model").get("weights") == file_digest(SHIPPED))
+
+
+def shipped() -> dict[str, Any]:
+    return outcome(f"{budget()}-model")
+
+
+def shipped_plan() -> dict[str, Any]:
+    return records()[f"{budget()}-model"]["config"]["plan"]
+
+
+def training_digits() -> int:
+    return max(shipped_plan()[lesson]["digits"] for lesson in ("base", "adapters"))
 
 
 def cells(kind: str | None = None) -> list[Scored]:
-    """The shipped model's, for every operator."""
-    every = (c for name in OPERATORS.values() for c in outcome(f"table-{name.lower()}")["cells"])
-    return [found for found in every if kind in (None, found["kind"])]
+    """The shipped model's. A sample gives way to the whole cell, once that has run."""
+    found = [
+        scored
+        for record in records().values()
+        if record["outcome"].get("weights") == shipped()["weights"]
+        for scored in record["outcome"].get("cells", ())
+        if kind in (None, scored["kind"])
+    ]
+    by_size = sorted(found, key=lambda scored: scored["problems"])
+    return list({(c["operator"], c["digits"], c["kind"]): c for c in by_size}.values())
 
 
-def cell(operator: str, digits: int, kind: str = "random") -> Scored:
-    return next(c for c in cells(kind) if (c["operator"], c["digits"]) == (operator, digits))
+def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
+    found = (c for c in cells(kind) if (c["operator"], c["digits"]) == (operator, digits))
+    return next(found, None)
 
 
-def rival(name: str, digits: int) -> Scored:
-    return next(c for c in outcome(f"rival-{name}")["cells"] if c["digits"] == digits)
+def rivals() -> dict[str, dict[str, Any]]:
+    """Their outcomes, all from the one budget at which most of them have run."""
+    each = ({name: outcome(f"{b}-rival-{name}") for name in RIVALS} for b in RECORDED)
+    return max(({name: o for name, o in found.items() if o} for found in each), key=len)
+
+
+def rival(name: str, digits: int) -> Scored | None:
+    return next((c for c in rivals().get(name, {}).get("cells", ()) if c["digits"] == digits), None)
 
 
 def counts(scored: Scored | Iterable[Scored], part: str = "pipeline") -> tuple[int, int]:
@@ -60,11 +97,11 @@ def percent(right: int, total: int) -> str:
 
 
 def wording_counts(group: str) -> tuple[int, int]:
-    right, total = map(sum, zip(*outcome("model")["wordings"][group].values(), strict=True))
+    right, total = map(sum, zip(*shipped()["wordings"][group].values(), strict=True))
     return right, total
 
 
 def decoded(operator: str | None = None, digits: int | None = None) -> list[dict[str, Any]]:
     """The problems that were decoded freely."""
-    rows = outcome("decoding")["problems"]
+    rows = outcome(f"decoding-{budget()}")["problems"]
     return [r for r in rows if operator in (None, r["operator"]) and digits in (None, r["digits"])]

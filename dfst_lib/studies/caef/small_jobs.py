@@ -15,31 +15,35 @@ from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
 from dfst_lib.studies.neural.stages import shared_stage
 
 WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
-#: All that decides a model: the fields of its "shape", the base's "mixture", the fields of the
-#: "base" and "adapters" lessons, and a cell of validation sums to "watch" as the base learns.
+#: All that decides a model: the fields of its "shape", the base's "mixture", the fields of each
+#: "base" lesson and of the "adapters" lesson, and validation sums to "watch" as the base learns.
 Plan = dict[str, Any]
 
 
-def _base(folder: Path, plan: Plan, device: str) -> tuple[SmallModel, dict[str, Any]]:
+def _base(folder: Path, plan: Plan, device: str) -> tuple[SmallModel, list[dict[str, Any]]]:
+    """The base after its lessons, and the history of each."""
     shape = replace(Shape(**plan["shape"]), rank=1, adapters=("unused",))
+    *earlier, lesson = plan["base"]
+    torch.manual_seed(lesson["seed"])
+    fresh = SmallModel(shape), list[dict[str, Any]]()
+    model, histories = _base(folder, plan | {"base": earlier}, device) if earlier else fresh
 
     def make(place: Path) -> dict[str, Any]:
-        torch.manual_seed(plan["base"]["seed"])
-        model = SmallModel(shape)
         runs = cell_runs(plan["watch"], "validation") if plan["watch"] else None
         history = train_base(
             model,
             plan["mixture"],
-            Lesson(**plan["base"]),
+            Lesson(**lesson),
             device,
             checkpoint=place / CHECKPOINT,
             watch=runs and (lambda _: tally(partial(margins, model, adapted=False), runs)),
         )
-        return history | {"weights": save_model(model, place / WEIGHTS), "device": device}
+        save_model(model, place / WEIGHTS)
+        return history
 
     config = plan | {"shape": vars(shape), "adapters": None}
     place, history = shared_stage(folder, "base", config, make)
-    return load_model(place / WEIGHTS), history
+    return load_model(place / WEIGHTS), [*histories, history]
 
 
 def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[str, Any]]:
@@ -56,7 +60,7 @@ def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[s
             "weights": save_model(model, place / WEIGHTS),
             "parameters": model.sizes(),
             "base": base_history,
-            "adapters": history | {"device": device},
+            "adapters": history,
         }
 
     place, outcome = shared_stage(folder, "model", plan, make)

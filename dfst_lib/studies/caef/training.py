@@ -1,6 +1,8 @@
 """Train the small model: the base on all the examples; then, with it frozen, the adapters."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from dfst_lib.studies.caef.driver import Query
 from dfst_lib.studies.caef.examples import examples
 from dfst_lib.studies.caef.layout import lay_out
 from dfst_lib.studies.caef.model import SmallModel
+from dfst_lib.studies.caef.scoring import margins
 from dfst_lib.studies.caef.tokens import PROMPT, encode_query
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
@@ -21,30 +25,35 @@ COMMAND_WEIGHT = 4.0  # a command holds all of a step's arithmetic; the rest is 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One stage of training. Rows are counted for each adapter."""
+    """One stage of training. Rows and candidates are counted for each adapter."""
 
     steps: int
     batch: int  #: rows a step
     rows: int  #: in the training set
     digits: int = 10  #: of the longest operand
     length: int = 176  #: tokens a row
+    #: If not 0, each round's training set is the hardest of so many fresh examples.
+    candidates: int = 0
+    rounds: int = 20
     optimizer: str = "muon"
     rate: float = 0.006
     muon_rate: float = 0.015
     weight_decay: float = 0.02
+    hold: float = 0.3
+    floor: float = 0.0
     seed: int = 0
 
     def recipe(self) -> Recipe:
-        rates = self.rate, self.optimizer, self.muon_rate
-        warm_up = min(100, self.steps // 10)
-        return Recipe(self.steps, *rates, weight_decay=self.weight_decay, warm_up=warm_up, hold=0.3)
+        shared = ("optimizer", "muon_rate", "weight_decay", "hold", "floor")
+        settings = {name: getattr(self, name) for name in shared}
+        return Recipe(self.steps, self.rate, warm_up=min(100, self.steps // 10), **settings)
 
 
-def packed(adapter: str, lesson: Lesson) -> tuple[np.ndarray, int]:
-    """Rows of examples laid end to end, and how many examples they hold."""
+def packed(queries: Iterable[Query], lesson: Lesson) -> tuple[np.ndarray, int]:
+    """Rows of the first queries laid end to end, and how many they hold."""
     rows, count = [b""] * lesson.rows, 0
     unfilled = list(range(min(OPEN_ROWS, lesson.rows)))
-    for query in examples(adapter, lesson.digits, lesson.seed):
+    for query in queries:
         tokens = encode_query(*query[:3])
         if len(tokens) > lesson.length:
             continue
@@ -56,6 +65,11 @@ def packed(adapter: str, lesson: Lesson) -> tuple[np.ndarray, int]:
         rows[row], count = rows[row] + tokens, count + 1
     joined = bytearray().join(row.ljust(lesson.length, bytes([PROMPT])) for row in rows)
     return np.frombuffer(joined, np.uint8).reshape(lesson.rows, -1), count
+
+
+def hardest_first(model: SmallModel, queries: list[Query], adapted: bool) -> Iterator[Query]:
+    """A long answer needs every query right, so the rare failures are worth seeking out."""
+    return cycle(queries[index] for index in margins(model, queries, adapted).argsort())
 
 
 def reply_loss(model: SmallModel, tokens: Tensor) -> Tensor:
@@ -73,24 +87,31 @@ def _teach(
     adapting, sources = mixture is None, model.shape.adapters if mixture is None else [mixture]
     for name, parameter in model.named_parameters():
         parameter.requires_grad_(("lora" in name) == adapting)
-    rows, counts = zip(*(packed(source, lesson) for source in sources), strict=True)
-    data = torch.from_numpy(np.stack(rows)).to(device)
+    data = torch.zeros(len(sources), lesson.rows, lesson.length, dtype=torch.uint8, device=device)
+
+    def fill(seed: int | str) -> int:
+        streams = [examples(source, lesson.digits, seed) for source in sources]
+        if lesson.candidates:
+            drawn = (list(islice(stream, lesson.candidates)) for stream in streams)
+            streams = [hardest_first(model, queries, adapting) for queries in drawn]
+        rows, counts = zip(*(packed(stream, lesson) for stream in streams), strict=True)
+        data.copy_(torch.from_numpy(np.stack(rows)))
+        return sum(counts)
+
+    def batches(step: int, rng: np.random.Generator) -> list[np.ndarray]:
+        if lesson.candidates and step % -(-lesson.steps // lesson.rounds) == 0:
+            fill(f"{lesson.seed} {step}")
+        return [rng.integers(lesson.rows, size=lesson.batch)]
 
     def loss(chosen: Tensor) -> Tensor:
         model.activate(slice(None) if adapting else None)
         return reply_loss(model, data[:, chosen].flatten(0, 1).long())
 
-    history = fit(
-        model.to(device),
-        loss,
-        lambda _, rng: [rng.integers(lesson.rows, size=lesson.batch)],
-        lesson.recipe(),
-        seed=lesson.seed,
-        device=device,
-        **options,
-    )
+    count = lesson.candidates * lesson.rounds * len(sources) or fill(lesson.seed)
+    options |= {"seed": lesson.seed, "device": device, "rounds": lesson.rounds}
+    history = fit(model.to(device), loss, batches, lesson.recipe(), **options)
     tokens = lesson.steps * lesson.batch * lesson.length * len(sources)
-    return asdict(history) | {"examples": sum(counts), "tokens": tokens}
+    return asdict(history) | {"examples": count, "tokens": tokens, "device": device}
 
 
 def train_base(
