@@ -41,8 +41,10 @@ LEARNERS = {
     "edsm": Learner("EDSM", automata.Settings, {}),
     "two-pass": Learner("EDSM, two passes", automata.Settings, {"tidy": True}),
 }
+#: Those that see no traces. They must learn their training length before their failures count.
+GATED = ("neural-gpu", "transformer", "scratchpad")
 #: Those that train in torch's ordinary way, and so can use a GPU.
-NETWORKS = ("neural-gpu", "transformer", "scratchpad", "rnn", "gru", "softmax")
+NETWORKS = (*GATED, "rnn", "gru", "softmax")
 
 
 def settings_of(learner: str, **changes: Any) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from dfst_lib.studies.baselines.learners import LEARNERS, NETWORKS
 from dfst_lib.studies.baselines.scoring import KINDS, LENGTHS, reached
 from dfst_lib.studies.baselines.settings import TASKS
 
-GATE = 0.99  # below this at its training length, a learner's failures say nothing about length
 _GREEN, _PINK = COLOURS[2:4]
 _LINES: dict[str, dict[str, Any]] = {
     "dfst": {"color": BLUE, "ls": "--"},
@@ -61,9 +60,12 @@ class Recorded:
 
     def cpu_seconds(self, task: str, learner: str) -> tuple[float, bool]:
         """Of a typical seed's learning, and whether that is an estimate."""
+        runs = self.runs(task, learner)
         if any(r["device"] != "cpu" for r in self.jobs(task, learner)):
             return self.jobs(task, learner, "cost")[0]["outcome"]["estimated_seconds"], True
-        return median(run["seconds"] for run in self.runs(task, learner)), False
+        return median(
+            sum(t["seconds"] for t in [run, *run.get("missed", ())]) for run in runs
+        ), False
 
 
 def _duration(seconds: float) -> str:

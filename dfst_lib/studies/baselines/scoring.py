@@ -17,6 +17,7 @@ from dfst_lib.tasks.base import Task
 LENGTHS = (3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 60, 120, 400)
 RANDOM_INPUTS = 50  # at each length
 KINDS = ("random", "repeated")
+GATE = 0.99  # the accuracy at its training length from which a learner has learned
 STRETCH = 1024  # steps of the expert that a network follows at a time
 
 Marks = NDArray[np.bool_]
