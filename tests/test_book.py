@@ -66,6 +66,7 @@ def test_a_shipped_model_is_the_one_that_its_record_describes(name):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_record_is_of_a_job_that_a_profile_runs(study):
-    jobs = {job.name: job for profile in ("paper", "full") for job in study_jobs(study, profile)}
+    options = {"data": "elsewhere", "device": "cuda"} if study in ("sudoku", "maze", "arc") else {}
+    jobs = {job.name: job for p in ("paper", "full") for job in study_jobs(study, p, **options)}
     paths = list((PUBLISHED / study).glob("*.json"))
     assert paths and all(jobs[path.stem].is_finished(PUBLISHED) for path in paths)
