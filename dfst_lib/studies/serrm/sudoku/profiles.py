@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import Architecture
 from dfst_lib.studies.serrm.sudoku.data import Amounts
@@ -127,3 +128,11 @@ PROFILES = {
     "full": {"small": SMALL, "large": LARGE},
     "paper": {"paper": PAPER},
 }
+
+
+def chosen(profile: str, model: str, steps: int | None = None) -> tuple[Plan, Amounts]:
+    """One model of a profile's least scale, perhaps with another number of updates."""
+    scale = next(iter(PROFILES[profile].values()))
+    if model not in list(scale.plans):
+        raise BadInput(f"model must be one of {', '.join(scale.plans)}, not {excerpt(model)}")
+    return shortened(scale.plans[model], steps) if steps else scale.plans[model], scale.amounts

@@ -78,20 +78,21 @@ def calibrate(model: Recurrent, validation: Puzzles) -> Adjustment:
     """Our corrections for the size of these puzzles, each in turn chosen by GPA.
 
     Coordinates are scaled so that a box spans what it did in training. Attention among more
-    tokens is flatter, so its logits are multiplied by a power of ln N / ln 9.
+    tokens is flatter, so its logits are multiplied by a power of ln N / ln 9. The embedding, which
+    grows as √K, may be held at its size in training.
     """
     side, shape = validation.grids.shape[-1], model.shape
-    powers = [(log(side) / log(9)) ** power for power in (1, 0, 2, 3, 4, -1)]
+    ratio, held = log(side) / log(9), sqrt(shape.symbols / (side + shape.specials))
     options = {
-        "sharpness": powers,
-        "symbol_sharpness": powers[:3],
-        "strength": [1.0, sqrt(shape.symbols / (side + shape.specials))],
+        "sharpness": [ratio**power for power in (1, 0, 2, 3)],
+        "symbol_sharpness": [1.0, ratio],
+        "strength": [held, 1.0],
     }
-    best = Adjustment(1.0 if shape.grouped else 3 / sqrt(side), powers[0], powers[0])
+    best = Adjustment(1.0 if shape.grouped else 3 / sqrt(side), ratio, 1.0, held)
     scores: dict[Adjustment, float] = {}
     for name, values in options.items():
         for adjust in (replace(best, **{name: value}) for value in values):
-            if adjust not in scores:
+            if adjust not in scores and 1 not in scores.values():
                 scores[adjust] = accuracy(Network(model, {side: adjust}), validation)["gpa"]
         best = max(scores, key=scores.__getitem__)
     return best
