@@ -7,6 +7,7 @@ from dfst_lib.show.page import Text, table
 from dfst_lib.studies.neural.intervals import wilson
 from dfst_lib.studies.serrm.arc.profiles import FULL
 from dfst_lib.studies.serrm.arc.scoring import pass_at, task_scores
+from dfst_lib.studies.serrm.costs import origin, spent, trial
 
 #: pass@2 on the whole evaluation sets of ARC-AGI-1 and -2, in percent, as the paper reports it.
 PAPER = {"HRM": (40.3, 5.0), "TRM": (44.6, 7.8), "SE-RRM": (45.3, 7.1)}
@@ -58,3 +59,26 @@ def main_table(generation: int = 1) -> Text:
     for name, figures in PAPER.items():
         rows.append((f"{name}, published", "all", figures[generation - 1], None))
     return table(["Model", "Tasks", "pass@2, %", "Cells, %"], rows)
+
+
+def method() -> Text:
+    """How the longest run on ARC-AGI-1 was made, and where it fails."""
+    run, found = longest(), records()
+    if not run:
+        return Text("No run is recorded.")
+    outcome, plan = run["outcome"], run["config"]["plan"]
+    size, tasks, held = run["job"].split("-")[0], outcome["tasks"], outcome["validation"]
+    lines = [
+        f"- **The {size} run:** {outcome['parameters']:,} weights besides the task embeddings, "
+        f"{plan['recipe']['steps']:,} updates of {plan['batch']} pairs, one seed; "
+        f"{spent(run)}." + origin(run, found.get(f"cost-{size}")),
+        f"- **Data:** {outcome['training_pairs']:,} pairs. They are all those of {tasks['taught']} "
+        f"training and ConceptARC tasks, and the demonstrations alone of {tasks['test']} "
+        f"evaluation tasks and of {tasks['validation']} training tasks held out for validation.",
+        f"- **Validation:** it solves {solved(held['model'])}, and copying the input "
+        f"{solved(held['copy'])}.",
+        f"- **Fit:** asked for an evaluation task's first demonstration, which is in its training "
+        f"data, it solves {solved(outcome['test']['demonstration'])}.",
+        trial(found.get("trial-agi-1"), "a 30×30 canvas"),
+    ]
+    return Text("\n".join(lines))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from dfst_lib.records.record import Record, load_records
 from dfst_lib.show.page import Text, table
 from dfst_lib.studies.neural.intervals import wilson
+from dfst_lib.studies.serrm.costs import origin, spent, trial
 from dfst_lib.studies.serrm.maze.profiles import FULL
 
 #: Exact match on Maze-Hard, in percent, as the SE-RRM paper reports it.
@@ -73,14 +74,6 @@ def best() -> Run:
     )
 
 
-def spent(record: Record) -> str:
-    """The time of training alone."""
-    minutes = record["outcome"]["history"]["seconds"] / 60
-    if record["device"] == "cpu":
-        return f"{minutes:.0f} CPU min"
-    return f"{minutes:.0f} min, shared GPU"
-
-
 def main_table() -> Text:
     found = runs()
     rows: list[tuple[object, ...]] = [
@@ -105,3 +98,16 @@ def sizes_table(run: Run) -> Text:
         for last in [*at["steps"].values()][-1:]
     ]
     return table(["Test mazes", "Mean moves", "Valid"], rows)
+
+
+def method() -> Text:
+    found, lines = records(), []
+    for job, run in runs().items():
+        outcome, plan = run.record["outcome"], run.record["config"]["plan"]
+        lines.append(
+            f"- **{label(job)}:** {outcome['parameters']:,} weights, {plan['recipe']['steps']:,} "
+            f"updates of {plan['batch']} mazes, one seed; {run.test['mazes']} test mazes at "
+            f"{run.steps} steps, a number chosen on validation mazes."
+            + origin(run.record, found.get(f"cost-{job}"))
+        )
+    return Text("\n".join([*lines, trial(found.get("paper-trial"), "Maze-Hard")]))
