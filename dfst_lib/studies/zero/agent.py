@@ -13,7 +13,7 @@ from dfst_lib.api.exactness import crystallize, prove
 from dfst_lib.api.training import train
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.grid.run import TableRun
-from dfst_lib.learn.data import CANDIDATES, covering_inputs, training_inputs
+from dfst_lib.learn.data import CANDIDATES, Coverage, covering_inputs, training_inputs, watch
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.learn.recipes import TUNED
 from dfst_lib.studies.own import count_right
@@ -49,6 +49,13 @@ def inputs(seed: int) -> Inputs:
     return Inputs(clean, chosen, np.random.default_rng([seed, 4]).permutation(held).tolist())
 
 
+def coverage(sums: list[str]) -> Coverage:
+    """Which of the expert's rules these sums show."""
+    found = watch(get_task(TASK).table, sums).coverage
+    assert found is not None  # as there is an expert
+    return found
+
+
 @cache
 def _tests() -> dict[str, list[str]]:
     rng = np.random.default_rng([0, 5])
@@ -70,10 +77,10 @@ def learn_zero(
     teacher = TableTask(task.table, found.clean + added)
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):
         run = train(teacher, folder, resume=True, prove=False, seed=seed, jobs=1, **settings)
-    assert run.data.coverage is not None
+    shown = coverage(teacher.inputs)
     outcome: dict[str, Any] = {
         "traces": [len(found.clean), len(added)],
-        "rules_covered": [run.data.coverage.fired, run.data.coverage.total],
+        "rules_covered": [shown.fired, shown.total],
         "wrong_steps": run.wrong_steps,
         "network_right": {
             kind: sum(not find_mistake(run.model.network, task, [text], 1) for text in sums)

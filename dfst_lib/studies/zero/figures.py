@@ -77,6 +77,11 @@ def few_shot(results: Results) -> Picture:
     return drawn
 
 
+def _not_run(axes: Axes, place: int) -> None:
+    where = axes.get_xaxis_transform()
+    axes.text(place, 0.03, "not run", transform=where, rotation=90, ha="center", color=GREY, size=8)
+
+
 def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
     alt = (
         "For bases 10 and 8: zero-shot accuracy for each held-out digit, and under it each "
@@ -90,7 +95,12 @@ def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
                 top.bar(places, mean(scores), 0.4, **style)
                 top.plot(places, scores.T, "k.", markersize=2)
                 bottom.bar(places, results.neighbours(kind, base, cutoff), 0.4, **style)
-            top.set_title(f"base {base}")
+            for digit in range(base):
+                if not any(results.runs(kind, 0, base, digit) for kind in COMPARED):
+                    _not_run(top, digit)
+                if not any(results.runs(kind, 0, base, None) for kind in COMPARED):
+                    _not_run(bottom, digit)
+            top.set(title=f"base {base}", xlim=(-0.6, base - 0.4))
             top.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             bottom.set(xlabel="digit", xticks=range(base))
         drawn.axes[0].set_ylabel("accuracy when held out")
@@ -99,12 +109,16 @@ def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
     return drawn
 
 
-def similarity(results: Results, pretraining: str = "filtered") -> Picture:
-    alt = "The cosine between the embeddings of each two digits, in bases 10 and 8."
-    with picture(alt, 2, height=3.2) as drawn:
-        for axes, base in zip(drawn.axes, TRAINING, strict=True):
-            cosines = mean(results.similarity(pretraining, base))
+def similarity(results: Results) -> Picture:
+    panels = [(b, k) for b in TRAINING for k in COMPARED if len(results.similarity(k, b))]
+    alt = "The cosine between the embeddings of each two digits."
+    columns, rows = min(len(panels), 2) or 1, 1 + (len(panels) > 2)
+    with picture(alt, columns, rows, height=3.2 * rows) as drawn:
+        for axes in drawn.axes[len(panels) :]:
+            axes.set_axis_off()
+        for axes, (base, kind) in zip(drawn.axes, panels, strict=False):
+            cosines = mean(results.similarity(kind, base))
             image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
-            axes.set(title=f"base {base}", xticks=range(base), yticks=range(base))
-        drawn.figure.colorbar(image, ax=drawn.axes, label="cosine", shrink=0.85)
+            axes.set(title=f"base {base}, {NAMES[kind]}", xticks=range(base), yticks=range(base))
+            drawn.figure.colorbar(image, ax=axes, label="cosine", shrink=0.85)
     return drawn

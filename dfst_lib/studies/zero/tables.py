@@ -1,6 +1,7 @@
 """The chapter's tables. Each shows what has been recorded, and says so of what has not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -9,7 +10,7 @@ from dfst_lib.show.page import Text, table
 from dfst_lib.show.results import span
 from dfst_lib.studies.zero import published
 from dfst_lib.studies.zero.agent import TESTS
-from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING
+from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING, Problem
 from dfst_lib.studies.zero.results import CUTOFFS, Outcome, Results, scores
 from dfst_lib.studies.zero.saving import THRESHOLDS, Saving, mean, needed
 from dfst_lib.studies.zero.study import COMPARED, EXAMPLES, TRACES_WITH_ZERO
@@ -33,14 +34,19 @@ def interval(saving: Saving) -> str:
     return "–" if np.isnan(saving.low) else f"{percent(saving.low, 0)} to {percent(saving.high, 0)}"
 
 
-def perplexities(results: Results, kinds: Sequence[str] = PRETRAININGS) -> Text:
+def answers(problems: Sequence[Problem], complete: Callable[[str], str]) -> Text:
+    rows = ([p.question, p.answer, complete(p.question)] for p in problems)
+    return table(["Problem", "Answer", "The live model's"], rows)
+
+
+def perplexities(results: Results) -> Text:
     def row(kind: str) -> list[object]:
         if not (found := results.english(kind)):
             return [kind, NOT_RUN, None, None]
         names = "filtered", "unfiltered", "arithmetic"
         return [kind, *(f"{found['perplexity'][name]:,.1f}" for name in names)]
 
-    return table(["Pretraining", "Filtered text", "Raw text", "Arithmetic"], map(row, kinds))
+    return table(["Pretraining", "Filtered text", "Raw text", "Arithmetic"], map(row, PRETRAININGS))
 
 
 def zero_shot(results: Results) -> Text:
@@ -55,17 +61,22 @@ def zero_shot(results: Results) -> Text:
     return table(["Pretraining", "Seeds", "Validation", "With 0"], rows)
 
 
-def by_kind(results: Results, pretraining: str = "filtered") -> Text:
+def by_kind(results: Results) -> Text:
+    """Without and with pretraining, for each number of examples."""
     counts = 0, *published.FEW_SHOT
 
-    def share(kind: str, examples: int) -> str:
+    def share(kind: str, pretraining: str, examples: int) -> str:
         runs = [run for run in results.runs(pretraining, examples) if run["counts"]]
         pairs = np.array([run["test_by_kind"].get(kind, [0, 0]) for run in runs]).reshape(-1, 2)
         right, total = pairs.sum(0)
         return percent(right / total, 0) if total else "–"
 
-    names = "0 as operand", "0 as answer", "0 as both", *KINDS[3:]
-    rows = ([n, *(share(kind, c) for c in counts)] for n, kind in zip(names, KINDS, strict=True))
+    rows = (
+        [name, *(" / ".join(share(kind, p, count) for p in COMPARED) for count in counts)]
+        for name, kind in zip(
+            ("0 as operand", "0 as answer", "0 as both", *KINDS[3:]), KINDS, strict=True
+        )
+    )
     return table(["Problems", *(f"{count:,} examples" for count in counts)], rows)
 
 
@@ -83,13 +94,17 @@ def savings(results: Results, pretraining: str = "filtered") -> Text:
     return table(["To reach", "Without / with", "Saved", "95% interval", "Censored"], rows)
 
 
-def correlations(results: Results) -> Text:
-    columns = [(kind, base) for base in TRAINING for kind in COMPARED]
+def neighbours(results: Results) -> Text:
     rows = []
-    for cutoff in CUTOFFS:
-        found = (results.correlation(kind, base, cutoff) for kind, base in columns)
-        rows.append([cutoff, *(None if np.isnan(r) else f"{r:+.2f}" for r in found)])
-    return table(["Cosine above", *(f"Base {base}, {kind}" for kind, base in columns)], rows)
+    for base, kind, cutoff in product(TRAINING, COMPARED, CUTOFFS):
+        if len(results.similarity(kind, base)):
+            counts = " ".join(f"{count:.0f}" for count in results.neighbours(kind, base, cutoff))
+            rank = results.correlation(kind, base, cutoff)
+            rows.append(
+                [f"{base}, {kind}", cutoff, counts, None if np.isnan(rank) else f"{rank:+.2f}"]
+            )
+    header = ["Base, pretraining", "Cosine above", "Neighbours of 0, 1, …", "Correlation"]
+    return table(header, rows or [[NOT_RUN, None, None, None]])
 
 
 def large(results: Results) -> Text:

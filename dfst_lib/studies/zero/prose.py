@@ -1,0 +1,123 @@
+"""The chapter's sentences that hold recorded figures."""
+
+from statistics import median
+
+import numpy as np
+
+from dfst_lib.show.page import Text
+from dfst_lib.show.results import span
+from dfst_lib.studies.zero import settings
+from dfst_lib.studies.zero.agent import TEST_DIGITS, TESTS
+from dfst_lib.studies.zero.arithmetic import BAR
+from dfst_lib.studies.zero.results import Outcome, Results
+from dfst_lib.studies.zero.study import PUBLIC, SEEDS, TRACES_WITH_ZERO, jobs
+from dfst_lib.studies.zero.tables import interval, percent
+
+TARGET_ACCURACY, TARGET_SECONDS = 0.99, 100
+
+
+def live(run: Outcome) -> Text:
+    validation = f"**Live:** {percent(run['validation'])} on validation problems"
+    if run["digit"] is None:
+        return Text(f"{validation}. Nothing was held out.")
+    late = "curve" in run and not run["counts"]
+    return Text(
+        f"{validation}, and **{percent(run['test'])}** on problems with {run['digit']}."
+        + f" Validation is below the bar of {BAR:.0%}, so that score does not count." * late
+    )
+
+
+def _run_count(config: Outcome) -> int:
+    return len(config["digits"]) * len(config["examples"]) * len(config["pretrainings"])
+
+
+def scope(results: Results) -> Text:
+    """What has been recorded, where, and what the rest would cost."""
+    timed, runs = Results("brief"), results.all_runs
+    steps, read = settings.BRIEF["recipe"]["steps"], timed.english("filtered") or {}
+    whole = [job.config for job in jobs("full") if job.name.startswith("small-")]
+    planned = sum(_run_count(config) for config in whole if "base" in config)
+    reading = settings.SMALL_READING, settings.BRIEF_READING
+    longer, shorter = (each["recipe"]["steps"] * each["batch"] for each in reading)
+    seconds = median(r["cpu_seconds"] for r in timed.done if "base" in r["config"])
+    seconds *= planned * settings.SMALL["recipe"]["steps"] / steps
+    hours = (seconds + 2 * read["history"]["seconds"] * longer / shorter) / 3600
+    cost = f"about {hours:.0f} CPU-hours, an estimate from the brief runs"
+    missed = sum(not run["counts"] for run in runs)
+    bar = f"{missed} missed the bar and are left out" if missed else "all passed the bar"
+    first = results.done[0]
+    if not first["job"].startswith("brief-"):
+        where = f"a shared {first['hardware']['gpu']}" if first["device"] == "cuda" else "a CPU"
+        return Text(f"**Recorded:** {len(runs)} runs on {where}; {bar}. They take {cost}.")
+    return Text(
+        f"**Recorded so far is a brief form of the study:** {len(runs)} runs of {steps} steps on a "
+        f"CPU, with {span([len(results.few_shot('none'))])} of the {len(SEEDS)} seeds; {bar}. The "
+        f"whole study has {planned} runs of {settings.SMALL['recipe']['steps']} steps, and "
+        f"pretrains on {longer / shorter:.0f} times as much text. It has not been run; it takes "
+        f"{cost}. Once it has, this chapter shows its records instead."
+    )
+
+
+def speed() -> Text:
+    runs = [run for run in Results("brief").all_runs if run["pretraining"] == "none"]
+    reached = sum(r["validation"] >= TARGET_ACCURACY for r in runs)
+    return Text(
+        f"From random weights, {reached} of {len(runs)} recorded CPU runs reached "
+        f"{TARGET_ACCURACY:.0%} on validation, in {span(round(r['seconds']) for r in runs)} "
+        f"CPU-seconds of training. Our target was {TARGET_SECONDS} seconds."
+    )
+
+
+def reading(results: Results) -> Text:
+    found = results.english("filtered") or {}
+    return Text(
+        f"**Recorded:** perplexity for each character, on held-out addresses and on arithmetic, "
+        f"after reading {found['tokens_seen'] / 1e6:.1f} million characters drawn from "
+        f"{found['corpus_tokens'] / 1e6:.1f} million. A blind guess among the 14 symbols of "
+        "arithmetic would score 14."
+    )
+
+
+def saving(results: Results) -> Text:
+    found, seeds = results.savings()[-1], len(results.few_shot("none"))
+    if np.isnan(found.value):
+        return Text("The recorded curves cross no threshold in common, so there is no saving yet.")
+    sign = "The pretrained model needed *more* examples. " * (found.value < 0)
+    rough = f"With {seeds} seeds the interval is little more than their range. " * (1 < seeds < 4)
+    return Text(
+        f"**Recorded: a saving of {percent(found.value, 0)}** (95% interval: {interval(found)}), "
+        f"where the paper reports about 50%. {sign}{rough}All seeds share one pretrained model, "
+        "so the interval leaves out the luck of pretraining."
+    )
+
+
+def public_gpt2() -> Text:
+    smoke = Results(f"{PUBLIC}-smoke")
+    (run,), english = smoke.all_runs, smoke.english("published") or {}
+    each = run["seconds"] / run["curve"]["step"][-1]
+    return Text(
+        f"**GPT-2's published weights have only been smoke-tested**, for "
+        f"{run['curve']['step'][-1]} steps on a CPU. A step took {each:.0f} CPU-seconds, so two "
+        f"hours would give about {round(7200 / each, -2):,.0f} steps; we have not tried whether "
+        "those reach the bar. Before any training its perplexity was "
+        f"{english['perplexity']['unfiltered']:.1f} on raw text and "
+        f"{english['perplexity']['arithmetic']:.0f} on arithmetic. No 1B model has been run."
+    )
+
+
+def agent(results: Results) -> Text:
+    def enough(picking: str) -> str:
+        for count in TRACES_WITH_ZERO[picking]:
+            found = results.agents(picking, count, failed=True)
+            if found and all(outcome and outcome["verdict"] == "proved" for outcome in found):
+                return f"{count} {picking} traces"
+        return f"more {picking} traces than we tried"
+
+    blind = results.agents("random", 0)
+    right = {kind: span(o["network_right"][kind] for o in blind) for kind in ("without", "with")}
+    return Text(
+        f"**Recorded:** with 0 held out, the networks follow the expert on {right['without']} of "
+        f"{TESTS} {TEST_DIGITS}-digit sums in which no 0 turns up, and on **{right['with']}** of "
+        f"{TESTS} in which one does. Every seed was proved after {enough('random')} with 0, or "
+        f"after **{enough('chosen')}**. The middle column is the median over the seeds."
+    )
