@@ -12,14 +12,17 @@ class Finding(StrEnum):
     PARTLY = "partly reproduced"
     NOT_REPRODUCED = "not reproduced"
     UNTESTABLE = "not testable at this scale"
+    NOT_RUN = "not yet run"
 
     @classmethod
     def of(cls, *checks: bool) -> "Finding":
-        """From comparisons of our records with the claim.
+        """From comparisons of our records with the claim; there are none without records.
 
         >>> print(Finding.of(True, False))
         partly reproduced
         """
+        if not checks:
+            return cls.NOT_RUN
         return cls.REPRODUCED if all(checks) else cls.PARTLY if any(checks) else cls.NOT_REPRODUCED
 
 

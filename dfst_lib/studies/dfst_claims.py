@@ -4,7 +4,7 @@ from dfst_lib.records.record import load_records
 from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.show.published import PAPER
 from dfst_lib.show.results import outcomes, recorded
-from dfst_lib.show.speed import gpu_passes
+from dfst_lib.show.speed import gpu_passes, recorded_costs
 
 TASKS = {
     "add2": "binary addition",
@@ -31,9 +31,12 @@ def _length(task: str) -> Claim:
 
 
 def _scan() -> Claim:
-    gains = [row["loop_ms"] / row["scan_ms"] for row in gpu_passes().values()]
-    ours = f"on a GPU, {min(gains):.0f} to {max(gains):.0f} times as fast as the loop"
-    finding = Finding.of(*(gain > 1 for gain in gains))
+    """The claim is about a GPU, so a CPU's figures give no verdict."""
+    passes = (on_gpu := gpu_passes()) or recorded_costs("pass")
+    gains = [row["loop_ms"] / row["scan_ms"] for row in passes.values()]
+    where = "on a GPU" if on_gpu else "on one CPU core"
+    ours = f"{where}, {min(gains):.2g} to {max(gains):.2g} times the loop's speed"
+    finding = Finding.of(*(gain > 1 for gain in gains)) if on_gpu else Finding.NOT_RUN
     return Claim("A parallel scan speeds up training", "logarithmic depth", ours, finding)
 
 
