@@ -17,7 +17,7 @@ from dfst_lib.studies.serrm.plan import Plan
 from dfst_lib.studies.serrm.training import predict
 
 KIND = "maze"
-SHIPPED = PRETRAINED / "maze" / "model.safetensors"
+SHIPPED = PRETRAINED / "serrm-maze" / "model.safetensors"
 
 
 def learn(
