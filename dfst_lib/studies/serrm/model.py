@@ -44,6 +44,7 @@ class Recurrent(nn.Module):
     shape: Architecture
     blocks: nn.ModuleList
     _compiled: Callable[..., Tensor] | None = None
+    spy: Callable[..., None] | None = None  #: is shown each block, and what goes into it
 
     def embed(self, grids: Tensor, tasks: Tensor | None = None, symbols: int = 0) -> Tensor:
         raise NotImplementedError
@@ -78,6 +79,8 @@ class Recurrent(nn.Module):
 
     def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
         for block in self.blocks:
+            if self.spy:
+                self.spy(block, z, *arguments)
             compiled = self._compiled if self.training else None
             z = compiled(block, z, *arguments) if compiled else block(z, *arguments)
         return z

@@ -116,19 +116,23 @@ def train(
     *,
     device: str = "cpu",
     compiled: bool = False,
+    penalty: nn.Module | None = None,
     **options: Any,
 ) -> History:
     """Move `model` to `device` and `fit` it, with `options`, an update to each step.
 
     A batch is (grids, targets) or (grids, targets, tasks), always of one shape. It offers each
-    slot an example, and only the free slots take theirs.
+    slot an example, and only the free slots take theirs. `penalty()` is added to each loss.
     """
     model.to(device)
     if compiled:
         model.compile_blocks()
     like = torch.as_tensor(batches(0, np.random.default_rng(0))[0]).to(device)
     slots = Slots(model, supervision, like)
-    return fit(slots, slots, batches, recipe, device=device, **options)
+    if penalty is None:
+        return fit(slots, slots, batches, recipe, device=device, **options)
+    both = nn.ModuleList([slots, penalty.to(device)])
+    return fit(both, lambda *b: slots(*b) + penalty(), batches, recipe, device=device, **options)
 
 
 def _answers(

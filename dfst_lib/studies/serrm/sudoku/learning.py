@@ -16,6 +16,7 @@ from dfst_lib.studies.neural.loop import History
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import Architecture
 from dfst_lib.studies.serrm.sudoku.data import Corpus
+from dfst_lib.studies.serrm.sudoku.hint import Hint
 from dfst_lib.studies.serrm.sudoku.network import Network, build
 from dfst_lib.studies.serrm.sudoku.puzzles import relabelled
 from dfst_lib.studies.serrm.sudoku.scoring import accuracy
@@ -29,6 +30,7 @@ class Plan:
     supervision: Supervision
     batch: int
     relabel: bool = True  #: symbol augmentation: each copy of a puzzle has its digits permuted
+    hint: float = 0.0  #: the first weight of a `Hint`, which is gone halfway through training
 
     @classmethod
     def from_json(cls, plan: dict[str, Any]) -> "Plan":
@@ -60,6 +62,11 @@ def learn(
         "rounds": 10,
     }
     options = defaults | {"compiled": worth_compiling(plan, device)} | options
-    return network, train(
+    if plan.hint:
+        hint = Hint(plan.architecture.heads, plan.hint, -(-plan.recipe.steps // 2))
+        options["penalty"], network.model.spy = hint, hint.see
+    history = train(
         network.model, batches, plan.recipe, plan.supervision, seed=seed, device=device, **options
     )
+    network.model.spy = None
+    return network, history

@@ -84,15 +84,16 @@ _SMALL = Plan(
     Supervision(stop_solved=0.5, stablemax=False),
     batch=8,
 )
-_SHALLOW = replace(_reshaped(_SMALL, cycles=1), recipe=replace(_SMALL.recipe, steps=11_000))
+_SMALL_VANILLA = _reshaped(
+    _SMALL, **_VANILLA, width=96, head_width=32, inner=320, rounds=2, cycles=2, rotary_base=100.0
+)
 SMALL = Scale(
     _family(
-        _SHALLOW,
+        _SMALL,
         replace(_reshaped(_SMALL, **_GROUPED), recipe=Recipe(3_000, 0.003, hold=0.4)),
-        _reshaped(
-            _SHALLOW, **_VANILLA, width=96, head_width=32, inner=224, cycles=2, rotary_base=100.0
-        ),
-    ),
+        _SMALL_VANILLA,
+    )
+    | {"hinted": replace(_SMALL, recipe=Recipe(3_500, 0.003, hold=0.5), hint=1.0)},
     Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
     most_steps=128,
     settle=0.9,

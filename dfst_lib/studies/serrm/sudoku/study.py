@@ -31,7 +31,7 @@ from dfst_lib.studies.serrm.sudoku.scoring import STEPS, calibrate, describe, sc
 
 WEIGHTS = "model.safetensors"
 #: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
-SCALED = ("9x9 minimal", "9x9 top1465")
+SCALED = ("9x9 minimal",)
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
 MOST_STEPS_BEYOND_NINE = 64
 Json = dict[str, Any]
@@ -95,7 +95,8 @@ def scoring_job(
     network, steps = Network.load(weights, device), [2**n for n in range(most_steps.bit_length())]
     if side_of(puzzles) in network.adjustments:
         found["adjusted"] = score(network, kept, steps, settle)
-    if not (network.model.shape.grouped and "adjusted" in found):
+    ours = network.model.shape.grouped or config["plan"]["hint"]
+    if not (ours and "adjusted" in found):
         found["plain"] = score(Network(network.model), kept, steps, settle)
     return found | describe(kept)
 
