@@ -10,6 +10,7 @@ import torch
 from dfst_lib.studies.caef import wordings
 from dfst_lib.studies.caef.measuring import Cell, cell_runs, score_cells, score_wordings
 from dfst_lib.studies.caef.model import Shape, SmallModel, load_model, save_model
+from dfst_lib.studies.caef.notation import OPERATORS
 from dfst_lib.studies.caef.scoring import margins, tally
 from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
 from dfst_lib.studies.neural.stages import shared_stage
@@ -68,19 +69,24 @@ def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[s
 
 
 def model_job(
-    folder: Path, plan: Plan, wordings_each: int, seed: int, device: str = "cpu"
+    folder: Path, plan: Plan, each: int, seed: int, device: str = "cpu"
 ) -> dict[str, Any]:
-    """The training's history, the router's scores, and what the base can do without adapters."""
+    """The training's history, the router's scores, and what the base can do without adapters.
+
+    Both tests have `each` problems for each operator.
+    """
     path, outcome = trained(folder, plan, device)
     model = load_model(path).to(device)
     groups = {"training": wordings.TRAINING, "unseen": wordings.UNSEEN}
     bare = partial(margins, model, adapted=False)
+    cells = [(operator, 5, "random", each) for operator in OPERATORS]
     return outcome | {
         "wordings": {
-            name: score_wordings(partial(margins, model), group, wordings_each, seed)
+            name: score_wordings(partial(margins, model), group, each, seed)
             for name, group in groups.items()
         },
-        "base_alone": score_cells(bare, [("+", 5, "random", 200)], seed)[0],
+        "adapted": score_cells(partial(margins, model), cells, seed),
+        "base_alone": score_cells(bare, cells, seed),
     }
 
 

@@ -33,6 +33,14 @@ def _cells(lengths: tuple[int, ...] = LENGTHS, count: int = PROBLEMS) -> list[Ce
     return sorted(cells, key=lambda cell: cell[1])
 
 
+def _foretaste(operator: str) -> list[Cell]:
+    """The first few problems of the cells that are dearest to score."""
+    if operator in LOOPS:
+        return [(operator, 50, "random", 3), (operator, 100, "random", 1)]
+    sizes = ((50, "random", 20), (100, "random", 10), (100, "repeated", 5))
+    return [(operator, *size) for size in sizes]
+
+
 def _sample(operator: str) -> list[Cell]:
     """The problems to decode freely, which is far slower than scoring."""
     counts = {5: 2, 10: 1} if operator in LOOPS else {5: 3, 10: 3, 20: 2, 50: 1, 100: 1}
@@ -41,16 +49,19 @@ def _sample(operator: str) -> list[Cell]:
 
 def _small_jobs(budget: str, device: str) -> Iterator[Job]:
     job, plan, quick = partial(_job, device), main_plan(budget), budget == "quick"
-    yield job(f"{budget}-model", model_job, plan=plan, wordings_each=1 if quick else 15)
+    yield job(f"{budget}-model", model_job, plan=plan, each=1 if quick else 15)
     for name, (*_, style) in RIVALS.items():
         stepwise = budget == "short" and style == "unrouted"  # where long sums are dear to score
         counts = {20: 50, 100: 5} if stepwise else {}
         sums = [("+", digits, "random", counts.get(digits, PROBLEMS)) for digits in RIVAL_LENGTHS]
         config = {"style": style, "cells": [("+", 3, "random", 2)] if quick else sums}
         yield job(f"{budget}-rival-{name}", rival_job, plan=rival_plan(budget, name), **config)
-    for cell in _cells((2, 3), 2) if quick else [*_cells(), ("+", 300, "random", 10)]:
+    for cell in _cells((2, 3), 2) if quick else [*_cells(), ("+", 300, "random", 2)]:
         name = f"{budget}-{cell[2]}-{OPERATORS[cell[0]].lower()}{cell[1]}"
         yield job(name, table_job, plan=plan, cells=[cell])
+    if budget == "short":
+        for sign, name in OPERATORS.items():
+            yield job(f"short-sample-{name.lower()}", table_job, plan=plan, cells=_foretaste(sign))
     if not quick:
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
         yield job(f"decoding-{budget}", decoding_job, plan=plan, cells=sample, noise=0.15)

@@ -1,0 +1,56 @@
+"""The paper's claims beside our records. Our model is far smaller, and has column positions."""
+
+from dfst_lib.show.claims import Claim, Finding
+from dfst_lib.studies.caef import records
+from dfst_lib.studies.caef.records import Scored, cell, counts, rival, share
+from dfst_lib.studies.caef.study import LOOPS
+from dfst_lib.studies.caef.tables import NOT_RUN, entry
+from dfst_lib.studies.neural.intervals import wilson
+
+
+def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -> Claim:
+    """Reproduced where the paper's figure is not above our 95% interval."""
+    checks = [100 * wilson(*counts(c, part))[1] >= paper for c in scored if c]
+    finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.UNTESTABLE
+    return Claim(claim, f"{paper}%", "; ".join(entry(c, part) for c in scored), finding)
+
+
+def _worse(claim: str, paper: str, names: list[str], than: str, digits: int, part: str) -> Claim:
+    """Reproduced where a rival's interval lies below that of CAEF with the same positions."""
+    own, others = rival(than, digits), [c for name in names if (c := rival(name, digits))]
+    if own is None or len(others) < len(names):
+        return Claim(claim, paper, NOT_RUN, Finding.UNTESTABLE)
+    ours = f"{' and '.join(f'{share(c, part):g}%' for c in others)} against {share(own, part):g}%"
+    checks = (wilson(*counts(c, part))[1] < wilson(*counts(own, part))[0] for c in others)
+    return Claim(claim, paper, f"{ours} at {digits} digits", Finding.of(*checks))
+
+
+def _repeats() -> Claim:
+    claim, paper = "Repeated digits cause errors", "yes"
+    pairs = [(c, p) for c in records.cells("repeated") if (p := cell(c["operator"], c["digits"]))]
+    if not pairs:
+        return Claim(claim, paper, NOT_RUN, Finding.UNTESTABLE)
+    repeated, plain = zip(*pairs, strict=True)
+    ours = f"{share(repeated):.1f}% right, against {share(plain):.1f}%; we train on them"
+    worse = wilson(*counts(repeated))[1] < wilson(*counts(plain))[0]
+    return Claim(claim, paper, ours, Finding.of(worse))
+
+
+def _prompting() -> Claim:
+    right, total = counts(records.outcome("prompted"))
+    ours = f"{right} of {total}, with 135M parameters"
+    return Claim("Prompting alone fails", "near 0%", ours, Finding.of(right < 0.1 * total))
+
+
+def claims() -> list[Claim]:
+    sums, loops = [cell("+", 100)], [cell(sign, 10, "mixed") for sign in LOOPS]
+    baselines = ["direct", "scratchpad"]
+    return [
+        _reaches("The executor adds 100 digits", records.PAPER_ADD_EXECUTOR[100], sums, "executor"),
+        _reaches("The pipeline adds 100 digits", records.PAPER_ADD_100, sums, "pipeline"),
+        _reaches("It multiplies and divides 1–10 digits", records.PAPER_LOOPS, loops, "pipeline"),
+        _worse("One query does worse", "weak from 10 digits", baselines, "rotary", 10, "pipeline"),
+        _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", 10, "in"),
+        _repeats(),
+        _prompting(),
+    ]
