@@ -61,7 +61,8 @@ FULL = {
     "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
     "serrm-12": (LARGER, AT_12),
 }
-HARD_TESTED = 20  # of Maze-Hard's test mazes, by the models that were trained on smaller ones
+#: How the models that were trained on smaller mazes are tried on Maze-Hard's test set.
+ON_HARD = {"tested": 100, "steps": 16}
 
 QUICK = replace(SMALL.lasting(250), neighbours=True)
 QUICK_AMOUNTS = Amounts(6, 5000, 20, 50)

@@ -93,11 +93,11 @@ def sizes_table(run: Run) -> Text:
     if hard := records().get(f"{run.job}-on-hard"):
         found["Maze-Hard"] = hard["outcome"]
     rows = [
-        (name, round(at["moves"]), f"{last['valid']} of {last['mazes']}")
+        (name, round(at["moves"]), steps, f"{last['valid']} of {last['mazes']}")
         for name, at in found.items()
-        for last in [*at["steps"].values()][-1:]
+        for steps, last in [*at["steps"].items()][-1:]
     ]
-    return table(["Test mazes", "Mean moves", "Valid"], rows)
+    return table(["Test mazes", "Mean moves", "Steps", "Valid"], rows)
 
 
 def method() -> Text:

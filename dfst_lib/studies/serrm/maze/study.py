@@ -63,12 +63,12 @@ def generated_job(folder: Path, plan: Json, amounts: Json, seed: int, device: st
     return outcome | {"sizes": {str(n): by_steps(model, test, most) for n, test in tests.items()}}
 
 
-def transfer_job(folder: Path, tested: int, data: str, **run: Any) -> Json:
+def transfer_job(folder: Path, tested: int, steps: int, data: str, **run: Any) -> Json:
     """The same model on the first of Maze-Hard's test mazes, with no further training."""
     test = maze_hard(data, "test").part(slice(tested))
     weights, outcome = trained(folder, **run)
     model = load_model(weights).to(run["device"])
-    return {"digest": outcome["digest"], **by_steps(model, test, 2 * run["plan"]["test_steps"])}
+    return {"digest": outcome["digest"], **by_steps(model, test, steps)}
 
 
 def hard_job(folder: Path, plan: Json, tested: int, seed: int, device: str, data: str) -> Json:
@@ -103,7 +103,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
         config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
         found.append(Job("maze", name, generated_job, config, where))
         if data:
-            transfer = config | {"tested": profiles.HARD_TESTED}
+            transfer = config | profiles.ON_HARD
             found.append(Job("maze", f"{name}-on-hard", transfer_job, transfer, public))
         if plan.batch > profiles.SMALL.batch:
             timed = {"plan": asdict(plan), "size": amounts.size, "updates": 3}
