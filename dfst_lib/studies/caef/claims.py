@@ -11,7 +11,7 @@ from dfst_lib.studies.neural.intervals import wilson
 def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -> Claim:
     """Reproduced where the paper's figure is not above our 95% interval."""
     checks = [100 * wilson(*counts(c, part))[1] >= paper for c in scored if c]
-    finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.UNTESTABLE
+    finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.NOT_RUN
     return Claim(claim, f"{paper}%", "; ".join(entry(c, part) for c in scored), finding)
 
 
@@ -19,7 +19,7 @@ def _worse(claim: str, paper: str, names: list[str], than: str, digits: int, par
     """Reproduced where a rival's interval lies below that of CAEF with the same positions."""
     own, others = rival(than, digits), [c for name in names if (c := rival(name, digits))]
     if own is None or len(others) < len(names):
-        return Claim(claim, paper, NOT_RUN, Finding.UNTESTABLE)
+        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
     ours = f"{' and '.join(f'{share(c, part):g}%' for c in others)} against {share(own, part):g}%"
     checks = (wilson(*counts(c, part))[1] < wilson(*counts(own, part))[0] for c in others)
     return Claim(claim, paper, f"{ours} at {digits} digits", Finding.of(*checks))
@@ -29,7 +29,7 @@ def _repeats() -> Claim:
     claim, paper = "Repeated digits cause errors", "yes"
     pairs = [(c, p) for c in records.cells("repeated") if (p := cell(c["operator"], c["digits"]))]
     if not pairs:
-        return Claim(claim, paper, NOT_RUN, Finding.UNTESTABLE)
+        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
     repeated, plain = zip(*pairs, strict=True)
     ours = f"{share(repeated):.1f}% right, against {share(plain):.1f}%; we train on them"
     worse = wilson(*counts(repeated))[1] < wilson(*counts(plain))[0]
