@@ -18,9 +18,11 @@ def solve(
     file: Annotated[
         Path, Argument(metavar="FILE", help="4×4, 9×9, 16×16 or 25×25 puzzles, as lines or grids.")
     ],
-    steps: Annotated[int | None, Option(help="The most steps for a puzzle; by default 64.")] = None,
+    steps: Annotated[
+        int | None, Option(help="The most steps for a puzzle; by default 32, or 64 above 9×9.")
+    ] = None,
     model: Annotated[
-        str, Option(help="grouped, serrm, or a file that the study wrote.")
+        str, Option(help="grouped, hinted, or a file that the study wrote.")
     ] = "grouped",
     as_json: AsJson = False,
 ) -> None:

@@ -1,11 +1,14 @@
-"""What SE-RRM's paper says of Sudoku, beside our records. Only its own architecture counts here.
+"""What SE-RRM's paper says of Sudoku, beside our records. Only its own model decides a verdict.
 
 Its test sets were not available, so a figure counts as reproduced if our interval reaches it on
 the nearest set that we have.
 """
 
+from collections.abc import Callable
+
 from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.studies.serrm.sudoku.results import (
+    NOT_RUN,
     PAPER_FSR,
     PAPER_GPA,
     PAPER_SCALING,
@@ -24,9 +27,10 @@ def _beats(first: Share, second: Share) -> bool:
     return min(first.interval or [first.value]) > max(second.interval or [second.value])
 
 
-def _finding(*checks: bool) -> Finding:
-    """With no checks, the jobs have not been run."""
-    return Finding.of(*checks) if checks else Finding.UNTESTABLE
+def _ours(results: Results, figure: Callable[[str], str]) -> str:
+    """The paper's model's figure, then those of its relatives that have been trained."""
+    rows = [row for row in ("Rescaled", "Hinted") if results.training(row)]
+    return "; ".join([figure("SE-RRM"), *(f"our {row}: {figure(row)}" for row in rows)])
 
 
 def _at_nine(results: Results) -> list[Claim]:
@@ -34,27 +38,36 @@ def _at_nine(results: Results) -> list[Claim]:
     first, ours, last = (results.cell("SE-RRM", MINIMAL, step) for step in (1, 16, 128))
     rival = results.cell("Vanilla, augmented", MINIMAL)
     scales = [_beats(ours.fsr, first.fsr), last.fsr > ours.fsr] if first and ours and last else []
-    weights = (results.training("SE-RRM") or {}).get("parameters", 0)
+
+    def curve(row: str) -> str:
+        found = [results.fsr(row, MINIMAL, step) for step in (1, 128)]
+        return NOT_RUN if NOT_RUN in found else " to ".join(found)
+
+    def both(row: str) -> str:
+        found = [results.fsr(row, name) for name in (MINIMAL, HARD)]
+        return (
+            NOT_RUN if NOT_RUN in found else "{} of minimal puzzles, {} of top1465".format(*found)
+        )
+
+    against = (f"{r}: {results.fsr(r, MINIMAL)}" for r in ("SE-RRM", "Vanilla, augmented"))
     return [
         Claim(
             "SE-RRM solves hard 9×9 Sudoku",
-            f"FSR {paper['SE-RRM']}% on Sudoku-Extreme, with 2M weights",
-            f"minimal puzzles: {results.fsr('SE-RRM', MINIMAL)}; "
-            f"top1465: {results.fsr('SE-RRM', HARD)}; with {weights:,} weights",
-            _finding(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
+            f"FSR {paper['SE-RRM']}% on Sudoku-Extreme",
+            _ours(results, both),
+            Finding.of(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
         ),
         Claim(
             "It beats the vanilla recurrent model",
             f"FSR {paper['SE-RRM']}% against {paper['TRM']}%",
-            f"SE-RRM: {results.fsr('SE-RRM', MINIMAL)}; vanilla, at equal compute: "
-            + results.fsr("Vanilla, augmented", MINIMAL),
-            _finding(*([_beats(ours.fsr, rival.fsr)] if ours and rival else [])),
+            "; ".join(against),
+            Finding.of(*([_beats(ours.fsr, rival.fsr)] if ours and rival else [])),
         ),
         Claim(
-            "More test-time steps solve more puzzles",
-            f"FSR {PAPER_SCALING[1]:.0f}% at 1 step, {PAPER_SCALING[128]}% at 128",
-            "; ".join(f"at {n}: {results.fsr('SE-RRM', MINIMAL, n)}" for n in (1, 16, 128)),
-            _finding(*scales),
+            "From 1 to 128 test-time steps, it solves ever more",
+            f"FSR {PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
+            _ours(results, curve),
+            Finding.of(*scales),
         ),
     ]
 
@@ -65,20 +78,20 @@ def _at_four(results: Results) -> Claim:
     return Claim(
         "Trained on 9×9, it solves 4×4",
         f"FSR {paper}%",
-        f"{results.fsr('SE-RRM', name)}; with our rescaling: {results.fsr('Rescaled', name)}",
-        _finding(*([_reaches(cell.fsr, paper), cell.fsr.value > 0.5] if cell else [])),
+        _ours(results, lambda row: results.fsr(row, name)),
+        Finding.of(*([_reaches(cell.fsr, paper), cell.fsr.value > 0.5] if cell else [])),
     )
 
 
 def _beyond_nine(results: Results, side: int, name: str) -> Claim:
-    ours = f"{results.gpa('SE-RRM', name)}; with our rescaling: {results.gpa('Rescaled', name)}"
-    checks = []
-    if (cell := results.cell("SE-RRM", name)) and (about := results.about(name)):
+    ours, checks = _ours(results, lambda row: results.gpa(row, name)), []
+    if about := results.about(name):
         guess = Share(about["guess"]["blanks"])
-        ours += f"; guessing among the allowed digits: {guess.value:.1%}"
-        checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
-    claim = f"Trained on 9×9, it fills in much of a {side}×{side} grid"
-    return Claim(claim, f"GPA {PAPER_GPA[side]}%", f"on blanks: {ours}", _finding(*checks))
+        ours += f"; guessing: {guess.value:.1%}"
+        if cell := results.cell("SE-RRM", name):
+            checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
+    claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"
+    return Claim(claim, f"GPA {PAPER_GPA[side]}%", ours, Finding.of(*checks))
 
 
 def claims() -> list[Claim]:

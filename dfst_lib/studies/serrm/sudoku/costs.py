@@ -62,12 +62,12 @@ def solving_job(folder: Path, puzzles: int) -> dict[str, Any]:
         started = time.process_time()
         next(solve_sudoku([Puzzle(1, grid)], model=network))
         seconds.append(time.process_time() - started)
-    lines = [",".join(map(str, grid.ravel())) for grid in generate(25, 10, 0, 187).grids]
+    lines = [",".join(map(str, grid.ravel())) for grid in generate(25, 3, 0, 187).grids]
     write_atomic(path := folder / "large.csv", "\n".join(lines))
     peak = subprocess.check_output([sys.executable, "-c", _PEAK, path])
     return {
         "digest": file_digest(SHIPPED / "grouped.safetensors"),
-        "steps": DEFAULT_STEPS,
+        "steps": DEFAULT_STEPS[9],
         "median_seconds": round(float(np.median(seconds)), 3),
         "most_seconds": round(max(seconds), 3),
         "peak_bytes": int(peak),

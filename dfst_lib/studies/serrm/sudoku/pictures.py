@@ -11,7 +11,7 @@ from dfst_lib.studies.serrm.sudoku.network import Network
 from dfst_lib.studies.serrm.sudoku.reading import SYMBOLS
 from dfst_lib.studies.serrm.sudoku.results import PAPER_SCALING, ROWS, Results
 
-COLOUR_OF = dict(zip(ROWS, COLOURS, strict=False))
+COLOUR_OF = dict(zip((row for row in ROWS if row != "Rescaled"), COLOURS, strict=False))
 #: a blank, a given, a right digit, a wrong one
 SHADES = ListedColormap(["white", "#dddddd", "#cfe6f5", "#f0a265"])
 
@@ -49,11 +49,12 @@ def solving(network: Network, grid: np.ndarray, solution: np.ndarray, steps: int
     return drawn
 
 
-def scaling(results: Results, names: tuple[str, ...] = ("9x9 minimal", "9x9 top1465")) -> Picture:
-    alt = "The share of puzzles solved, against test-time steps from 1 to 128, for each model."
+def scaling(results: Results, *names: str) -> Picture:
+    """The paper's figures go beside the first set."""
+    alt = "The share of puzzles solved, against the number of test-time steps, for each model."
     with picture(alt, columns=len(names), height=3.6, sharey=True) as drawn:
         for axes, name in zip(drawn.axes, names, strict=True):
-            for row in (row for row in ROWS if row != "Rescaled"):
+            for row in COLOUR_OF:
                 if scores := results.scores(row, name):
                     cells = (results.cell(row, name, step) for step in scores["steps"])
                     shares = [cell.fsr for cell in cells if cell]
@@ -65,23 +66,9 @@ def scaling(results: Results, names: tuple[str, ...] = ("9x9 minimal", "9x9 top1
             axes.set_xticks(ticks := 2 ** np.arange(8), map(str, ticks))
             axes.set(title=name.replace("x", "×"), xlabel="test-time steps", ylim=(-2, 102))
         paper = "The paper, on its own set"
-        drawn.axes[-1].plot(
+        drawn.axes[0].plot(
             *zip(*PAPER_SCALING.items(), strict=True), "x", c=GREY, ms=7, label=paper
         )
         drawn.axes[0].set_ylabel("FSR, %")
-        drawn.legend()
-    return drawn
-
-
-def learning(results: Results) -> Picture:
-    alt = "Validation FSR and GPA of each model, against the updates that it has had."
-    with picture(alt, columns=2, height=3.2, sharey=True) as drawn:
-        for axes, key in zip(drawn.axes, ("fsr", "gpa"), strict=True):
-            for row in ROWS:
-                if row != "Rescaled" and (training := results.training(row)):
-                    curve = training["history"]["curve"]
-                    points = [(point["step"], 100 * point[key]) for point in curve]
-                    axes.plot(*zip(*points, strict=True), "o-", color=COLOUR_OF[row], label=row)
-            axes.set(title=f"Validation {key.upper()}, %", xlabel="updates", ylim=(-2, 102))
         drawn.legend()
     return drawn

@@ -119,7 +119,8 @@ _TINY = replace(
     batch=4,
 )
 QUICK = Scale(
-    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=4)),
+    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=4))
+    | {"hinted": replace(_TINY, hint=1.0)},
     Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
     most_steps=4,
 )

@@ -15,6 +15,7 @@ NOT_RUN = "not run"
 ROWS = {
     "SE-RRM": ("serrm", False),
     "Rescaled": ("serrm", True),
+    "Hinted": ("hinted", True),
     "Grouped": ("grouped", True),
     "No equivariance": ("ablated", False),
     "Vanilla, augmented": ("vanilla-augmented", False),
@@ -53,6 +54,8 @@ class Results:
     def __init__(self, folder: PathLike = PUBLISHED, scale: str | None = None) -> None:
         self.records = {r["job"]: r for r in load_records("sudoku", folder) if r["outcome"]}
         self.scale = scale or self.largest("serrm")
+        plans = next(s[self.scale] for s in PROFILES.values() if self.scale in s).plans
+        self.rows = [row for row, (model, _) in ROWS.items() if model in plans]
 
     def largest(self, model: str) -> str:
         scales = [scale for scales in PROFILES.values() for scale in scales]

@@ -12,7 +12,8 @@ from dfst_lib.files import PathLike
 from dfst_lib.studies.serrm.sudoku.network import Network
 from dfst_lib.studies.serrm.sudoku.reading import SYMBOLS, Puzzle, read_puzzles
 
-DEFAULT_STEPS = 64
+#: By side. At 9×9 they keep a puzzle that is not solved within half a second.
+DEFAULT_STEPS = {4: 32, 9: 32, 16: 64, 25: 64}
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,10 @@ def solve_sudoku(
     """An answer for each puzzle of a file, or of `parse_puzzles(text)`, as each is ready.
 
     The network stops at its first valid grid, or else after `steps`. A file is read and checked
-    before any puzzle is tried. `model` is "grouped", "serrm", a model's file, or a loaded model.
+    before any puzzle is tried. `model` is "grouped", "hinted", a model's file, or a loaded model.
     """
-    steps = DEFAULT_STEPS if steps is None else steps
-    if not isinstance(steps, int) or steps < 1:
+    if steps is not None and (not isinstance(steps, int) or steps < 1):
         raise BadInput(f"steps must be a whole number, at least 1, not {steps!r}")
     found = read_puzzles(puzzles) if isinstance(puzzles, str | os.PathLike) else puzzles
     network = model if isinstance(model, Network) else Network.load(model)
-    return (_answer(network, puzzle, steps) for puzzle in found)
+    return (_answer(network, p, steps or DEFAULT_STEPS[len(p.grid)]) for p in found)

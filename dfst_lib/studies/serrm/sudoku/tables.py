@@ -11,28 +11,31 @@ from dfst_lib.studies.serrm.sudoku.results import (
     Share,
 )
 
-EQUIVARIANT = ("SE-RRM", "Rescaled", "Grouped")
+EQUIVARIANT = ("SE-RRM", "Rescaled", "Hinted", "Grouped")
 
 
 def _title(name: str) -> str:
     return name.replace("x", "×", 1)
 
 
+def _not_run(names: list[str]) -> str:
+    return f"\n\n*Not run: {'; '.join(names)}.*" if names else ""
+
+
 def _set_table(results: Results, name: str) -> str:
     title, side = f"**{_title(name)}**", side_of(name)
     if not (about := results.about(name)):
         return f"{title}: {NOT_RUN}."
-    rows = [
-        (row, *(results.cell(row, name) or (NOT_RUN, None, None)))
-        for row in (ROWS if side <= 9 else EQUIVARIANT)
-        if (row, side) != ("Rescaled", 9)
-    ]
+    able = [row for row in results.rows if side <= 9 or row in EQUIVARIANT]
+    cells = {row: results.cell(row, name) for row in able if (row, side) != ("Rescaled", 9)}
+    rows = [(row, *cell) for row, cell in cells.items() if cell]
     guess = ("Guess", *(Share(about["guess"][key]) for key in ("solved", "blanks", "cells")))
     return (
         f"{title} ({'generated' if name in GENERATED else 'public'}; recorded): "
         f"{about['count']:,} puzzles with {about['blanks']:.0f} blanks on average. "
         f"A digit at random gets {100 / side:.1f}% of blanks.\n\n"
         + table(["Model", "FSR", "GPA, blanks", "GPA, all"], [*rows, guess]).markdown
+        + _not_run([row for row, cell in cells.items() if not cell])
     )
 
 
@@ -43,19 +46,19 @@ def set_tables(results: Results, *names: str) -> Text:
 
 def other_sets(results: Results, shown: list[str]) -> Text:
     """FSR / GPA on blanks, on the sets that are not among those `shown`."""
-    rows, missing = [], []
+    rows, missing, trained = [], [], [row for row in EQUIVARIANT if results.training(row)]
     for name in sorted((n for n in [*GENERATED, *PUBLIC] if n not in shown), key=side_of):
         if not (about := results.about(name)):
             missing.append(_title(name))
             continue
-        cells = (results.cell(row, name) for row in EQUIVARIANT)
+        cells = (results.cell(row, name) for row in trained)
         pairs = [
             f"{100 * c.fsr.value:.0f} / {100 * c.blanks.value:.0f}" if c else NOT_RUN for c in cells
         ]
         label = f"{_title(name)} ({about['count']}, {about['blanks']:.0f})"
         rows.append((label, *pairs, f"{100 * about['guess']['blanks']:.0f}"))
-    found = table(["Set (puzzles, blanks)", *EQUIVARIANT, "Guess"], rows).markdown if rows else ""
-    return Text(found + (f"\n\nNot run: {', '.join(missing)}." if missing else ""))
+    found = table(["Set (puzzles, blanks)", *trained, "Guess"], rows).markdown if rows else ""
+    return Text(found + _not_run(missing))
 
 
 def paper_table() -> Text:
@@ -86,7 +89,7 @@ def costs(results: Results) -> Text:
 def adjustments(results: Results) -> Text:
     rows = [
         (f"{row}, {side}×{side}", *(f"{value:.2f}" for value in adjustment.values()))
-        for row in ("Rescaled", "Grouped")
+        for row in EQUIVARIANT[1:]
         for side, adjustment in (results.training(row) or {}).get("adjustments", {}).items()
     ]
     return table(
