@@ -48,8 +48,8 @@ BUDGETS = {
         ),
         Lesson(240, 1, 24, 16, 256, candidates=500, rounds=6, **_ADAPTING),
         ("+", 20, "random", 30),
-        (Lesson(1200, 8, 9600, 10, 128, **_GENTLE),),
-        Lesson(100, 4, 400, 10, 128, **_ADAPTING),
+        (Lesson(1000, 10, 10_000, 5, 96, weight_decay=0.05),),
+        Lesson(60, 4, 240, 5, 96, **_ADAPTING),
     ),
     "long": Budget(
         (

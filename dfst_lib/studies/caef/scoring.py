@@ -16,11 +16,10 @@ from dfst_lib.studies.caef.driver import Query
 from dfst_lib.studies.caef.layout import lay_out
 from dfst_lib.studies.caef.model import SmallModel
 from dfst_lib.studies.caef.tokens import encode_query
-from dfst_lib.studies.neural.devices import mixed_precision
 
 #: For each of one adapter's queries, the least lead of a right token's logit over the others.
 Margins = Callable[[Sequence[Query]], np.ndarray]
-BATCH_TOKENS = {"cpu": 2**11, "cuda": 2**18}
+BATCH_TOKENS = {"cpu": 2**12, "cuda": 2**18}
 # All but cuDNN's, which plans afresh for every shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -48,7 +47,10 @@ def margins(model: SmallModel, queries: Sequence[Query], adapted: bool = True) -
         rows = slice(done, done + max(BATCH_TOKENS[device.type] // len(places), 1))
         tokens = stream[(starts[rows, None] + places).clamp(max=len(stream) - 1)].long()
         layout = lay_out(tokens)
-        with mixed_precision(device), sdpa_kernel(_KERNELS):
+        with (
+            torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"),
+            sdpa_kernel(_KERNELS),
+        ):
             leads = lead(model(tokens, layout), tokens.roll(-1, 1))
         counted = layout.scored & (places < lengths[rows, None])
         found[rows], done = leads.masked_fill(~counted, torch.inf).amin(1), rows.stop

@@ -43,7 +43,7 @@ def _foretaste(operator: str) -> list[Cell]:
 
 def _sample(operator: str) -> list[Cell]:
     """The problems to decode freely, which is far slower than scoring."""
-    counts = {5: 2, 10: 1} if operator in LOOPS else {5: 3, 10: 3, 20: 2, 50: 1, 100: 1}
+    counts = {5: 1, 10: 1} if operator in LOOPS else {5: 2, 10: 2, 20: 1, 50: 1, 100: 1}
     return [(operator, digits, "random", count) for digits, count in counts.items()]
 
 
@@ -52,7 +52,7 @@ def _small_jobs(budget: str, device: str) -> Iterator[Job]:
     yield job(f"{budget}-model", model_job, plan=plan, each=1 if quick else 15)
     for name, (*_, style) in RIVALS.items():
         stepwise = budget == "short" and style == "unrouted"  # where long sums are dear to score
-        counts = {20: 50, 100: 5} if stepwise else {}
+        counts = {20: 20, 100: 2} if stepwise else {}
         sums = [("+", digits, "random", counts.get(digits, PROBLEMS)) for digits in RIVAL_LENGTHS]
         config = {"style": style, "cells": [("+", 3, "random", 2)] if quick else sums}
         yield job(f"{budget}-rival-{name}", rival_job, plan=rival_plan(budget, name), **config)

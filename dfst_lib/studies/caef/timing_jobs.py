@@ -83,7 +83,7 @@ def decoding_job(
                 answer, seconds = _timed(partial(dfst, problem))
                 right = answer == str(sum(map(int, problem.split("+"))))
                 rows[-1]["dfst"] = {"right": right, "seconds": seconds}
-    hurt = _agreement(damaged(model, noise, seed), ("+", 5, "random", 20), seed)
+    hurt = _agreement(damaged(model, noise, seed), ("+", 5, "random", 10), seed)
     return {"weights": outcome["weights"], "problems": rows, "damaged": hurt}
 
 
