@@ -20,7 +20,7 @@ def claims() -> list[Claim]:
             f"With 2M weights, SE-RRM is about level with TRM on ARC-AGI-{number}",
             f"pass@2 of {PAPER['SE-RRM'][number - 1]}% against {PAPER['TRM'][number - 1]}%",
             _ours(number),
-            Finding.UNTESTABLE,
+            Finding.UNTESTABLE if longest(number) else Finding.NOT_RUN,
         )
         for number in (1, 2)
     ]

@@ -32,7 +32,7 @@ BRIEF = Plan(
         cycles=1,
         rotary_base=10,
     ),
-    Recipe(5000, 0.003, "muon", 0.008, weight_decay=0.02, warm_up=30, hold=0.2),
+    Recipe(3000, 0.003, "muon", 0.008, weight_decay=0.02, warm_up=30, hold=0.2),
     Supervision(2, 0.3, 0.5, stablemax=False, ignore=PADDING, task_rate=0.15, task_decay=0.1),
     batch=8,
     gain=0.3,
