@@ -73,7 +73,7 @@ def learn_zero(
     """
     task, found = get_task(TASK), inputs(seed)
     added = [*dict.fromkeys(found.chosen * (picking == "chosen") + found.random)][:examples]
-    settings = TUNED[TASK, "fast"] | ({"steps": steps} if steps else {})
+    settings: dict[str, Any] = TUNED[TASK, "fast"] | ({"steps": steps} if steps else {})
     teacher = TableTask(task.table, found.clean + added)
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):
         run = train(teacher, folder, resume=True, prove=False, seed=seed, jobs=1, **settings)

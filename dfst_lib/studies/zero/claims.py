@@ -14,9 +14,7 @@ FAILS = 0.25  #: we call a lower accuracy a failure
 
 
 def _claim(claim: str, paper: str, ours: str | None, *checks: bool) -> Claim:
-    """With no checks, the records do not decide it."""
-    finding = Finding.of(*checks) if checks else Finding.UNTESTABLE
-    return Claim(claim, paper, ours or NOT_RUN, finding)
+    return Claim(claim, paper, ours or NOT_RUN, Finding.of(*checks))
 
 
 def _zero_shot(claim: str, results: Results) -> Claim:
@@ -52,7 +50,8 @@ def _saving(results: Results) -> Claim:
         return _claim(claim, paper, None)
     ours = f"{percent(found.value, 0)} ({interval(found)})"
     if seeds < len(SEEDS):
-        return _claim(claim, paper, f"{ours}, from only {seeds} of {len(SEEDS)} seeds")
+        ours += f", from only {seeds} of {len(SEEDS)} seeds"
+        return Claim(claim, paper, ours, Finding.UNTESTABLE)
     saves = found.low > 0
     return _claim(claim, paper, ours, saves, saves and found.high >= published.SAVING)
 
@@ -69,7 +68,9 @@ def _ends_against_middle(values: np.ndarray, unit: str) -> tuple[str | None, lis
 
 def _digits(results: Results, base: int) -> Claim:
     scores = np.concatenate([results.by_digit(kind, base) for kind in COMPARED])
-    ours, checks = _ends_against_middle(mean(scores), ".0%")
+    ours, checks = _ends_against_middle(means := mean(scores), ".0%")
+    if ours and (known := np.isfinite(means).sum()) < base:  # the others might yet be worse
+        ours, checks = f"{ours}; only {known} of {base} digits run", [*checks, False]
     return _claim(f"Base {base}: middle digits do best", f"0, {base - 1} worst", ours, *checks)
 
 
@@ -84,7 +85,7 @@ def claims() -> list[Claim]:
     return [
         _zero_shot("Zero-shot, 4 layers", results),
         _zero_shot("Zero-shot, GPT-2's size", Results("large")),
-        _claim("Zero-shot, 1B models", "fails", None),
+        Claim("Zero-shot, 1B models", "fails", NOT_RUN, Finding.UNTESTABLE),
         _filter(results),
         *(_few_shot(results, *figure) for figure in published.FEW_SHOT.items()),
         _saving(results),

@@ -120,5 +120,6 @@ def similarity(results: Results) -> Picture:
             cosines = mean(results.similarity(kind, base))
             image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
             axes.set(title=f"base {base}, {NAMES[kind]}", xticks=range(base), yticks=range(base))
-            drawn.figure.colorbar(image, ax=axes, label="cosine", shrink=0.85)
+            axes.set_anchor("C")
+            drawn.figure.colorbar(image, panchor=False, ax=axes, label="cosine", shrink=0.85)
     return drawn

@@ -50,11 +50,12 @@ def scope(results: Results) -> Text:
         where = f"a shared {first['hardware']['gpu']}" if first["device"] == "cuda" else "a CPU"
         return Text(f"**Recorded:** {len(runs)} runs on {where}; {bar}. They take {cost}.")
     return Text(
-        f"**Recorded so far is a brief form of the study:** {len(runs)} runs of {steps} steps on a "
-        f"CPU, with {span([len(results.few_shot('none'))])} of the {len(SEEDS)} seeds; {bar}. The "
-        f"whole study has {planned} runs of {settings.SMALL['recipe']['steps']} steps, and "
-        f"pretrains on {longer / shorter:.0f} times as much text. It has not been run; it takes "
-        f"{cost}. Once it has, this chapter shows its records instead."
+        f"**Recorded so far is a brief form of the study**, the jobs `brief-*`: {len(runs)} runs "
+        f"of {steps} steps on a CPU, with at most {len(results.few_shot('none'))} of the "
+        f"{len(SEEDS)} seeds; {bar}. The whole study has {planned} runs of "
+        f"{settings.SMALL['recipe']['steps']} steps, and pretrains {longer / shorter:.0f} times as "
+        f"long. It has not been run; it takes {cost}. `dfst reproduce zero --profile full` runs "
+        "it, and this chapter then shows its records instead."
     )
 
 
@@ -74,7 +75,7 @@ def reading(results: Results) -> Text:
         f"**Recorded:** perplexity for each character, on held-out addresses and on arithmetic, "
         f"after reading {found['tokens_seen'] / 1e6:.1f} million characters drawn from "
         f"{found['corpus_tokens'] / 1e6:.1f} million. A blind guess among the 14 symbols of "
-        "arithmetic would score 14."
+        "arithmetic would score 14. A model can do far worse, by being sure that no `+` will come."
     )
 
 
@@ -83,11 +84,14 @@ def saving(results: Results) -> Text:
     if np.isnan(found.value):
         return Text("The recorded curves cross no threshold in common, so there is no saving yet.")
     sign = "The pretrained model needed *more* examples. " * (found.value < 0)
-    rough = f"With {seeds} seeds the interval is little more than their range. " * (1 < seeds < 4)
+    rough = f"With {seeds} seeds the interval is just their range, and too narrow. " * (
+        1 < seeds < 4
+    )
     return Text(
         f"**Recorded: a saving of {percent(found.value, 0)}** (95% interval: {interval(found)}), "
         f"where the paper reports about 50%. {sign}{rough}All seeds share one pretrained model, "
-        "so the interval leaves out the luck of pretraining."
+        "so the interval leaves out the luck of pretraining. Both conditions also share one "
+        "learning rate and number of steps, which may suit one better than the other."
     )
 
 
@@ -119,5 +123,5 @@ def agent(results: Results) -> Text:
         f"**Recorded:** with 0 held out, the networks follow the expert on {right['without']} of "
         f"{TESTS} {TEST_DIGITS}-digit sums in which no 0 turns up, and on **{right['with']}** of "
         f"{TESTS} in which one does. Every seed was proved after {enough('random')} with 0, or "
-        f"after **{enough('chosen')}**. The middle column is the median over the seeds."
+        f"after **{enough('chosen')}**. The network's share is the median over the seeds."
     )

@@ -106,12 +106,12 @@ class Results:
         return mean((self.similarity(pretraining, base) > cutoff).sum(-1) - 1)
 
     def correlation(self, pretraining: str, base: int, cutoff: float) -> float:
-        """Spearman's, over the digits, of neighbours with accuracy; NaN if either is constant."""
+        """Spearman's, over the digits, of neighbours with accuracy; NaN if most are not run."""
         counts = self.neighbours(pretraining, base, cutoff)
         accuracy = mean(self.by_digit(pretraining, base))
         known = np.isfinite(counts + accuracy)
         counts, accuracy = counts[known], accuracy[known]
-        varied = len(counts) > 2 and np.ptp(counts) > 0 and np.ptp(accuracy) > 0
+        varied = len(counts) > base / 2 and np.ptp(counts) > 0 and np.ptp(accuracy) > 0
         return float(spearmanr(counts, accuracy).statistic) if varied else np.nan
 
 

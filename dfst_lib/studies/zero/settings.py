@@ -1,4 +1,7 @@
-"""How long and how fast each network trains. All of it was chosen on validation problems."""
+"""How long and how fast each network trains.
+
+`BRIEF` was chosen on validation problems, and `SMALL` lengthens it. The others are untuned.
+"""
 
 from typing import Any
 

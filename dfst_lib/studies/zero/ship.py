@@ -10,7 +10,7 @@ from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.studies.neural.weights import file_digest
 from dfst_lib.studies.registry import SCRATCH
 from dfst_lib.studies.zero.experiments import WEIGHTS
-from dfst_lib.studies.zero.results import Results
+from dfst_lib.studies.zero.results import recorded
 from dfst_lib.studies.zero.study import STUDY
 
 SHIPPED = ("filtered", "unfiltered")
@@ -22,9 +22,9 @@ def shipped(pretraining: str) -> Path:
 
 def main() -> None:
     for kind in SHIPPED:
-        recorded = (Results().english(kind) or {}).get("weights")
+        digest = (recorded().english(kind) or {}).get("weights")
         made = (SCRATCH / STUDY).glob(f"stage-{kind}-*/{WEIGHTS}")
-        if path := next((path for path in made if file_digest(path) == recorded), None):
+        if path := next((path for path in made if file_digest(path) == digest), None):
             write_atomic(shipped(kind), path.read_bytes())
         print(f"{kind}: {path or 'left as it is, as the recorded weights are not here'}")
 

@@ -1,8 +1,8 @@
 """The jobs of `dfst reproduce zero`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, starmap
 from typing import Any
 
 from dfst_lib.records.sweep import Job
@@ -54,15 +54,22 @@ class Plan:
         config = {"base": base, **runs, "seed": seed, **self.training}
         return self._job(f"{what}-seed{seed}", learn_arithmetic, **config)
 
-    def one_by_one(self, pretrainings: Iterable[str]) -> list[Job]:
+    def few_shot(self, kind: str, count: int, seed: int) -> Job:
+        return self.arithmetic(f"{kind}-examples{count}", [kind], seed, [count])
+
+    def control(self, kind: str, base: int, digit: int | None, seed: int) -> Job:
+        what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
+        return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
+
+    def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
         """The whole study with a job for each run, zero-shot first."""
         found = [self.english(pretraining) for pretraining in pretrainings]
-        for count, seed, kind in product(EXAMPLES, SEEDS, pretrainings):
-            found.append(self.arithmetic(f"{kind}-examples{count}", [kind], seed, [count]))
-        for base, seed, kind in product(TRAINING, CONTROL_SEEDS, pretrainings):
-            for digit in [*range(base == 10, base), None] * (kind != "unfiltered"):
-                what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
-                found.append(self.arithmetic(what, [kind], seed, base=base, digits=[digit]))
+        found += [self.few_shot(kind, 0, seed) for seed, kind in product(SEEDS, pretrainings)]
+        kinds = [kind for kind in pretrainings if kind != "unfiltered"]
+        found += starmap(self.few_shot, product(kinds, EXAMPLES[1:], SEEDS))
+        for base in TRAINING:
+            digits = [digit for digit in [*range(base), None] if (base, digit) != (10, 0)]
+            found += starmap(self.control, product(kinds, [base], digits, CONTROL_SEEDS))
         return found
 
 
@@ -87,9 +94,23 @@ def _quick(corpus: Config, where: Config) -> list[Job]:
     return [plan.english("filtered"), examples, _agent("random", 0, 0, steps=3000)]
 
 
+def _brief(corpus: Config, where: Config) -> list[Job]:
+    """Shorter runs, and few of them. They are always on a CPU, as they also time it."""
+    reading = settings.BRIEF_READING | corpus
+    plan = Plan("brief", None, settings.BRIEF, reading, where | {"device": "cpu"})
+    return [
+        *map(plan.english, PRETRAININGS),
+        *starmap(plan.few_shot, product(PRETRAININGS, [0], [0])),
+        *starmap(plan.few_shot, product(COMPARED, [16, 64, 256], range(2))),
+        *starmap(plan.few_shot, product(COMPARED, [1024], [0])),
+        *(plan.control("none", 10, digit, 0) for digit in (5, 9, None)),
+        *(plan.control("none", 8, digit, 0) for digit in (0, 4, 7)),
+    ]
+
+
 def _full(corpus: Config, where: Config) -> list[Job]:
     plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
-    found = [plan.english(pretraining) for pretraining in PRETRAININGS]
+    found = _brief(corpus, where) + [plan.english(pretraining) for pretraining in PRETRAININGS]
     found += [plan.arithmetic("examples", COMPARED, seed, EXAMPLES) for seed in SEEDS]
     found += [plan.arithmetic("unfiltered", ["unfiltered"], seed) for seed in SEEDS]
     for base, seed in product(TRAINING, CONTROL_SEEDS):
@@ -97,8 +118,6 @@ def _full(corpus: Config, where: Config) -> list[Job]:
         found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
-    brief = Plan("brief", None, settings.BRIEF, settings.BRIEF_READING | corpus, {"device": "cpu"})
-    found += brief.one_by_one(PRETRAININGS)
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found

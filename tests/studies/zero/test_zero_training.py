@@ -99,7 +99,7 @@ def test_the_dfsts_clean_traces_have_no_zero_and_the_chosen_ones_complete_them()
     clean = watch(expert, found.clean)
     assert all("0" not in trace.read + trace.write for trace in clean.traces)
     assert all("0" in f"{r.state}{r.read}{r.write}" for r in clean.coverage.missing)
-    assert not watch(expert, found.clean + found.chosen).coverage.missing
+    assert not agent.coverage(found.clean + found.chosen).missing
 
 
 def test_a_dfst_that_never_saw_zero_is_refuted():
