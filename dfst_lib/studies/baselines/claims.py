@@ -20,10 +20,6 @@ def _counted(study: Recorded, *learners: str) -> list[tuple[str, str]]:
     ]
 
 
-def _verdict(checks: list[bool]) -> Finding:
-    return Finding.of(*checks) if checks else Finding.UNTESTABLE
-
-
 def _listed(lengths: list[int]) -> str:
     return ", ".join(map(str, lengths))
 
@@ -50,7 +46,7 @@ def _seeds(study: Recorded) -> Claim:
     found = {task: study.lengths(task, name) for task, name in _counted(study, "neural-gpu")}
     ours = "; ".join(f"{task}: seeds reach {_listed(n)} digits" for task, n in found.items())
     checks = [max(lengths) >= 2 * min(lengths) for lengths in found.values()]
-    return Claim("The Neural GPU depends on its seed", "no figure", ours, _verdict(checks))
+    return Claim("The Neural GPU depends on its seed", "no figure", ours, Finding.of(*checks))
 
 
 def _repeated(study: Recorded) -> Claim:
@@ -63,7 +59,7 @@ def _repeated(study: Recorded) -> Claim:
         )
         checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
     claim = "The Neural GPU fails on repeated digits"
-    return Claim(claim, "no figure", "; ".join(said), _verdict(checks))
+    return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
 
 
 def _transformers(study: Recorded) -> Claim:
@@ -75,7 +71,7 @@ def _transformers(study: Recorded) -> Claim:
         f"{min(ratios):.1f}–{max(ratios):.1f}× at {MOSTLY:.0%} right, with digits aligned for them"
     )
     claim = "Transformers reach only a few times their training length"
-    return Claim(claim, "2–3×", ours, _verdict([ratio <= 3 for ratio in ratios]))
+    return Claim(claim, "2–3×", ours, Finding.of(*(ratio <= 3 for ratio in ratios)))
 
 
 def _further(study: Recorded) -> Claim:
@@ -84,7 +80,7 @@ def _further(study: Recorded) -> Claim:
     ahead = [ours > theirs for ours, theirs in lengths]
     ours = f"further in {sum(ahead)} of {len(ahead)} comparisons, from traces that they do not get"
     return Claim(
-        "A DFST generalises further than both", "thousands of digits", ours, _verdict(ahead)
+        "A DFST generalises further than both", "thousands of digits", ours, Finding.of(*ahead)
     )
 
 

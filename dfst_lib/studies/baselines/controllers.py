@@ -26,9 +26,9 @@ class Settings:
     hidden: int = 64
     optimizer: str = "muon"
     rate: float = 0.02
-    weight_decay: float = 0.0
+    weight_decay: float = 0.1
     noise: float = 0.0  #: on the gradient
-    steps: int = 1000
+    steps: int = 600
     batch: int = 256  #: every trace, if there are no more
 
     def __post_init__(self) -> None:

@@ -30,9 +30,9 @@ COMPILE_FROM = 500  # steps; a shorter run would not win the time back
 
 @dataclass(frozen=True)
 class Settings:
-    digits: int = 20
-    samples: int = 200_000
-    maps: int = 96
+    digits: int = 8
+    samples: int = 40_000
+    maps: int = 48
     diagonal: bool = True  #: a third of the maps drift left, and a third right
     hard: bool = True  #: piecewise-linear units, with a cost on saturating them
     drop: float = 0.1
@@ -42,8 +42,8 @@ class Settings:
     noise: float = 1e-4  #: on the gradient
     optimizer: str = "muon"
     rate: float = 0.02
-    steps: int = 1500
-    batch: int = 128
+    steps: int = 1200
+    batch: int = 32
 
     def __post_init__(self) -> None:
         if self.diagonal and self.maps % 3:
@@ -81,7 +81,7 @@ def cgru(
 
 @cache
 def _fused_cgru() -> Callable[..., tuple[Tensor, Tensor]]:
-    """The same step, about three times as fast, if there is a compiler."""
+    """The same step, fused, if there is a compiler."""
     if not shutil.which("g++"):
         return cgru
     compiled = torch.compile(cgru, dynamic=False)

@@ -58,17 +58,23 @@ class Recorded:
 
         return min(trials, key=rank)
 
-    def cpu_seconds(self, task: str, learner: str) -> tuple[float, bool]:
-        """Of a typical seed's learning, and whether that is an estimate."""
-        runs = self.runs(task, learner)
-        if any(r["device"] != "cpu" for r in self.jobs(task, learner)):
-            return self.jobs(task, learner, "cost")[0]["outcome"]["estimated_seconds"], True
-        return median(
-            sum(t["seconds"] for t in [run, *run.get("missed", ())]) for run in runs
-        ), False
+    def cpu_seconds(self, task: str, learner: str) -> float | None:
+        """Of a typical seed's learning, false starts included; None if it ran on a GPU."""
+        if any(r["device"] != "cpu" for r in self.jobs(task, learner) if r["outcome"]):
+            return None
+        tries = ([run, *run.get("missed", ())] for run in self.runs(task, learner))
+        return median(sum(one["seconds"] for one in each) for each in tries)
+
+    def cpu_minutes(self, *learners: str) -> float:
+        """Of all these learners' jobs: tuning, training and testing."""
+        return (
+            sum(r["cpu_seconds"] for r in self.records if r["config"]["learner"] in learners) / 60
+        )
 
 
-def _duration(seconds: float) -> str:
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "on a GPU"
     if seconds >= 120:
         return f"{seconds / 60:.0f} min"
     return f"{seconds:.0f} s" if seconds >= 2 else f"{seconds:.1g} s"
@@ -95,10 +101,10 @@ def summary_table(study: Recorded) -> Text:
         rows.append([f"{task}:", *[""] * 5])
         for learner, about in LEARNERS.items():
             if runs := study.runs(task, learner):
-                seconds, estimated = study.cpu_seconds(task, learner)
+                seconds = study.cpu_seconds(task, learner)
                 sizes = (_count(median(run[k] for run in runs)) for k in ("samples", "parameters"))
                 lengths = (_each_seed(study.jobs(task, learner), kind) for kind in KINDS)
-                rows.append([about.label, *sizes, "≈" * estimated + _duration(seconds), *lengths])
+                rows.append([about.label, *sizes, _duration(seconds), *lengths])
     found = table(["Learner", "Samples", "Size", "CPU", "Random", "Repeated"], rows).markdown
     for task in TASKS:
         found = found.replace(f"| {task}: |", f"| **{task}** |")

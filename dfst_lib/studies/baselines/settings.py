@@ -11,10 +11,34 @@ def _grid(**values: tuple[Any, ...]) -> list[Changes]:
     return [dict(zip(values, choice, strict=True)) for choice in product(*values.values())]
 
 
+def _transformers(**size: int) -> list[Changes]:
+    plain = {"positions": "rotary", "layers": 2, "rate": 0.01}
+    return [size | changes for changes in (*_grid(positions=("coupled", "coupled rotary")), plain)]
+
+
+def _controllers(cell: str, hidden: int, **size: int) -> list[Changes]:
+    noisy = {"weight_decay": 0.3, "noise": 0.003}
+    adam = {
+        "hidden": hidden // 2,
+        "optimizer": "adamw",
+        "rate": 0.05 if cell == "softmax" else 0.02,
+    }
+    return [{"hidden": hidden} | size | changes for changes in ({}, noisy, adam)]
+
+
+_CELLS = ("rnn", "gru", "softmax")
 _ORDERS = ("shortest", "busiest")
 _EDSM = [{}, *_grid(order=_ORDERS, evidence=("states", "visits"), least=(0, 2))]
 
 GRIDS: dict[tuple[str, str], list[Changes]] = {
+    ("add2", "neural-gpu"): [{}, {"rate": 0.008}, {"samples": 200}],
+    ("mult2", "neural-gpu"): _grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008)),
+    ("add2", "transformer"): _transformers(digits=8, steps=900),
+    ("add10", "transformer"): _transformers(digits=5, steps=1200),
+    ("add2", "scratchpad"): _transformers(digits=8, steps=600),
+    ("add10", "scratchpad"): _transformers(digits=5, steps=900),
+    **{("add2", cell): _controllers(cell, 32) for cell in _CELLS},
+    **{("add10", cell): _controllers(cell, 64, batch=32) for cell in _CELLS},
     **{(task, "rpni"): _grid(order=_ORDERS) for task in TASKS},
     ("add2", "edsm"): _EDSM,
     ("add10", "edsm"): _EDSM,
@@ -34,16 +58,17 @@ REPEATS = {
     ("add10", "two-pass"): 3,
 }
 
-#: The best of each grid by its recorded score, then the smallest, then the first.
+#: Which trial of each grid won: the highest score, then the smallest model, then the first.
+_WINNERS = {
+    "add2": {"neural-gpu": 0, "transformer": 1, "scratchpad": 0, "rnn": 0, "gru": 0, "softmax": 2}
+    | {"rpni": 0, "edsm": 1, "two-pass": 0},
+    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 0, "gru": 0, "softmax": 0}
+    | {"rpni": 0, "edsm": 6, "two-pass": 6},
+    "mult2": {"neural-gpu": 1, "rpni": 0, "edsm": 4, "two-pass": 0},
+}
 CHOSEN: dict[tuple[str, str], Changes] = {
     **{(task, learner): {} for task in TASKS for learner in ("dfst", "crystal")},
-    **{(task, "rpni"): {"order": "shortest"} for task in TASKS},
-    ("add2", "edsm"): {"order": "shortest"},
-    ("add10", "edsm"): {"order": "busiest", "least": 2},
-    ("mult2", "edsm"): {"order": "busiest", "least": 2},
-    ("add2", "two-pass"): {"order": "shortest", "least": 5},
-    ("add10", "two-pass"): {"order": "busiest", "least": 13},
-    ("mult2", "two-pass"): {"order": "shortest", "least": 10},
+    **{(task, name): grid[_WINNERS[task][name]] for (task, name), grid in GRIDS.items()},
 }
 
 _SHORT = {"digits": 4, "samples": 2000, "steps": 60, "batch": 32}
@@ -52,7 +77,7 @@ QUICK: dict[tuple[str, str], Changes] = {
     ("add2", "crystal"): {"steps": 8000},
     ("add2", "neural-gpu"): _SHORT | {"maps": 24},
     **{("add2", learner): _SHORT | {"width": 32} for learner in ("transformer", "scratchpad")},
-    **{("add2", cell): {"hidden": 16, "steps": 60} for cell in ("rnn", "gru", "softmax")},
+    **{("add2", cell): {"hidden": 16, "steps": 60} for cell in _CELLS},
     ("add2", "rpni"): {},
     ("add2", "edsm"): {"order": "shortest"},
     ("add2", "two-pass"): {"order": "shortest", "least": 10},
@@ -64,6 +89,9 @@ PAPER: dict[tuple[str, str], Changes] = {
     for task in ("add2", "mult2")
     for learner, changes in (
         ("dfst", {"recipe": "paper"}),
-        ("neural-gpu", _ORIGINAL | {"digits": 20, "steps": 100_000, "batch": 32}),
+        (
+            "neural-gpu",
+            _ORIGINAL | {"digits": 20, "samples": 200_000, "maps": 96, "steps": 100_000},
+        ),
     )
 }

@@ -18,7 +18,6 @@ TUNING_SEED = 100  # and those after it; a seed also decides the training data
 CAPS = {"add2": 400, "add10": 400, "mult2": 120}
 TUNING_CAP = 120
 AT_TRAINING_LENGTH = 1000  # validation inputs that show if a learner has learned at all
-TIMED_STEPS = 10
 
 
 def _share_learned(learned: Learned, task: Task) -> float:
@@ -77,17 +76,10 @@ def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> dict[str, 
     return {"score": round(mean(shares) / sum(n <= cap for n in LENGTHS), 4), "runs": runs}
 
 
-def time_on_cpu(folder: Path, task: str, learner: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """An estimate of a run's CPU seconds, from its whole schedule squeezed into a few steps."""
-    few = settings | {"steps": TIMED_STEPS}
-    seconds = min(learn(folder, task, learner, seed, **few).seconds for seed in range(2))
-    return {"estimated_seconds": round(seconds / TIMED_STEPS * settings["steps"], 1)}
-
-
 def _job(name: str, function: Any, device: str, changes: dict[str, Any], **config: Any) -> Job:
     task, learner = config["task"], config["learner"]
     config["settings"] = settings_of(learner, **changes)
-    where = {"device": device} if learner in NETWORKS and function is not time_on_cpu else {}
+    where = {"device": device} if learner in NETWORKS else {}
     return Job("baselines", f"{task}-{learner}-{name}", function, config, where)
 
 
@@ -114,9 +106,4 @@ def jobs(profile: str, device: str = "cpu") -> list[Job]:
         return [*_tests(QUICK, 1, 20, device, doublings=0)]
     if profile == "paper":
         return [*_tests(PAPER, SEEDS, LENGTHS[-1], device)]
-    costs = [
-        _job("cost", time_on_cpu, device, changes, task=task, learner=learner)
-        for (task, learner), changes in CHOSEN.items()
-        if learner in NETWORKS
-    ]
-    return [*_trials(device), *_tests(CHOSEN, SEEDS, LENGTHS[-1], device), *costs]
+    return [*_trials(device), *_tests(CHOSEN, SEEDS, LENGTHS[-1], device)]

@@ -34,16 +34,16 @@ TOKENS = 2**16  # scored at a time
 class Settings:
     scratchpad: bool = False
     positions: str = "coupled"
-    reach: int = 64  #: "coupled" learns so many columns, by shifting each example at random
-    digits: int = 10
-    samples: int = 200_000
-    width: int = 128
-    layers: int = 2
+    reach: int = 24  #: "coupled" learns so many columns, by shifting each example at random
+    digits: int = 8
+    samples: int = 20_000
+    width: int = 64
+    layers: int = 1
     heads: int = 4
-    rate: float = 0.01  #: Muon's
+    rate: float = 0.02  #: Muon's
     weight_decay: float = 0.1
-    steps: int = 1000
-    batch: int = 256
+    steps: int = 900
+    batch: int = 32
 
     def __post_init__(self) -> None:
         if self.positions not in POSITIONS:
