@@ -15,8 +15,9 @@ def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -
     return Claim(claim, f"{paper}%", "; ".join(entry(c, part) for c in scored), finding)
 
 
-def _worse(claim: str, paper: str, names: list[str], than: str, digits: int, part: str) -> Claim:
+def _worse(claim: str, paper: str, names: list[str], than: str, part: str) -> Claim:
     """Reproduced where a rival's interval lies below that of CAEF with the same positions."""
+    digits = records.rival_digits()
     own, others = rival(than, digits), [c for name in names if (c := rival(name, digits))]
     if own is None or len(others) < len(names):
         return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
@@ -49,8 +50,8 @@ def claims() -> list[Claim]:
         _reaches("The executor adds 100 digits", records.PAPER_ADD_EXECUTOR[100], sums, "executor"),
         _reaches("The pipeline adds 100 digits", records.PAPER_ADD_100, sums, "pipeline"),
         _reaches("It multiplies and divides 1–10 digits", records.PAPER_LOOPS, loops, "pipeline"),
-        _worse("One query does worse", "weak from 10 digits", baselines, "rotary", 10, "pipeline"),
-        _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", 10, "in"),
+        _worse("One query does worse", "weak from 10 digits", baselines, "rotary", "pipeline"),
+        _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", "in"),
         _repeats(),
         _prompting(),
     ]

@@ -20,7 +20,7 @@ def plot_losses(losses: Sequence[float], steps: int) -> Picture:
 
 def plot_compounding() -> Picture:
     """Each point is the base at one moment of its training, on the same validation sums."""
-    curve = records.shipped()["base"]["curve"]
+    curve = [point for lesson in records.shipped()["base"] for point in lesson["curve"]]
     queries, digits = curve[0]["queries"] / curve[0]["problems"], records.shipped_plan()["watch"][1]
     steps = [100 - 100 * sum(c["wrong_queries"].values()) / c["queries"] for c in curve]
     alt = "Whole sums come out right only when nearly every query does."

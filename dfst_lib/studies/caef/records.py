@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from dfst_lib.records.record import Record, load_records
-from dfst_lib.studies.caef.plans import RIVALS
+from dfst_lib.studies.caef.plans import RIVALS, rival_plan
 from dfst_lib.studies.caef.solving import SHIPPED
 from dfst_lib.studies.neural.intervals import wilson
 from dfst_lib.studies.neural.weights import file_digest
@@ -43,8 +43,13 @@ def shipped_plan() -> dict[str, Any]:
     return records()[f"{budget()}-model"]["config"]["plan"]
 
 
-def training_digits() -> int:
-    return max(shipped_plan()[lesson]["digits"] for lesson in ("base", "adapters"))
+def training_digits(plan: dict[str, Any]) -> int:
+    return max(lesson["digits"] for lesson in (*plan["base"], plan["adapters"]))
+
+
+def lessons(trained: dict[str, Any]) -> list[dict[str, Any]]:
+    """The history of each stage of a model's training."""
+    return [*trained["base"], trained["adapters"]]
 
 
 def cells(kind: str | None = None) -> list[Scored]:
@@ -65,14 +70,19 @@ def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
     return next(found, None)
 
 
-def rivals() -> dict[str, dict[str, Any]]:
-    """Their outcomes, all from the one budget at which most of them have run."""
-    each = ({name: outcome(f"{b}-rival-{name}") for name in RIVALS} for b in RECORDED)
-    return max(({name: o for name, o in found.items() if o} for found in each), key=len)
+def rival_budget() -> str:
+    """The one at which most rivals have run. They are never compared across budgets."""
+    return max(RECORDED, key=lambda b: sum(f"{b}-rival-{name}" in records() for name in RIVALS))
+
+
+def rival_digits() -> int:
+    """The paper's 10 digits, or the rivals' longest training operand if that is shorter."""
+    return min(10, training_digits(rival_plan(rival_budget(), "columns")))
 
 
 def rival(name: str, digits: int) -> Scored | None:
-    return next((c for c in rivals().get(name, {}).get("cells", ()) if c["digits"] == digits), None)
+    scored = outcome(f"{rival_budget()}-rival-{name}").get("cells", ())
+    return next((c for c in scored if c["digits"] == digits), None)
 
 
 def counts(scored: Scored | Iterable[Scored], part: str = "pipeline") -> tuple[int, int]:

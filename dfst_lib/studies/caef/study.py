@@ -65,6 +65,7 @@ def _small_jobs(budget: str, device: str) -> Iterator[Job]:
     if not quick:
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
         yield job(f"decoding-{budget}", decoding_job, plan=plan, cells=sample, noise=0.15)
+        yield job(f"damaged-{budget}", decoding_job, plan=plan, cells=[], noise=0.3)
 
 
 def _tuning(model: str, **changes: Any) -> dict[str, Any]:

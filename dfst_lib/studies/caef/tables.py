@@ -73,7 +73,8 @@ def rivals(*names: str) -> Text:
     return table(["", *_digits(RIVAL_LENGTHS)], rows)
 
 
-def merging(digits: int = 10) -> Text:
+def merging() -> Text:
+    digits = records.rival_digits()
     titles = {"in": "input aligner", "executor": "executor", "out": "output aligner"}
     pair = records.rival("columns", digits), records.rival("merged", digits)
     rows = ([title, *(entry(scored, part) for scored in pair)] for part, title in titles.items())
@@ -113,10 +114,14 @@ def beside_the_dfst() -> Text:
         ["of which + uses", sizes["base"] + 3 * sizes["adapter"], dfst["parameters"]],
         [
             "training samples",
-            f"{model['base']['examples'] + model['adapters']['examples']:,} steps",
+            f"{sum(lesson['examples'] for lesson in records.lessons(model)):,} queries",
             f"{dfst['traces']} traces",
         ],
-        ["training digits", records.training_digits(), dfst["settings"]["max_digits"]],
+        [
+            "training digits",
+            records.training_digits(records.shipped_plan()),
+            dfst["settings"]["max_digits"],
+        ],
         [
             "sums right",
             f"{sum(row['right'] for row in sums)} of {len(sums)}",
