@@ -85,7 +85,7 @@ _SMALL = Plan(
     batch=8,
 )
 _SMALL_VANILLA = _reshaped(
-    _SMALL, **_VANILLA, width=96, head_width=32, inner=320, rounds=2, cycles=2, rotary_base=100.0
+    _SMALL, **_VANILLA, width=96, head_width=32, inner=424, rounds=2, cycles=2, rotary_base=100.0
 )
 SMALL = Scale(
     _family(
