@@ -43,10 +43,15 @@ def _samples(study: Recorded) -> Claim:
 
 
 def _seeds(study: Recorded) -> Claim:
-    found = {task: study.lengths(task, name) for task, name in _counted(study, "neural-gpu")}
-    ours = "; ".join(f"{task}: seeds reach {_listed(n)} digits" for task, n in found.items())
-    checks = [max(lengths) >= 2 * min(lengths) for lengths in found.values()]
-    return Claim("The Neural GPU depends on its seed", "no figure", ours, Finding.of(*checks))
+    """A seed can decide whether a run learns in time, and how far it reaches: twofold counts."""
+    said, checks = [], []
+    for task, name in _counted(study, "neural-gpu"):
+        lengths = study.lengths(task, name)
+        slow = sum("missed" in run for run in study.runs(task, name))
+        said.append(f"{task}: seeds reach {_listed(lengths)} digits; {slow} needed more steps")
+        checks += [0 < slow < len(lengths), max(lengths) >= 2 * min(lengths)]
+    claim = "The Neural GPU depends on its seed"
+    return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
 
 
 def _repeated(study: Recorded) -> Claim:
@@ -58,7 +63,7 @@ def _repeated(study: Recorded) -> Claim:
             f"{task}: right to {_listed(repeated)} digits; on random ones, {_listed(random)}"
         )
         checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
-    claim = "The Neural GPU fails on repeated digits"
+    claim = "The Neural GPU fails first on repeated digits"
     return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
 
 
