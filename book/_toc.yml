@@ -28,5 +28,6 @@ parts:
   - caption: Reference
     chapters:
       - file: commands
+      - file: studies
       - file: formats
       - file: bibliography

@@ -24,7 +24,7 @@ _HOMES = {
     "records.run_folder": "SavedModel load_model shipped_models",
     "show.player": "Player play",
     "speed.bench": "bench",
-    "studies.caef.solving": "solve_caef",
+    "studies.caef.solving": "solve_caef solve_caef_file",
     "studies.registry": "reproduce",
     "studies.serrm.download": "download",
     "studies.serrm.sudoku.solving": "solve_sudoku",

@@ -123,9 +123,10 @@ speed.training_table()
 speed.evaluation_table()
 
 # %% [markdown]
-# **On a GPU,** `--device cuda` trains with the scan. There is also a Triton form of the fused
-# recurrence, `model(reads, method="triton")`, which is checked against the loop in Triton's
-# interpreter. **Neither has been run on a GPU.**
+# **On a GPU,** `--device cuda` trains and evaluates with the scan. `DFST_GPU_METHOD=triton` chooses
+# fused Triton kernels in its place, in which one program walks one trace. They are checked against
+# the loop in Triton's interpreter. **Neither method has been run on a GPU.**
+# `dfst reproduce speed --profile paper` measures them there.
 #
 # **Takeaway.** The scan buys depth with $d$ times the work, which pays only where there are idle
 # cores to do it. On one core, fuse the loop into one kernel.

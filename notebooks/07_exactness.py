@@ -168,8 +168,8 @@ tables.control_table()
 # every prefix of a trace a state of its own, which leaves all the work to the merging: that is
 # classical automata learning. **On binary addition it can succeed without any training.** On decimal
 # addition each threshold either clashes or needs more than the 2,000 clusters that we allow. The control
-# shows that training shrinks the problem to a few dozen clusters. It does not show that a classical
-# learner would fail.
+# shows that training shrinks the problem to a few dozen clusters. It does not show that a network is
+# needed: [the baselines](08_baselines.ipynb) put classical learners through the same proof.
 #
 # ## What is trusted
 #
