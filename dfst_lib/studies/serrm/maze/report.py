@@ -86,18 +86,28 @@ def main_table() -> Text:
     return table(["Model", "Training", "Exact, %", "Valid, %"], rows)
 
 
-def sizes_table(run: Run) -> Text:
-    """One model at each size, after the most steps that were recorded."""
-    sizes = run.record["outcome"]["sizes"]
-    found = {f"{size}×{size}": sizes[size] for size in sorted(sizes, key=int)}
-    if hard := records().get(f"{run.job}-on-hard"):
-        found["Maze-Hard"] = hard["outcome"]
+def _by_size(run: Run) -> dict[str, Json]:
+    found = {f"{size}×{size}": at for size, at in run.record["outcome"]["sizes"].items()}
+    hard = records().get(f"{run.job}-on-hard")
+    return found | ({"Maze-Hard": hard["outcome"]} if hard else {})
+
+
+def sizes_table() -> Text:
+    """Valid shortest paths at each size, after the most steps that were recorded."""
+
+    def cell(at: Json | None) -> str:
+        if not at:
+            return "not run"
+        steps, last = [*at["steps"].items()][-1]
+        return f"{last['valid']} of {last['mazes']} ({steps})"
+
+    columns = {label(job): _by_size(run) for job, run in runs().items()}
+    moves = {name: round(at["moves"]) for each in columns.values() for name, at in each.items()}
     rows = [
-        (name, round(at["moves"]), steps, f"{last['valid']} of {last['mazes']}")
-        for name, at in found.items()
-        for steps, last in [*at["steps"].items()][-1:]
+        (name, moves[name], *(cell(each.get(name)) for each in columns.values()))
+        for name in sorted(moves, key=moves.__getitem__)
     ]
-    return table(["Test mazes", "Mean moves", "Steps", "Valid"], rows)
+    return table(["Test mazes", "Mean moves", *columns], rows)
 
 
 def method() -> Text:
