@@ -75,8 +75,8 @@ def _transformers(study: Recorded) -> Claim:
     ours = (
         f"{min(ratios):.1f}–{max(ratios):.1f}× at {MOSTLY:.0%} right, with digits aligned for them"
     )
-    claim = "Transformers reach only a few times their training length"
-    return Claim(claim, "2–3×", ours, Finding.of(*(ratio <= 3 for ratio in ratios)))
+    claim = "Transformers reach a few times their training length, and no more"
+    return Claim(claim, "2–3×", ours, Finding.of(max(ratios) >= 2, max(ratios) <= 3))
 
 
 def _further(study: Recorded) -> Claim:
