@@ -1,14 +1,17 @@
 """The chapter's paragraphs that hold recorded numbers."""
 
+from typing import Any
+
 from dfst_lib.show.page import Text
 from dfst_lib.studies.caef import records
+from dfst_lib.studies.caef.layout import PERIOD
 from dfst_lib.studies.caef.plans import rival_plan
 from dfst_lib.studies.caef.records import counts, lessons, outcome, percent, rival
 from dfst_lib.studies.caef.study import LENGTHS, PROBLEMS
-from dfst_lib.studies.caef.tables import entry
+from dfst_lib.studies.caef.tables import NOT_RUN
 
 
-def _millions(trained: dict) -> str:
+def _millions(trained: dict[str, Any]) -> str:
     return f"{sum(lesson['tokens'] for lesson in lessons(trained)) / 1e6:.3g} million tokens"
 
 
@@ -33,7 +36,12 @@ def training() -> Text:
     if any(c["problems"] < PROBLEMS and c["digits"] in LENGTHS for c in records.cells()):
         text += (
             " Scoring long operands costs far more than the training did, so some cells are only "
-            "samples so far; the same command completes them."
+            "samples, or have not run; the same command completes them."
+        )
+    if speed := outcome("cost"):
+        text += (
+            f" As an estimate, one CPU thread trains on {speed['training']:,} tokens a second, and "
+            f"scores {speed['scoring']:,}."
         )
     return Text(text)
 
@@ -64,11 +72,25 @@ def rivals() -> Text:
 
 
 def positions() -> Text:
-    return Text(
-        f"At 10 digits, CAEF scores {entry(rival('columns', 10))} with columns, and "
-        f"{entry(rival('rotary', 10))} without. With columns and no machine at all, one query "
-        f"scores {entry(rival('reversed', 100))} at 100 digits."
+    def right(name: str, digits: int, part: str = "pipeline") -> str:
+        scored = rival(name, digits)
+        return f"{records.share(scored, part):g}%" if scored else NOT_RUN
+
+    seen, unseen = records.rival_digits(), 2 * records.rival_digits()
+    text = (
+        f"With plain positions, at {seen} digits, stepping scores {right('rotary', seen)}, "
+        f"a direct answer {right('direct', seen)} and a scratchpad {right('scratchpad', seen)}. "
+        f"At {unseen} digits the input aligner scores {right('columns', unseen, 'in')} with columns and "
+        f"{right('rotary', unseen, 'in')} without, and the executor "
+        f"{right('columns', unseen, 'executor')} and {right('rotary', unseen, 'executor')}."
     )
+    if records.rival_budget() == "short":
+        text += (
+            " So columns are not enough by themselves. These runs are brief, and their operands "
+            f"are no longer than the {PERIOD} columns after which positions repeat; we have not "
+            "separated the two causes. The shipped model trained longer, on longer operands."
+        )
+    return Text(text)
 
 
 def adapters() -> Text:
@@ -85,12 +107,12 @@ def pretrained() -> Text:
     config, scored = records.records()["prompted"]["config"], outcome("prompted")
     tuned = outcome("smoke")["training"]
     first, last = tuned["add prose"]["losses"][0][1], tuned["add plain"]["losses"][-1][1]
-    parts = (counts(scored, part)[0] for part in ("in", "executor", "out"))
+    best = max(counts(scored, part)[0] for part in ("in", "executor", "out"))
     return Text(
-        f"{config['model']}, untuned, was given a description and {config['shots']} worked "
+        f"{config['model'].rpartition('/')[2]}, untuned, was given a description and {config['shots']} worked "
         f"examples for each query. On {scored['problems']} sums of {config['digits']} digits it "
-        f"scored {percent(*counts(scored))}; as input aligner, executor and output aligner it got "
-        f"{', '.join(map(str, parts))} right. It is far smaller than the models that the paper "
+        f"scored {percent(*counts(scored))}, and its best single part got {best} right. "
+        "It is far smaller than the models that the paper "
         "prompts.\n\nThe `paper` profile tunes such a model through peft instead, with the same "
         "examples and driver. We have only tried that it learns: in "
         f"{sum(stage['step'] for stage in tuned.values())} steps on the adding executor, "

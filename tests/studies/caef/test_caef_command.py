@@ -1,0 +1,120 @@
+"""`dfst caef solve`, with the shipped model, decoding freely."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dfst_lib import solve_caef
+from dfst_lib.studies.caef.model import Shape, SmallModel, save_model
+from dfst_lib.studies.caef.request import read_request
+
+
+@pytest.mark.parametrize(
+    ("problem", "answer"),
+    [
+        ("85+7", "92"),
+        ("0+0", "0"),
+        ("9" * 20 + "+1", "1" + "0" * 20),
+        ("1000-999", "1"),
+        ("7-7", "0"),
+        ("12 x 3", "36"),
+        ("12*0", "0"),
+        ("0//5", "0"),
+        ("45//15", "3"),
+        ("100>99", "True"),
+        ("31<31", "False"),
+        ("007==7", "True"),
+        ("Could you tell me what 85 − 7 is?", "78"),
+    ],
+)
+def test_answers(dfst, problem, answer):
+    assert dfst("caef", "solve", problem) == (0, answer + "\n", "")
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [
+        ("5//0", "division by zero"),
+        ("5-7", "negative difference"),
+        ("-5+7", "negative operand"),
+        ("what is -5+7", "negative operand"),
+        ("- 5+7", "negative operand"),
+        ("5*(-7)", "negative operand"),
+        ("5/2", "unknown operator '/'"),
+        ("5**2", "unknown operator"),
+        ("5>=2", "unknown operator"),
+        ("5 plus 2", "unknown operator"),
+        ("5 2", "no operator"),
+        ("1+2+3", "two numbers"),
+        ("hello", "two numbers"),
+        ("1.5+2", "whole numbers"),
+        (".5+2", "joined"),
+        ("sqrt(4+5)", "joined"),
+        ("2+3x", "joined"),
+        ("2+3²", "'^'"),
+        ("50+10%", "'%'"),
+        ("1" * 301 + "+1", "300 digits"),
+        ("1" * 20_000, "too long"),
+        ("so " * 60 + "1+1", "100 characters"),
+    ],
+)
+def test_refusals(dfst, problem, cause):
+    assert dfst("caef", "solve", problem).refused(cause)
+
+
+def test_a_request_loses_only_spaces_case_accents_and_leading_zeros():
+    assert read_request("Voilà: ０85 ×\u00a0007 = ?", 100) == "voila:85*7=?"
+
+
+@pytest.mark.parametrize("words", [("85+7", "--max-queries", 6), ("123456*654321",)])
+def test_the_budget(dfst, words):
+    outcome = dfst("caef", "solve", *words)
+    assert (outcome.status, outcome.out) == (1, "") and "budget" in outcome.err
+
+
+def test_an_untrained_model_gives_an_error_and_no_answer(dfst):
+    save_model(SmallModel(Shape()), Path("untrained"))
+    outcome = dfst("caef", "solve", "85+7", "--model", "untrained")
+    assert (outcome.status, outcome.out) == (1, "") and "malformed" in outcome.err
+
+
+def test_bad_models_and_options(dfst):
+    save_model(SmallModel(Shape(adapters=("add",))), Path("part"))
+    Path("text").write_text("1+1")
+    assert dfst("caef", "solve", "1+1", "--model", "part").refused("no adapter named router")
+    assert dfst("caef", "solve", "1+1", "--model", "text").refused("damaged")
+    assert dfst("caef", "solve", "1+1", "--model", "none").refused("no model file")
+    assert dfst("caef", "solve", "1+1", "--model", ".").refused("adapters.json")
+    assert dfst("caef", "solve", "1+1", "--max-queries", 0).refused("at least 1")
+    assert dfst("caef", "solve", "1+1", "--file", "text").refused("either")
+    assert dfst("caef", "solve", "1+1", "--budget").refused("no such option")
+
+
+def test_a_file_as_people_save_it(dfst):
+    Path("sums").write_text('My sums\r\n# easy\r\n"85+7",,\r\n\r\nIs 3 < 4?\r\n', "utf-16")
+    outcome = dfst("caef", "solve", "--file", "sums")
+    assert outcome[:2] == (0, "92\nTrue\n") and "title" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("1+1\n\n4//0", "line 3"), ("What is 4//0?\n1+1", "line 1"), ("\n", "no problems")],
+)
+def test_a_bad_file_is_refused_before_any_answer(dfst, text, cause):
+    Path("sums").write_text(text)
+    assert dfst("caef", "solve", "--file", "sums").refused(cause)
+
+
+def test_the_trace_goes_to_standard_error(dfst):
+    outcome, seen = dfst("caef", "solve", "85+7", "--trace"), []
+    assert solve_caef("85+7", watch=seen.append) + "\n" == outcome.out
+    assert len(seen) == 7 and all(query.reply in outcome.err for query in seen)
+
+
+def test_solving_needs_no_extra_and_no_expert():
+    code = "import sys, dfst_lib; dfst_lib.solve_caef('2*1'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    symbolic = {f"dfst_lib.studies.caef.{name}" for name in ("expert", "executors", "composers")}
+    assert not {"scipy", "transformers", "peft", *symbolic} & set(loaded)

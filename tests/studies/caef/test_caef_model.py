@@ -1,0 +1,153 @@
+"""The small model: its layout, its adapters, and its fast paths against their references."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dfst_lib.records.sweep import run_job
+from dfst_lib.studies.caef.decoding import reply, reply_slowly
+from dfst_lib.studies.caef.examples import examples
+from dfst_lib.studies.caef.expert import reference
+from dfst_lib.studies.caef.layout import lay_out
+from dfst_lib.studies.caef.model import LoRA, Shape, SmallModel, load_model
+from dfst_lib.studies.caef.plans import RIVALS, rival_plan
+from dfst_lib.studies.caef.scoring import margins, tally
+from dfst_lib.studies.caef.solving import SHIPPED
+from dfst_lib.studies.caef.study import jobs
+from dfst_lib.studies.caef.timing_jobs import damaged
+from dfst_lib.studies.caef.tokens import FIRST_WORD, VOCABULARY, encode_prompt, encode_query
+from dfst_lib.studies.caef.training import Lesson, hardest_first, packed, train_adapters, train_base
+
+
+def row(tokens):
+    return torch.tensor([list(tokens)])
+
+
+def columns(*query):
+    tokens = row(encode_query(*query))
+    return lay_out(tokens).column[tokens < FIRST_WORD].tolist()
+
+
+def test_only_an_aligners_prompt_is_numbered_from_the_right():
+    assert columns("add-aligner", "851+7=", "ADD q0 a:158") == [3, 2, 1, 1, 1, 2, 3]
+    assert columns("router", "851+7", "ADD 851") == [1, 2, 3, 1, 1, 2, 3]
+
+
+def test_a_command_stands_at_its_own_blocks_furthest_head():
+    tokens = row(encode_query("add", "ADD q1 a:123^4 b:7^ / move", "ADD q1 a:1^2 / drop"))
+    found = dict(zip(tokens[0].tolist(), lay_out(tokens).column[0].tolist(), strict=True))
+    assert [found[VOCABULARY.index(word)] for word in (" move", " drop", " a:")] == [4, 2, 0]
+
+
+@given(st.lists(st.integers(0, len(VOCABULARY) - 1), max_size=40), st.sampled_from([0, 1, -2]))
+def test_no_position_depends_on_what_is_not_yet_written(future, index):
+    query = reference("851+7")[index]
+    written = list(encode_query(*query[:3]))[:-4]
+    now, later = lay_out(row(written)), lay_out(row(written + future))
+    assert all(a.equal(b[:, : len(written)]) for a, b in zip(now, later, strict=True))
+
+
+@pytest.mark.parametrize("positions", ["columns", "rotary"])
+def test_queries_that_share_a_row_do_not_see_each_other(positions):
+    torch.manual_seed(0)
+    model = SmallModel(Shape(positions=positions))
+    first, second = (encode_query(*query[:3]) for query in reference("851+7")[1:3])
+    together = model(row(first + second))[:, len(first) :]
+    torch.testing.assert_close(together, model(row(second)), atol=1e-4, rtol=0)
+
+
+def test_lora_is_the_base_plus_each_rows_own_low_rank_path():
+    torch.manual_seed(0)
+    layer, x = LoRA(6, 5, count=3, rank=2), torch.randn(6, 4, 6)
+    torch.nn.init.normal_(layer.lora_out)
+    layer.active = slice(None)
+    for index, found in enumerate(layer(x)):
+        own = slice(index // 2 * 2, index // 2 * 2 + 2)
+        expected = layer.base(x[index]) + x[index] @ layer.lora_in[own].T @ layer.lora_out[own]
+        torch.testing.assert_close(found, expected)
+
+
+def test_each_stage_learns_and_leaves_the_others_weights_alone():
+    torch.manual_seed(0)
+    model = SmallModel(Shape(width=32, layers=2, heads=2, adapters=("add", "router")))
+    lesson = Lesson(20, 2, 20, digits=3, length=64, rounds=4)
+    for changes_adapters in (False, True):
+        before = {name: p.clone() for name, p in model.state_dict().items()}
+        if changes_adapters:
+            losses = train_adapters(model, lesson)["losses"]
+        else:
+            losses = train_base(model, "add+router", replace(lesson, candidates=40))["losses"]
+        changed = {name for name, p in model.state_dict().items() if not p.equal(before[name])}
+        assert changed == {name for name in before if ("lora" in name) == changes_adapters}
+        assert losses[-1][1] < 0.9 * losses[0][1]
+
+
+def test_packing_keeps_whole_examples():
+    rows, count = packed(examples("sub", 8, 0), Lesson(1, 1, 12))
+    wanted = [encode_query(*query[:3]) for query in islice(examples("sub", 8, 0), count)]
+    assert count > 12 and all(any(w in bytes(tokens) for tokens in rows) for w in wanted)
+
+
+@pytest.mark.parametrize("noise", [0, 0.4])
+def test_drafted_decoding_is_greedy_decoding_and_scoring_agrees(noise):
+    model, verdicts = damaged(load_model(SHIPPED), noise, 0), []
+    for query in reference("101-99")[::5]:
+        written = reply(model, query.adapter, query.prompt)
+        assert written == reply_slowly(model, query.adapter, query.prompt)
+        verdicts.append(written == query.reply)
+        assert verdicts[-1] == (margins(model, [query])[0] > 0)
+    assert all(verdicts) == (noise == 0)
+
+
+def test_scoring_fails_a_wrong_short_or_long_reply_and_only_its_part():
+    model, run = load_model(SHIPPED), reference("85+7")
+    for text in ("85+7=93", "85+7=9", "85+7=920"):
+        scored = tally(
+            lambda q: margins(model, q), [run, [*run[:-1], run[-1]._replace(reply=text)]]
+        )
+        assert scored["right"] == {"router": 2, "in": 2, "executor": 2, "out": 1, "pipeline": 1}
+
+
+def test_the_hardest_example_comes_first():
+    queries = list(islice(examples("add", 4, 0), 9))
+    queries[5] = queries[5]._replace(reply="ADD")
+    assert next(hardest_first(load_model(SHIPPED), queries, True)) == queries[5]
+
+
+def test_a_reply_that_never_ends_is_cut_off():
+    torch.manual_seed(0)
+    model = SmallModel(Shape(positions="rotary"))
+    written = reply(model, "add", "ADD")
+    assert written == reply_slowly(model, "add", "ADD")
+    assert len(written) > len(encode_prompt("add", "ADD"))
+
+
+@pytest.mark.parametrize("budget", ["short", "long"])
+def test_rivals_have_equal_size_and_compute(budget):
+    plans = [rival_plan(budget, name) for name in RIVALS]
+    totals = {
+        (
+            count * plan["shape"]["rank"],
+            count * plan["adapters"]["batch"],
+            plan["adapters"]["steps"],
+        )
+        for plan in plans
+        for count in [len(plan["shape"]["adapters"])]
+    }
+    assert len(totals) == 1 and all(plan["base"] == plans[0]["base"] for plan in plans)
+
+
+@pytest.mark.parametrize("name", ["quick-random-div2", "quick-rival-scratchpad"])
+def test_quick_jobs_run(name):
+    (job,) = (job for job in jobs("quick") if job.name == name)
+    plan = job.config["plan"]
+    plan = plan | {"base": [lesson | {"steps": 2} for lesson in plan["base"]]}
+    config = job.config | {"plan": plan, "cells": job.config["cells"][:1]}
+    _, record = run_job(replace(job, config=config), Path())
+    assert record["error"] is None
+    assert record["outcome"]["cells"][0]["right"]["pipeline"] == 0
