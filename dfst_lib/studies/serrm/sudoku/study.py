@@ -33,7 +33,7 @@ WEIGHTS = "model.safetensors"
 #: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
 SCALED = ("9x9 minimal",)
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
-MOST_STEPS_BEYOND_NINE = 64
+MOST_STEPS_BEYOND_NINE = 32
 Json = dict[str, Any]
 
 
