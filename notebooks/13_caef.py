@@ -107,6 +107,8 @@ Text(
 
 # %% [markdown]
 # ## Recorded: the paper's table
+#
+# The study also takes `--device cuda`, but that path has not been run on a GPU.
 
 # %% tags=["hide-input"]
 prose.training()
@@ -150,6 +152,8 @@ figures.plot_compounding()
 # seeks out the model's hardest examples.
 #
 # ### Is it the steps, or the positions?
+#
+# Equal compute is a hard test for CAEF, which spends most of its tokens on copying its state.
 
 # %% tags=["hide-input"]
 prose.rivals()

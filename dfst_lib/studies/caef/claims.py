@@ -3,14 +3,15 @@
 from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.studies.caef import records
 from dfst_lib.studies.caef.records import Scored, cell, counts, rival, share
-from dfst_lib.studies.caef.study import LOOPS
+from dfst_lib.studies.caef.study import LOOPS, PROBLEMS
 from dfst_lib.studies.caef.tables import NOT_RUN, entry
 from dfst_lib.studies.neural.intervals import wilson
 
 
 def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -> Claim:
-    """Reproduced where the paper's figure is not above our 95% interval."""
-    checks = [100 * wilson(*counts(c, part))[1] >= paper for c in scored if c]
+    """Reproduced where the paper's figure is not above our 95% interval. A sample cannot say."""
+    whole = [c for c in scored if c and c["problems"] >= PROBLEMS]
+    checks = [100 * wilson(*counts(c, part))[1] >= paper for c in whole]
     finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.NOT_RUN
     return Claim(claim, f"{paper}%", "; ".join(entry(c, part) for c in scored), finding)
 
@@ -46,12 +47,13 @@ def _prompting() -> Claim:
 def claims() -> list[Claim]:
     sums, loops = [cell("+", 100)], [cell(sign, 10, "mixed") for sign in LOOPS]
     baselines = ["direct", "scratchpad"]
+    merging = _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", "in")
     return [
         _reaches("The executor adds 100 digits", records.PAPER_ADD_EXECUTOR[100], sums, "executor"),
         _reaches("The pipeline adds 100 digits", records.PAPER_ADD_100, sums, "pipeline"),
         _reaches("It multiplies and divides 1–10 digits", records.PAPER_LOOPS, loops, "pipeline"),
         _worse("One query does worse", "weak from 10 digits", baselines, "rotary", "pipeline"),
-        _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", "in"),
+        merging._replace(ours=f"{merging.ours}; our positions do the reversing"),
         _repeats(),
         _prompting(),
     ]

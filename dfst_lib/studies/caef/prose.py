@@ -80,13 +80,14 @@ def positions() -> Text:
     text = (
         f"With plain positions, at {seen} digits, stepping scores {right('rotary', seen)}, "
         f"a direct answer {right('direct', seen)} and a scratchpad {right('scratchpad', seen)}. "
-        f"At {unseen} digits the input aligner scores {right('columns', unseen, 'in')} with columns and "
-        f"{right('rotary', unseen, 'in')} without, and the executor "
+        f"At {unseen} digits the input aligner scores {right('columns', unseen, 'in')} with "
+        f"columns and {right('rotary', unseen, 'in')} without, and the executor "
         f"{right('columns', unseen, 'executor')} and {right('rotary', unseen, 'executor')}."
     )
     if records.rival_budget() == "short":
         text += (
-            " So columns are not enough by themselves. These runs are brief, and their operands "
+            " So at this budget stepping does not pay, and columns are not enough. "
+            "These runs are brief, and their operands "
             f"are no longer than the {PERIOD} columns after which positions repeat; we have not "
             "separated the two causes. The shipped model trained longer, on longer operands."
         )
@@ -108,8 +109,9 @@ def pretrained() -> Text:
     tuned = outcome("smoke")["training"]
     first, last = tuned["add prose"]["losses"][0][1], tuned["add plain"]["losses"][-1][1]
     best = max(counts(scored, part)[0] for part in ("in", "executor", "out"))
+    name = config["model"].rpartition("/")[2]
     return Text(
-        f"{config['model'].rpartition('/')[2]}, untuned, was given a description and {config['shots']} worked "
+        f"{name}, untuned, was given a description and {config['shots']} worked "
         f"examples for each query. On {scored['problems']} sums of {config['digits']} digits it "
         f"scored {percent(*counts(scored))}, and its best single part got {best} right. "
         "It is far smaller than the models that the paper "

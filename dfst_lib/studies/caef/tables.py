@@ -130,7 +130,8 @@ def beside_the_dfst() -> Text:
     ]
     for digits in (20, 100):
         theirs = mean(row["dfst"]["seconds"] for row in records.decoded("+", digits))
-        rows.append([f"{digits}-digit sum", f"{seconds('+', digits):.2g} s", f"{theirs:.2g} s"])
+        ours = seconds("+", digits)
+        rows.append([f"{digits}-digit sum", f"{ours:.2g} s", f"{1000 * theirs:.2g} ms"])
     rows.append(["digits reached", max(reached, default=0), dfst["test"]["robust"]])
     rows.append(["proof", "none", f"{dfst['verdict']}, as a table"])
     return table(["", "CAEF", "DFST"], rows)
