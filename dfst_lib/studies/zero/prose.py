@@ -84,9 +84,7 @@ def saving(results: Results) -> Text:
     if np.isnan(found.value):
         return Text("The recorded curves cross no threshold in common, so there is no saving yet.")
     sign = "The pretrained model needed *more* examples. " * (found.value < 0)
-    rough = f"With {seeds} seeds the interval is just their range, and too narrow. " * (
-        1 < seeds < 4
-    )
+    rough = f"With {seeds} seeds the interval is too narrow to trust. " * (1 < seeds < 4)
     return Text(
         f"**Recorded: a saving of {percent(found.value, 0)}** (95% interval: {interval(found)}), "
         f"where the paper reports about 50%. {sign}{rough}All seeds share one pretrained model, "
