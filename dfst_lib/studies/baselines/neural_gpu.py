@@ -88,7 +88,8 @@ def _fused_cgru() -> Callable[..., tuple[Tensor, Tensor]]:
 
     def step(state: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
         torch._dynamo.maybe_mark_dynamic(state, 1)  # one compilation serves every length
-        return compiled(state, *rest)
+        with torch._dynamo.config.patch(suppress_errors=True):  # a faulty compiler only slows us
+            return compiled(state, *rest)
 
     return step
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -70,8 +71,8 @@ def written(task: Arithmetic, pairs: examples.Pairs, scratchpad: bool) -> Writte
     def mark(sign: str, column: int = 0) -> tuple[np.ndarray, int, int]:
         return np.full((count, 1), task.base + MARKS.index(sign)), column, 0
 
-    parts = [mark("^"), (pairs[:, 0], places, 1), mark("+", length + 1), (pairs[:, 1], places, 2)]
-    parts.append(mark("="))
+    parts: list[tuple[np.ndarray, ArrayLike, ArrayLike]] = [mark("^"), (pairs[:, 0], places, 1)]
+    parts += [mark("+", length + 1), (pairs[:, 1], places, 2), mark("=")]
     if scratchpad:
         slots = np.stack([pairs[:, 0], pairs[:, 1], digits[:, :length], carries[:, :length]], -1)
         parts += [(slots.reshape(count, -1), places.repeat(4), np.tile([3, 4, 5, 6], length))]

@@ -5,8 +5,9 @@ import papermill
 import pytest
 import torch
 
-from dfst_lib import get_task, length_generalisation
+from dfst_lib import get_task
 from dfst_lib.grid.table import Rule
+from dfst_lib.learn.generalisation import length_generalisation
 from dfst_lib.model.stepping import Follower
 from dfst_lib.records.record import PUBLISHED
 from dfst_lib.records.sweep import run_job
