@@ -51,7 +51,8 @@ def test_a_threshold_outside_the_curve_is_censored():
     *each, overall = savings(EXAMPLES, curves(0, 0), low)
     assert np.isnan([found.value for found in each]).tolist() == [False] * 3 + [True] * 2
     assert [found.censored for found in each[3:]] == pytest.approx([0.75, 1], abs=0.02)
-    assert overall.value == pytest.approx(0) and np.isnan(needed(EXAMPLES, curves(4))[0])
+    assert overall.value == pytest.approx(np.mean([found.value for found in each[:3]]))
+    assert np.isnan(needed(EXAMPLES, curves(4))[0])  # it starts above 50%
 
 
 def test_a_dip_in_the_curve_is_pooled():
