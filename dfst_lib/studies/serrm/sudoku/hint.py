@@ -1,6 +1,6 @@
 """Our short cut to training the paper's architecture: early on, show each head where to look.
 
-Left alone, the model spends thousands of updates on a plateau before it finds the boxes.
+Left alone, the model must find the rows, columns and boxes from the answers, which is slow.
 """
 
 import torch
