@@ -45,6 +45,7 @@ def test_the_paper_profile_has_the_papers_size_and_runs_on_30x30(data, monkeypat
 def test_the_full_profile_tests_one_model_at_every_size(data, monkeypatch):
     run = replace(tiny(profiles.SMALL), batch=9), Amounts(6, 10, 2, 3, (7,), 1)
     monkeypatch.setattr(profiles, "FULL", {"serrm-6": run})
+    monkeypatch.setattr(profiles, "ON_HARD", {"tested": 1, "steps": 1})
     with pytest.warns(DFSTWarning, match="paper-trial"):
         records = {r["job"]: r for r in reproduce("maze", "full", data=data)}
     assert [r["error"] for r in records.values()] == [None] * 3
