@@ -1,0 +1,208 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sudoku at sizes never seen
+#
+# **Question.** A network has seen only 9×9 Sudoku. What must be built into it, for it to solve
+# 4×4, 16×16 and 25×25?
+#
+# *Needs: no other chapter, but the `studies` extra. Runs in under a minute.*
+
+# %% tags=["parameters"]
+profile = "quick"
+model = "grouped"  # or serrm, hinted, ablated, vanilla, vanilla-augmented
+seed = 0
+steps = None  # updates; by default the profile's
+device = "cpu"
+
+# %%
+import torch
+
+from dfst_lib import solve_sudoku
+from dfst_lib.show.claims import claims_table
+from dfst_lib.show.page import Text, table
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies.serrm.sudoku import pictures, tables
+from dfst_lib.studies.serrm.sudoku.claims import claims
+from dfst_lib.studies.serrm.sudoku.data import build_corpus
+from dfst_lib.studies.serrm.sudoku.learning import learn
+from dfst_lib.studies.serrm.sudoku.network import Network
+from dfst_lib.studies.serrm.sudoku.profiles import chosen
+from dfst_lib.studies.serrm.sudoku.puzzles import generate
+from dfst_lib.studies.serrm.sudoku.reading import Puzzle
+from dfst_lib.studies.serrm.sudoku.results import Results
+from dfst_lib.studies.serrm.sudoku.scoring import accuracy, describe
+
+read = read_parameters(globals(), "profile seed steps device", own="model")
+seed, device = read.get("seed", 0), read.get("device", "cpu")
+plan, amounts = chosen(profile, model, read.get("steps"))
+
+# %% [markdown]
+# ## A state for each symbol
+#
+# A recurrent reasoning model, such as HRM or TRM, keeps a vector for each cell, and applies the same
+# two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
+# training never showed means nothing to it.
+#
+# **SE-RRM** (Freinschlag et al., 2026) keeps a vector for each *pair* of cell and symbol. All digits
+# share one embedding, which says only "this cell holds me". A block attends across the cells for each
+# symbol, with rows and columns as rotary positions, then across the symbols in each cell. No weight
+# belongs to a digit or to a cell. So one set of weights takes any size, and renaming the digits of a
+# puzzle renames the output, whatever the weights have learned:
+
+# %%
+shipped = Network.load("hinted")
+puzzle = torch.tensor(generate(9, 1, seed).grids).long()
+names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
+with torch.no_grad():
+    before, after = (next(shipped.model.unroll(grid, 1)) for grid in (puzzle, names[puzzle]))
+print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
+
+# %% [markdown]
+# It is trained by **deep supervision**. A *step* is a few passes through the blocks, and ends with a
+# loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
+# learns to improve on its own last attempt. At test time it can take as many steps as we like.
+#
+# The paper's model is never told that boxes exist. Three variants are ours, not the paper's:
+#
+# - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
+#   spans what it did in training.
+# - **Hinted** has SE-RRM's architecture, and is rescaled likewise. For the first half of its training
+#   an extra loss turns one head to each cell's row, one to its column and one to its box. So **its
+#   training is told the 9×9 boxes**, though at test time it has only the grid.
+# - **Grouped** has no positions. Each attention head is confined to a row, a column or a box:
+#   **it is told the boxes**, at every size.
+#
+# ## Live: a few seconds of training
+#
+# The generator digs cells out of a random full grid for as long as the solution stays unique. A
+# *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (**FSR**) and
+# the blank cells that are right (**GPA**). *Guess* picks any digit that the givens do not rule out.
+
+# %%
+corpus = build_corpus(amounts, ["4x4", "9x9 minimal"])
+print(f"{model}, profile {profile}, seed {seed}: {plan.recipe.steps:,} updates on 9×9 puzzles")
+network, history = learn(plan, corpus, seed, device, rounds=4, watch=None)
+
+live = {name: accuracy(network, puzzles) for name, puzzles in corpus.test.items()}
+guess = {name: describe(puzzles)["guess"]["blanks"] for name, puzzles in corpus.test.items()}
+if steps is None:
+    assert history.losses[-1][1] < 0.8 * history.losses[0][1]
+    assert model != "grouped" or live["9x9 minimal"]["gpa"] > guess["9x9 minimal"] + 0.1
+rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
+table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
+
+# %% [markdown]
+# The default run is too short to finish minimal puzzles, so from here on we use the shipped models.
+# This is Hinted, on a fresh puzzle. Givens are grey, and wrong digits orange.
+
+# %%
+(grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
+pictures.solving(shipped, grid, solution, steps=32)
+
+# %% [markdown]
+# And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
+# in the grid. The rules are used only to see whether it is valid yet.
+
+# %%
+for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
+    (answer,) = solve_sudoku([Puzzle(1, generate(side, 1, 0, blanks, "easy").grids[0])])
+    print(f"{side}×{side}, {blanks} blanks: {'valid' if answer.valid else 'not valid'}")
+    assert answer.valid
+
+# %% [markdown]
+# ## The recorded study
+#
+# The paper trains 2M weights on Sudoku-Extreme, and reports these figures, in percent. HRM's and TRM's
+# are as it quotes them. Neither its training set nor its test sets were available to us, so no figure
+# of ours is on the same puzzles.
+
+# %% tags=["hide-input"]
+tables.paper_table()
+
+# %% [markdown]
+# Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
+# relabelled. They have one seed each. They use a rotary base of 10, softmax for stablemax, and two
+# passes to a step where the paper has eighteen. The study also defines, at SE-RRM's compute, an
+# ablation with **no equivariance** (an embedding for each digit, and a head that sees them all) and the
+# **vanilla** TRM-style model, with and without permuted digits as augmentation. Those three cannot
+# take a grid above 9×9.
+#
+# The records are of the study's `small` scale, on one CPU thread, and cover only Hinted and Grouped.
+# Whatever has no record is marked *not run*: **the paper's own training, the ablation and the baselines
+# are among them**. `dfst reproduce sudoku --profile full --data data` runs what is missing, and a
+# `large` scale too. Neither `--device cuda` nor the 2M-weight `paper` profile has been run on a GPU.
+
+# %% tags=["hide-input"]
+results = Results()
+tables.costs(results)
+
+# %% [markdown]
+# Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
+# bootstrap over puzzles for GPA. *GPA, all* counts the givens too, which flatters any model that can
+# copy. Public sets are sampled evenly; `dfst download` fetches them, and names their origins.
+#
+# ### The trained size
+
+# %% tags=["hide-input"]
+nine = ["9x9 minimal", "9x9 top1465"]
+tables.set_tables(results, *nine)
+
+# %% [markdown]
+# ### Other sizes
+#
+# Attention among more tokens is flatter, so at other sizes our variants also multiply its logits by a
+# power of ln N / ln 9, and may hold the embedding at its size in training. These factors were chosen
+# on generated validation puzzles.
+
+# %% tags=["hide-input"]
+other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
+tables.set_tables(results, *other)
+
+# %% [markdown]
+# The remaining sets, as FSR / GPA on blanks. An *easy* puzzle falls to naked and hidden singles, a
+# *medium* one needs locked candidates too, and a *hard* one needs more.
+
+# %% tags=["hide-input"]
+tables.other_sets(results, nine + other)
+
+# %% [markdown]
+# ### Thinking for longer
+#
+# The weights are fixed, and only the number of steps grows. At the small scale, an answer is taken as
+# final once a step leaves it unchanged and the network gives each cell at least 90%.
+
+# %% tags=["hide-input"]
+pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
+
+# %% tags=["hide-input"]
+claims_table(claims())
+
+# %% tags=["hide-input"]
+Text(
+    "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
+    f"think for longer: Hinted solves {results.fsr('Hinted', '9x9 minimal', 1)} of minimal 9×9 "
+    f"puzzles in one step and {results.fsr('Hinted', '9x9 minimal')} in sixteen, and "
+    f"{results.fsr('Hinted', '4x4 Black-Phoenix')} of the public 4×4 set. With the rows, columns and "
+    "boxes built in, a model that has seen only 9×9 finishes large grids, of which the paper's solves "
+    f"none: Grouped's FSR on our 25×25 puzzles is {results.fsr('Grouped', '25x25')}. Unlike a "
+    "crystallised transducer, these networks are only tested, so each answer needs checking."
+)
+
+# %% [markdown]
+# **Exercise.** How much of Grouped's reach is due to the test-time factors? Take them away, and score
+# two 25×25 puzzles.
+
+# %% tags=["hide-cell"]
+grouped, large = Network.load("grouped"), generate(25, 2, seed, 260, "easy")
+networks = {"with the factors": grouped, "without": Network(grouped.model)}
+table(
+    ["Live", "GPA after 8 steps"],
+    [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
+)
