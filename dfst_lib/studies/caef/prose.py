@@ -84,12 +84,13 @@ def positions() -> Text:
         f"columns and {right('rotary', unseen, 'in')} without, and the executor "
         f"{right('columns', unseen, 'executor')} and {right('rotary', unseen, 'executor')}."
     )
+    text += f" With columns, a single query scores {right('reversed', 100)} at 100 digits."
     if records.rival_budget() == "short":
         text += (
-            " So at this budget stepping does not pay, and columns are not enough. "
-            "These runs are brief, and their operands "
-            f"are no longer than the {PERIOD} columns after which positions repeat; we have not "
-            "separated the two causes. The shipped model trained longer, on longer operands."
+            "\n\nSo at this budget it is the positions that carry a model to longer sums, and "
+            "stepping does not pay. CAEF's executor needs more than this: the shipped one trained "
+            f"longer, and on operands longer than the {PERIOD} columns after which positions "
+            "repeat. We have not separated those two causes."
         )
     return Text(text)
 

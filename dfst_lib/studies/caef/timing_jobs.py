@@ -90,7 +90,7 @@ def decoding_job(
 def cost_job(folder: Path, plan: Plan, steps: int, seed: int) -> dict[str, Any]:
     """Tokens a CPU second on one thread, in the adapters' training and in scoring 100 digits."""
     model = SmallModel(Shape(**plan["shape"]))
-    lesson = Lesson(**plan["adapters"] | {"steps": steps, "rows": 16})
+    lesson = Lesson(**plan["adapters"] | {"steps": steps, "rows": 16, "candidates": 0})
     history, _ = _timed(partial(train_adapters, model, lesson))
     queries = [q for q in cell_runs(("+", 100, "random", 1), seed)[0] if q.part == "executor"]
     _, seconds = _timed(partial(margins, model, queries))
