@@ -22,7 +22,6 @@ RIVALS = {
 }
 _ADAPTING: dict[str, Any] = {"optimizer": "adamw", "rate": 5e-4, "weight_decay": 0.0, "seed": 2}
 _POLISHING: dict[str, Any] = {"rate": 0.002, "muon_rate": 0.005, "hold": 0.1, "seed": 1}
-_GENTLE: dict[str, Any] = {"muon_rate": 0.01, "weight_decay": 0.05}
 
 
 class Budget(NamedTuple):
@@ -51,17 +50,12 @@ BUDGETS = {
         (Lesson(1000, 10, 10_000, 5, 96, weight_decay=0.05),),
         Lesson(60, 4, 240, 5, 96, **_ADAPTING),
     ),
-    "long": Budget(
-        (
-            Lesson(5000, 64, 60_000, 14, 224, floor=0.3, **_GENTLE),
-            Lesson(2000, 64, 2000, 16, 256, candidates=30_000, **_POLISHING),
-        ),
-        Lesson(800, 6, 200, 16, 256, candidates=4000, rounds=8, **_ADAPTING),
-        ("+", 20, "random", 100),
-        (Lesson(3000, 32, 30_000, 14, 224, **_GENTLE),),
-        Lesson(400, 16, 3000, 14, 224, **_ADAPTING),
-    ),
 }
+#: For the rivals alone: the shipped model needs no more than the short budget.
+BUDGETS["long"] = BUDGETS["short"]._replace(
+    rival_base=(Lesson(3000, 16, 30_000, 14, 224, muon_rate=0.01, weight_decay=0.05),),
+    rival_adapters=Lesson(200, 8, 1600, 14, 224, **_ADAPTING),
+)
 
 
 def _plan(

@@ -29,7 +29,7 @@ def training() -> Text:
         f"{len(shape['adapters'])} adapters of rank {shape['rank']} has {sizes['adapter']:,}. The "
         "base learns from all the parts' examples; then it is frozen, and each adapter learns from "
         f"its own. That took {_millions(model)} and {minutes:.0f} minutes on "
-        f"{_where(f'{records.budget()}-model')}, with operands of up to "
+        f"{_where(records.MODEL)}, with operands of up to "
         f"{records.training_digits(plan)} digits. There is one seed "
         "(`dfst reproduce caef --profile full`)."
     )
@@ -47,7 +47,7 @@ def training() -> Text:
 
 
 def agreement() -> Text:
-    rows, hurt = records.decoded(), outcome(f"damaged-{records.budget()}")["damaged"]
+    rows, hurt = records.decoded(), outcome("damaged-short")["damaged"]
     agreed = sum(row["same_run"] == row["one_pass"] for row in rows)
     return Text(
         "The tables score each right reply in one pass, which asks whether greedy decoding would "

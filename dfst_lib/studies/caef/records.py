@@ -6,12 +6,11 @@ from typing import Any
 
 from dfst_lib.records.record import Record, load_records
 from dfst_lib.studies.caef.plans import RIVALS, rival_plan
-from dfst_lib.studies.caef.solving import SHIPPED
 from dfst_lib.studies.neural.intervals import wilson
-from dfst_lib.studies.neural.weights import file_digest
 
 Scored = dict[str, Any]  #: a cell, as `measuring.score_cells` gives it
-RECORDED = ("long", "short")  #: the budgets of the `full` profile, the better first
+MODEL = "short-model"  #: the job that made the shipped model
+RECORDED = ("long", "short")  #: the rivals' budgets in the `full` profile, the better first
 
 #: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
 PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
@@ -29,18 +28,12 @@ def outcome(job: str) -> dict[str, Any]:
     return records()[job]["outcome"] if job in records() else {}
 
 
-@cache
-def budget() -> str:
-    """That of the shipped model."""
-    return next(b for b in RECORDED if outcome(f"{b}-model").get("weights") == file_digest(SHIPPED))
-
-
 def shipped() -> dict[str, Any]:
-    return outcome(f"{budget()}-model")
+    return outcome(MODEL)
 
 
 def shipped_plan() -> dict[str, Any]:
-    return records()[f"{budget()}-model"]["config"]["plan"]
+    return records()[MODEL]["config"]["plan"]
 
 
 def training_digits(plan: dict[str, Any]) -> int:
@@ -113,5 +106,5 @@ def wording_counts(group: str) -> tuple[int, int]:
 
 def decoded(operator: str | None = None, digits: int | None = None) -> list[dict[str, Any]]:
     """The problems that were decoded freely."""
-    rows = outcome(f"decoding-{budget()}")["problems"]
+    rows = outcome("decoding-short")["problems"]
     return [r for r in rows if operator in (None, r["operator"]) and digits in (None, r["digits"])]

@@ -1,4 +1,4 @@
-"""The jobs of `dfst reproduce caef`. `full` runs the study at two budgets, short and long."""
+"""The jobs of `dfst reproduce caef`. `full` trains the rivals at two budgets, short and long."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -47,22 +47,26 @@ def _sample(operator: str) -> list[Cell]:
     return [(operator, digits, "random", count) for digits, count in counts.items()]
 
 
-def _small_jobs(budget: str, device: str) -> Iterator[Job]:
-    job, plan, quick = partial(_job, device), main_plan(budget), budget == "quick"
-    yield job(f"{budget}-model", model_job, plan=plan, each=1 if quick else 15)
+def _rival_jobs(budget: str, device: str) -> Iterator[Job]:
+    job, quick = partial(_job, device), budget == "quick"
     for name, (*_, style) in RIVALS.items():
         stepwise = budget == "short" and style == "unrouted"  # where long sums are dear to score
         counts = {20: 20, 100: 2} if stepwise else {}
         sums = [("+", digits, "random", counts.get(digits, PROBLEMS)) for digits in RIVAL_LENGTHS]
         config = {"style": style, "cells": [("+", 3, "random", 2)] if quick else sums}
         yield job(f"{budget}-rival-{name}", rival_job, plan=rival_plan(budget, name), **config)
+
+
+def _small_jobs(budget: str, device: str) -> Iterator[Job]:
+    job, plan, quick = partial(_job, device), main_plan(budget), budget == "quick"
+    yield job(f"{budget}-model", model_job, plan=plan, each=1 if quick else 15)
+    yield from _rival_jobs(budget, device)
     for cell in _cells((2, 3), 2) if quick else [*_cells(), ("+", 300, "random", 2)]:
         name = f"{budget}-{cell[2]}-{OPERATORS[cell[0]].lower()}{cell[1]}"
         yield job(name, table_job, plan=plan, cells=[cell])
     if budget == "short":
         for sign, name in OPERATORS.items():
             yield job(f"short-sample-{name.lower()}", table_job, plan=plan, cells=_foretaste(sign))
-    if not quick:
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
         yield job(f"decoding-{budget}", decoding_job, plan=plan, cells=sample, noise=0.15)
         yield job(f"damaged-{budget}", decoding_job, plan=plan, cells=[], noise=0.3)
@@ -90,8 +94,8 @@ def jobs(profile: str, device: str = "cpu", model: str | None = None) -> list[Jo
     smoke = _tuning(SMALL_PRETRAINED, adapters=["add"], steps=[4, 40], rate=1e-3, batch=2, digits=2)
     return [
         *_small_jobs("short", device),
-        *_small_jobs("long", device),
-        Job(STUDY, "cost", cost_job, {"plan": main_plan("long"), "steps": 4, "seed": 0}),
+        *_rival_jobs("long", device),
+        Job(STUDY, "cost", cost_job, {"plan": main_plan("short"), "steps": 4, "seed": 0}),
         job("smoke", tuned_job, tuning=smoke, cells=[]),
         job("prompted", prompted_job, model=UNTUNED, shots=4, digits=5, problems=20),
     ]

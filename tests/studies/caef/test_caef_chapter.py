@@ -13,7 +13,7 @@ from dfst_lib.studies.neural.weights import file_digest
 
 
 def test_the_shipped_model_is_the_recorded_one():
-    for job in (f"{records.budget()}-model", f"decoding-{records.budget()}"):
+    for job in (records.MODEL, "decoding-short"):
         assert records.outcome(job)["weights"] == file_digest(SHIPPED)
     assert SHIPPED.stat().st_size < 5_000_000
 
