@@ -62,7 +62,7 @@ REPEATS = {
 _WINNERS = {
     "add2": {"neural-gpu": 0, "transformer": 1, "scratchpad": 0, "rnn": 0, "gru": 0, "softmax": 2}
     | {"rpni": 0, "edsm": 1, "two-pass": 0},
-    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 0, "gru": 0, "softmax": 0}
+    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 2, "gru": 2, "softmax": 2}
     | {"rpni": 0, "edsm": 6, "two-pass": 6},
     "mult2": {"neural-gpu": 1, "rpni": 0, "edsm": 4, "two-pass": 0},
 }
