@@ -82,7 +82,8 @@ report.gate_table(study)
 
 # %% [markdown]
 # On multiplication the Neural GPU stays under 99%, so its failures there do not count against it. The
-# controllers were run on addition alone.
+# controllers were run on addition alone; in base 10 the settings that won stop short of fitting
+# every trace, so those rows are undertrained.
 #
 # In the plot, lines are means over the seeds, and a dot marks the training length.
 
@@ -158,7 +159,8 @@ Text(
 #
 # - Our Neural GPU has a curriculum, gradient noise and parameter relaxation, the first and last on a
 #   fixed schedule, and the diagonal gates and hard units of Freivalds and Liepins. `--profile paper`
-#   has one without those two, at 20 bits, for a GPU (`--device cuda`); it is not recorded.
+#   has one without those two, at 20 bits, for `--device cuda`. It is not recorded, and no baseline
+#   has been run on a GPU.
 # - *Coupled* positions give the digits of one column one position, and mark each token's role. That
 #   builds the alignment of the digits in. Plain *rotary* positions never won a trial.
 # - The networks train with Muon unless the table says otherwise. All training sets include the
@@ -174,8 +176,8 @@ from dfst_lib.studies.baselines.claims import claims
 claims_table(claims(study))
 
 # %% [markdown]
-# **Takeaway.** Traces alone were not enough: our RNNs and GRUs fit them, and still lose their way on
-# longer inputs. What is exact is a *table* learned from traces. A DFST is one way to find that table,
+# **Takeaway.** Traces alone were not enough: on binary addition our RNNs and GRUs fit every one, and still
+# lose their way on longer inputs. What is exact is a *table* learned from traces. A DFST is one way to find that table,
 # and careful state merging, with no gradients, is another.
 #
 # **Exercise.** Two-pass merging has a threshold, `least`: a state stays apart unless some merge has
