@@ -56,7 +56,7 @@ def test_a_dfst_is_judged_as_in_the_other_chapters(add2_run):
     network = add2_run.model.network
     spoilt = type(network)(network.symbols, network.hidden)
     spoilt.load_state_dict(network.state_dict())
-    spoilt.A.data += 0.01 * torch.randn(spoilt.A.shape, generator=torch.Generator().manual_seed(0))
+    spoilt.A.data += 0.10 * torch.randn(spoilt.A.shape, generator=torch.Generator().manual_seed(0))
     for model in (network, spoilt):
         judge = scoring.follower_judge(lambda n, m=model: Follower(m.to_stack(), n), ADD2)
         passed = length_generalisation(model, ADD2, 20, jobs=1).probabilistic == 20
