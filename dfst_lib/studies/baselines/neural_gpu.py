@@ -5,7 +5,6 @@ improvements of Freivalds and Liepins (2018).
 """
 
 import math
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +19,7 @@ from torch.nn.functional import cross_entropy, dropout, linear, pad
 from dfst_lib.errors import BadInput
 from dfst_lib.studies.baselines import examples
 from dfst_lib.studies.baselines.scoring import Learned, Marks
+from dfst_lib.studies.neural.devices import can_compile
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.tasks.arithmetic import Arithmetic
@@ -82,7 +82,7 @@ def cgru(
 @cache
 def _fused_cgru() -> Callable[..., tuple[Tensor, Tensor]]:
     """The same step, fused, if there is a compiler."""
-    if not shutil.which("g++"):
+    if not can_compile("cpu"):
         return cgru
     compiled = torch.compile(cgru, dynamic=False)
 

@@ -1,8 +1,13 @@
 """Make the most of a device: bfloat16 where it is fast, and whole steps replayed on a GPU."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from shutil import which
+from sysconfig import get_path
 
 import torch
 from torch import Tensor
@@ -20,6 +25,12 @@ def mixed_precision(device: str | torch.device) -> torch.autocast:
     fast = torch.cuda.is_bf16_supported(False) if kind == "cuda" else _cpu_has_bfloat16()
     # A CUDA graph must record each cast of a weight, so none may come from the cache.
     return torch.autocast(kind, torch.bfloat16, enabled=fast, cache_enabled=kind == "cpu")
+
+
+def can_compile(device: str) -> bool:
+    """Whether `torch.compile` has its tools here. TORCHDYNAMO_DISABLE=1 turns it off anyway."""
+    tools = which("g++") and Path(get_path("include"), "Python.h").exists()
+    return bool(sys.platform == "linux" and tools and (device == "cpu" or find_spec("triton")))
 
 
 class Replayed:

@@ -1,6 +1,5 @@
 """All that decides a run on mazes or on ARC, but for its data and its seed."""
 
-import shutil
 import warnings
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -10,6 +9,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from dfst_lib.errors import DFSTWarning
+from dfst_lib.studies.neural.devices import can_compile
 from dfst_lib.studies.neural.loop import Batches, History
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import SERRM, Architecture
@@ -64,8 +64,7 @@ class Plan:
 
     def train(self, model: SERRM, batches: Batches, device: str, **options: Any) -> History:
         """`options` are those of `fit`."""
-        compiler = shutil.which("cc" if device == "cuda" else "g++")
-        compiled = bool(compiler) and self.recipe.steps >= COMPILE_FROM and not self.chunk
+        compiled = can_compile(device) and self.recipe.steps >= COMPILE_FROM and not self.chunk
         options |= {"compiled": compiled, "replay": not self.chunk}
         return train(model, batches, self.recipe, self.supervision, device=device, **options)
 

@@ -1,17 +1,13 @@
 """Train one model on 9×9 puzzles."""
 
-import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
-from shutil import which
-from sysconfig import get_path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from dfst_lib.studies.neural.devices import can_compile
 from dfst_lib.studies.neural.loop import History
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.studies.serrm.model import Architecture
@@ -39,10 +35,7 @@ class Plan:
 
 
 def worth_compiling(plan: Plan, device: str) -> bool:
-    """A long run, on a machine with the tools. Setting TORCHDYNAMO_DISABLE=1 overrules this."""
-    tools = which("g++") and Path(get_path("include"), "Python.h").exists()
-    able = sys.platform == "linux" and tools and (device == "cpu" or find_spec("triton"))
-    return bool(able) and plan.recipe.steps * plan.batch >= 5_000
+    return can_compile(device) and plan.recipe.steps * plan.batch >= 5_000
 
 
 def learn(

@@ -3,15 +3,14 @@
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET.
 """
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dfst_lib.errors import DFSTWarning
 from dfst_lib.records.sweep import Job
 from dfst_lib.studies.neural.stages import shared_stage
+from dfst_lib.studies.serrm.plan import leave_out
 from dfst_lib.studies.serrm.sudoku import costs
 from dfst_lib.studies.serrm.sudoku.data import (
     GENERATED,
@@ -101,10 +100,6 @@ def scoring_job(
     return found | describe(kept)
 
 
-def _leave_out(what: str) -> None:
-    warnings.warn(f"this run is not the complete study: it leaves out {what}", DFSTWarning, 3)
-
-
 def job_name(scale: str, model: str, puzzles: str) -> str:
     source = "public" if puzzles in PUBLIC else "generated"
     return f"{scale}-{model}-{source}-{puzzles.replace(' ', '-').lower()}"
@@ -131,7 +126,7 @@ def _model_jobs(
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
     if data is None:
-        _leave_out("the public sets (jobs *-public-*); run `dfst download`, and add --data data")
+        leave_out("the public sets (jobs *-public-*); run `dfst download`, and add --data data")
     elif Path(data).exists():  # if not, it is on a cluster's workers
         for name in PUBLIC:
             public_path(data, name)
@@ -148,5 +143,5 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}
             found.append(Job("sudoku", "paper-trial", costs.trial_job, trial, {"device": device}))
         else:
-            _leave_out("the trial of the paper's model (paper-trial), which needs --device cuda")
+            leave_out("the trial of the paper's model (paper-trial), which needs --device cuda")
     return found
