@@ -16,7 +16,7 @@ from torch import Tensor
 @cache
 def _cpu_has_bfloat16() -> bool:
     """Without these instructions bfloat16 is emulated, and far slower than float32."""
-    found = getattr(torch.cpu, "get_capabilities", dict)()
+    found: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return any(found.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 

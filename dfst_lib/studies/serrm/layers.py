@@ -60,7 +60,7 @@ class ShortAttention(Attention):
         """A third of the heads each within the rows, the columns and the boxes of a Sudoku."""
         box = isqrt(side := isqrt(z.shape[2]))
         cells = (-1, box, box, box, box)  # band, row in it, stack, column in it
-        thirds = self.qkv(z).view(*cells, 3, 3, self.qkv.out_features // 9).unbind(-2)
+        thirds = (whole := self.qkv(z)).view(*cells, 3, 3, whole.shape[-1] // 9).unbind(-2)
         parts = []
         for third, order in zip(thirds, ((1, 2, 3, 4), (3, 4, 1, 2), (1, 3, 2, 4)), strict=True):
             qkv = third.permute(0, *order, 5, 6).reshape(-1, side, 3, third.shape[-1])

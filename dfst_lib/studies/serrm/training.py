@@ -175,8 +175,8 @@ def predict(
     its cells at least that probability.
     """
     device = next(model.eval().parameters()).device
-    grids, tasks = (None if x is None else torch.as_tensor(x).to(device) for x in (grids, tasks))
-    assert grids is not None
+    grids = torch.as_tensor(grids).to(device)
+    which = None if tasks is None else torch.as_tensor(tasks).to(device)
     count, cells = symbols or model.shape.symbols, grids.shape[1:].numel()
     fitting = TOKENS_AT_ONCE[device.type] // (count * cells)
     at_once = max(min(fitting, MOST_SEQUENCES // (cells + model.shape.prefix)), 1)
@@ -184,7 +184,7 @@ def predict(
     with mixed_precision(device):
         for start in range(0, len(grids), at_once):
             part = slice(start, start + at_once)
-            some = None if tasks is None else tasks[part]
+            some = None if which is None else which[part]
             embedded = model.embed(grids[part], some, symbols) * adjust.strength
             unrolled = _answers(model, grids[part], embedded, among, adjust, settle)
             for step, answers in enumerate(islice(unrolled, max(steps)), 1):

@@ -97,7 +97,7 @@ def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
     cells = [cell for line in lines for cell in line.cells]
     size = isqrt(len(cells))
     values, symbols = _values(cells, size)
-    box, seen = isqrt(size), set()
+    box, seen = isqrt(size), set[tuple[str, int, int]]()
     for index in np.flatnonzero(values).tolist():
         (row, column), value = divmod(index, size), int(values[index])
         units = {("row", row), ("column", column), ("box", row // box * box + column // box)}
