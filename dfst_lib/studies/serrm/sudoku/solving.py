@@ -13,7 +13,7 @@ from dfst_lib.studies.serrm.sudoku.network import Network
 from dfst_lib.studies.serrm.sudoku.reading import SYMBOLS, Puzzle, read_puzzles
 
 #: By side. At 9×9 they keep a puzzle that is not solved within half a second.
-DEFAULT_STEPS = {4: 32, 9: 32, 16: 64, 25: 64}
+DEFAULT_STEPS = {4: 20, 9: 20, 16: 64, 25: 64}
 
 
 @dataclass(frozen=True)
