@@ -40,6 +40,7 @@ def plot_costs() -> Picture:
         queries, times = drawn.axes
         for sign in ("+", "-", ">", "*", "//"):
             cells = [c for digits in LENGTHS if (c := records.cell(sign, digits))]
+            cells = [c for c in cells if c["problems"] >= 10]  # fewer give no useful mean
             counts = [c["queries"] / c["problems"] for c in cells]
             queries.loglog([c["digits"] for c in cells], counts, "o-", label=sign)
             lengths = sorted({row["digits"] for row in records.decoded(sign) if row["right"]})
