@@ -191,7 +191,8 @@ Text(
     f"puzzles in one step and {results.fsr('Hinted', '9x9 minimal')} in sixteen, and "
     f"{results.fsr('Hinted', '4x4 Black-Phoenix')} of the public 4×4 set. With the rows, columns and "
     "boxes built in, a model that has seen only 9×9 finishes large grids, of which the paper's solves "
-    f"none: Grouped's FSR on our 25×25 puzzles is {results.fsr('Grouped', '25x25')}. Unlike a "
+    f"none: Grouped's FSR on our 25×25 puzzles is {results.fsr('Grouped', '25x25')}, and on "
+    f"goomii17's much emptier 16×16 ones {results.fsr('Grouped', '16x16 goomii17')}. Unlike a "
     "crystallised transducer, these networks are only tested, so each answer needs checking."
 )
 
