@@ -13,7 +13,7 @@ from dfst_lib.studies.caef.model import Shape, SmallModel, load_model, save_mode
 from dfst_lib.studies.caef.notation import OPERATORS
 from dfst_lib.studies.caef.scoring import margins, tally
 from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
-from dfst_lib.studies.neural.stages import shared_stage
+from dfst_lib.studies.neural.stages import shared_stage, shipped_stage
 
 WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 #: All that decides a model: the fields of its "shape", the base's "mixture", the fields of each
@@ -93,7 +93,8 @@ def model_job(
 def table_job(
     folder: Path, plan: Plan, cells: list[Cell], seed: int, device: str = "cpu"
 ) -> dict[str, Any]:
-    path, outcome = trained(folder, plan, device)
+    shipped = shipped_stage(folder, "caef", plan, {"plan": plan})
+    path, outcome = shipped or trained(folder, plan, device)
     score = partial(margins, load_model(path).to(device))
     return {"weights": outcome["weights"], "cells": score_cells(score, cells, seed)}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dfst_lib.records.sweep import Job
-from dfst_lib.studies.neural.stages import shared_stage
+from dfst_lib.studies.neural.stages import shared_stage, shipped_stage
 from dfst_lib.studies.serrm.plan import leave_out
 from dfst_lib.studies.serrm.sudoku import costs
 from dfst_lib.studies.serrm.sudoku.data import (
@@ -82,7 +82,8 @@ def scoring_job(
     **config: Any,
 ) -> Json:
     """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
-    weights, training = trained(folder, config, device)
+    shipped = shipped_stage(folder, "sudoku", config, config)
+    weights, training = shipped or trained(folder, config, device)
     corpus = stored_corpus(folder, Amounts(**config["amounts"]))
     if data is None:
         chosen = kept = corpus.test[puzzles].take(slice(count))

@@ -1,0 +1,41 @@
+"""A fresh checkout adds scores to a published model without training it again."""
+
+from pathlib import Path
+
+import pytest
+
+from dfst_lib.records.record import PUBLISHED, read_record
+from dfst_lib.studies.caef import small_jobs
+from dfst_lib.studies.registry import study_jobs
+from dfst_lib.studies.serrm.sudoku import study as sudoku
+
+
+class Found(Exception):
+    pass
+
+
+def job_named(study, name):
+    return next(job for job in study_jobs(study, "full") if job.name == name)
+
+
+def test_caef_scores_its_shipped_model(monkeypatch):
+    job = job_named("caef", "short-random-equal5")
+    monkeypatch.delattr(small_jobs, "trained")
+    outcome = job.function(Path("fresh/job"), **job.config | {"cells": [("==", 5, "random", 2)]})
+    assert outcome["weights"] == read_record(job.path(PUBLISHED))["outcome"]["weights"]
+
+
+@pytest.mark.filterwarnings("ignore::dfst_lib.DFSTWarning")
+@pytest.mark.parametrize(
+    ("model", "next_step"), [("hinted", "stored_corpus"), ("serrm", "trained")]
+)
+def test_sudoku_trains_only_a_model_that_is_not_shipped(model, next_step, monkeypatch):
+    for name in ("trained", "stored_corpus"):
+
+        def stop(*_, name=name):
+            raise Found(name)
+
+        monkeypatch.setattr(sudoku, name, stop)
+    job = job_named("sudoku", f"small-{model}-generated-4x4")
+    with pytest.raises(Found, match=next_step):
+        job.function(Path("fresh/job"), **job.config, **job.where)
