@@ -41,12 +41,20 @@ class LoRA(nn.Module):
         #: The rows of a batch are shared out equally, in order, between these adapters.
         self.active: slice | None = None
 
+    def _adapted(self) -> Float[Tensor, "adapter inputs outputs"]:
+        down = self.lora_in.unflatten(0, (-1, self.rank))[self.active]
+        up = self.lora_out.unflatten(0, (-1, self.rank))[self.active]
+        return torch.baddbmm(self.base.weight.T, down.mT, up)
+
+    def merged(self) -> Float[Tensor, "outputs inputs"]:
+        """The matrix in force while at most one adapter is active."""
+        matrix = self.base.weight if self.active is None else self._adapted()[0].T
+        return matrix.detach().contiguous()
+
     def forward(self, x: Tensor) -> Tensor:
         if self.active is None:
             return self.base(x)
-        down = self.lora_in.unflatten(0, (-1, self.rank))[self.active]
-        up = self.lora_out.unflatten(0, (-1, self.rank))[self.active]
-        weights = torch.baddbmm(self.base.weight.T, down.mT, up)
+        weights = self._adapted()
         return x.reshape(len(weights), -1, x.shape[-1]).bmm(weights).view(*x.shape[:-1], -1)
 
 
@@ -80,6 +88,13 @@ class SmallModel(nn.Module):
         """Swap to one adapter."""
         self.activate(slice(self.slots[adapter], self.slots[adapter] + 1))
 
+    def embedded(self, tokens: Tensor, layout: Layout, start: int = 0) -> Tensor:
+        x = self.embed(tokens[:, start:])
+        if self.shape.positions == "columns":
+            x = x + self.embed_label(layout.label[:, start:])
+            x = x + self.embed_line(layout.line[:, start:])
+        return x
+
     def forward(
         self,
         tokens: Int[Tensor, "row token"],
@@ -89,10 +104,8 @@ class SmallModel(nn.Module):
         """The logits after each token that is not yet in the caches."""
         layout, columns = layout or lay_out(tokens), self.shape.positions == "columns"
         start = caches[0][0].shape[-2] if caches and caches[0] else 0
-        x = self.embed(tokens[:, start:])
+        x = self.embedded(tokens, layout, start)
         if columns:
-            x = x + self.embed_label(layout.label[:, start:])
-            x = x + self.embed_line(layout.line[:, start:])
             angles = (layout.column[:, None, start:, None] % PERIOD) * self.turns
         else:
             places = torch.arange(start, tokens.shape[1], device=tokens.device)

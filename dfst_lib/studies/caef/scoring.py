@@ -20,6 +20,7 @@ from dfst_lib.studies.caef.tokens import encode_query
 #: For each of one adapter's queries, the least lead of a right token's logit over the others.
 Margins = Callable[[Sequence[Query]], np.ndarray]
 BATCH_TOKENS = {"cpu": 2**12, "cuda": 2**18}
+WINDOWED_FROM = 2**18  # tokens in all; fewer do not repay compiling that kernel
 # All but cuDNN's, which plans afresh for every shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -35,14 +36,33 @@ def margins(model: SmallModel, queries: Sequence[Query], adapted: bool = True) -
     """The small model's `Margins`; without `adapted`, those of its base alone."""
     model.use(queries[0].adapter) if adapted else model.activate(None)
     device, encoded = model.turns.device, [encode_query(*query[:3]) for query in queries]
-    sizes = np.array([len(tokens) for tokens in encoded])
+    windowed = device.type == "cpu" and model.shape.positions == "columns"
+    if windowed and sum(map(len, encoded)) >= WINDOWED_FROM:
+        return _windowed_margins(model, encoded)
+    return _dense_margins(model, encoded)
+
+
+def _windowed_margins(model: SmallModel, encoded: Sequence[bytes]) -> np.ndarray:
+    from dfst_lib.studies.caef.windowed import Windowed
+
+    network, found = Windowed(model), []
+    for query in encoded:
+        tokens = torch.frombuffer(bytearray(query), dtype=torch.uint8).long()[None]
+        layout = lay_out(tokens)
+        targets = tokens.roll(-1, 1)[layout.scored]
+        found.append(lead(network.scored_logits(tokens, layout), targets).min().item())
+    return np.array(found, dtype=np.float32)
+
+
+def _dense_margins(model: SmallModel, encoded: Sequence[bytes]) -> np.ndarray:
+    device, sizes = model.turns.device, np.array([len(tokens) for tokens in encoded])
     order = np.argsort(-sizes, kind="stable")
     stream = torch.frombuffer(bytearray().join(encoded), dtype=torch.uint8).to(device)
     starts, lengths = (
         torch.from_numpy(x[order]).to(device) for x in (sizes.cumsum() - sizes, sizes)
     )
-    found, done = torch.empty(len(queries), device=device), 0
-    while done < len(queries):
+    found, done = torch.empty(len(encoded), device=device), 0
+    while done < len(encoded):
         places = torch.arange(-(-sizes[order[done]] // 8) * 8, device=device)
         rows = slice(done, done + max(BATCH_TOKENS[device.type] // len(places), 1))
         tokens = stream[(starts[rows, None] + places).clamp(max=len(stream) - 1)].long()

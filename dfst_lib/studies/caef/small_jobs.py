@@ -68,6 +68,11 @@ def trained(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[s
     return place / WEIGHTS, outcome
 
 
+def scored_model(folder: Path, plan: Plan, device: str = "cpu") -> tuple[Path, dict[str, Any]]:
+    """As `trained`, but the shipped model will do, if it is the planned one."""
+    return shipped_stage(folder, "caef", plan, {"plan": plan}) or trained(folder, plan, device)
+
+
 def model_job(
     folder: Path, plan: Plan, each: int, seed: int, device: str = "cpu"
 ) -> dict[str, Any]:
@@ -93,8 +98,7 @@ def model_job(
 def table_job(
     folder: Path, plan: Plan, cells: list[Cell], seed: int, device: str = "cpu"
 ) -> dict[str, Any]:
-    shipped = shipped_stage(folder, "caef", plan, {"plan": plan})
-    path, outcome = shipped or trained(folder, plan, device)
+    path, outcome = scored_model(folder, plan, device)
     score = partial(margins, load_model(path).to(device))
     return {"weights": outcome["weights"], "cells": score_cells(score, cells, seed)}
 

@@ -16,6 +16,7 @@ from dfst_lib.studies.caef.timing_jobs import cost_job, decoding_job
 
 STUDY = "caef"
 LENGTHS, RIVAL_LENGTHS, PROBLEMS = (5, 10, 50, 100), (5, 10, 20, 100), 200
+LONG_REPEATS = 40  # problems in a cell of 100 repeated digits
 LOOPS = ("*", "//")
 PAPER_MODEL, SMALL_PRETRAINED = "meta-llama/Llama-3.1-8B", "HuggingFaceTB/SmolLM2-135M"
 UNTUNED = f"{SMALL_PRETRAINED}-Instruct"
@@ -29,16 +30,10 @@ def _cells(lengths: tuple[int, ...] = LENGTHS, count: int = PROBLEMS) -> list[Ce
     """The paper's table, its range of lengths for the loops, and repeated digits."""
     cells = [(sign, digits, "random", count) for digits in lengths for sign in OPERATORS]
     cells += [(sign, lengths[1], "mixed", count) for sign in LOOPS]
-    cells += [(sign, digits, "repeated", count) for digits in lengths[1::2] for sign in OPERATORS]
+    for digits in lengths[1::2]:
+        repeats = count if digits < 100 else LONG_REPEATS
+        cells += [(sign, digits, "repeated", repeats) for sign in OPERATORS]
     return sorted(cells, key=lambda cell: cell[1])
-
-
-def _foretaste(operator: str) -> list[Cell]:
-    """The first few problems of the cells that are dearest to score."""
-    if operator in LOOPS:
-        return [(operator, 50, "random", 3), (operator, 100, "random", 1)]
-    sizes = ((50, "random", 20), (100, "random", 10), (100, "repeated", 5))
-    return [(operator, *size) for size in sizes]
 
 
 def _sample(operator: str) -> list[Cell]:
@@ -65,8 +60,6 @@ def _small_jobs(budget: str, device: str) -> Iterator[Job]:
         name = f"{budget}-{cell[2]}-{OPERATORS[cell[0]].lower()}{cell[1]}"
         yield job(name, table_job, plan=plan, cells=[cell])
     if budget == "short":
-        for sign, name in OPERATORS.items():
-            yield job(f"short-sample-{name.lower()}", table_job, plan=plan, cells=_foretaste(sign))
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
         yield job(f"decoding-{budget}", decoding_job, plan=plan, cells=sample, noise=0.15)
         yield job(f"damaged-{budget}", decoding_job, plan=plan, cells=[], noise=0.3)

@@ -18,7 +18,7 @@ from dfst_lib.studies.caef.expert import reference
 from dfst_lib.studies.caef.measuring import Cell, cell_problems, cell_runs
 from dfst_lib.studies.caef.model import Shape, SmallModel, load_model
 from dfst_lib.studies.caef.scoring import margins, run_margins
-from dfst_lib.studies.caef.small_jobs import Plan, trained
+from dfst_lib.studies.caef.small_jobs import Plan, scored_model
 from dfst_lib.studies.caef.tokens import encode_query
 from dfst_lib.studies.caef.training import Lesson, train_adapters
 
@@ -72,7 +72,7 @@ def decoding_job(
     A model that is always right cannot show that the two scorings fail together, so a damaged copy
     is scored as well. `device` is only for training, if that is not yet done.
     """
-    path, outcome = trained(folder, plan, device)
+    path, outcome = scored_model(folder, plan, device)
     model, rows = load_model(path), []
     dfst = partial(solve, model=load_dfst("add10"))
     dfst("1+1")  # compiles its kernels
@@ -92,7 +92,9 @@ def cost_job(folder: Path, plan: Plan, steps: int, seed: int) -> dict[str, Any]:
     model = SmallModel(Shape(**plan["shape"]))
     lesson = Lesson(**plan["adapters"] | {"steps": steps, "rows": 16, "candidates": 0})
     history, _ = _timed(partial(train_adapters, model, lesson))
-    queries = [q for q in cell_runs(("+", 100, "random", 1), seed)[0] if q.part == "executor"]
+    runs = cell_runs(("+", 100, "random", 10), seed)
+    queries = [query for run in runs for query in run if query.part == "executor"]
+    margins(model, queries)  # compiles the kernel
     _, seconds = _timed(partial(margins, model, queries))
     return {
         "training": round(history["tokens"] / history["seconds"]),

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dfst_lib.records.sweep import run_job
+from dfst_lib.studies.caef import scoring
 from dfst_lib.studies.caef.decoding import reply, reply_slowly
 from dfst_lib.studies.caef.examples import examples
 from dfst_lib.studies.caef.expert import reference
@@ -102,6 +103,20 @@ def test_drafted_decoding_is_greedy_decoding_and_scoring_agrees(noise):
         verdicts.append(written == query.reply)
         assert verdicts[-1] == (margins(model, [query])[0] > 0)
     assert all(verdicts) == (noise == 0)
+
+
+@pytest.mark.parametrize(("noise", "adapted"), [(0, True), (0.4, True), (0, False)])
+def test_the_windowed_kernel_scores_as_dense_attention_does(noise, adapted, monkeypatch):
+    model = damaged(load_model(SHIPPED), noise, 0)
+    queries = [*reference("9" * 37 + "-1234")[::9], *reference("17//8")[::4]]
+
+    def score():
+        return [margins(model, [query], adapted)[0] for query in queries]
+
+    dense = score()
+    monkeypatch.setattr(scoring, "WINDOWED_FROM", 0)
+    monkeypatch.delattr(scoring, "_dense_margins")
+    assert score() == pytest.approx(dense, abs=2e-3)
 
 
 def test_scoring_fails_a_wrong_short_or_long_reply_and_only_its_part():
