@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -28,16 +28,29 @@ def _last_checkpoint(folder: Path, trainer: Trainer) -> tuple[Snapshot, Progress
     return snapshot, progress
 
 
+def _rounds(
+    trainer: Trainer, snapshot: Snapshot, good_enough: Callable[[DFST], bool]
+) -> Iterator[Snapshot]:
+    config, symbols = trainer.config, trainer.data.symbols
+    for cycle in range(max(-(-snapshot.step // config.steps), 1), config.cycles + 1):
+        for after in trainer.run(snapshot, cycle):
+            yield (snapshot := after)
+        if cycle < config.cycles and good_enough(snapshot.model(symbols)):
+            return
+
+
 def fit(
     folder: Path,
     trainer: Trainer,
     measure: Callable[[DFST], Generalisation | None],
     curve_points: int,
     show: bool,
+    good_enough: Callable[[DFST], bool] = lambda _: True,
 ) -> Snapshot:
     """Train from the folder's checkpoint, if it has one, to the end; then write the history.
 
-    At `curve_points` evenly spaced steps `measure` gives the RLG.
+    At `curve_points` evenly spaced steps of each cycle `measure` gives the RLG. A network that is
+    `good_enough` at the end of a cycle is spared the rest.
     """
     snapshot, progress = _last_checkpoint(folder, trainer)
     steps, saved_at = trainer.config.steps, -CHECKPOINT_SECONDS
@@ -45,8 +58,9 @@ def fit(
         show, desc="training", total=steps, initial=snapshot.step, unit="step"
     ) as bar:
         started = time.thread_time()
-        for after in trainer.run(snapshot):
+        for after in _rounds(trainer, snapshot, good_enough):
             progress.cpu_seconds += time.thread_time() - started
+            bar.total = max(-(-after.step // steps), 1) * steps
             if after.step == snapshot.step:
                 message = (
                     f"training diverged after step {after.step:,}; going back, at half the rate"

@@ -41,7 +41,14 @@ def prepare_run(
         say(f"never exercised, so not learnable: {data.coverage.describe_missing()}")
     settings = dict(chosen)
     hidden = settings.pop("hidden", None) or choose_width(task, data, say)
-    return Trainer(configure(task, data, hidden, **settings), data)
+    config = configure(task, data, hidden, **settings)
+    if config.cycles > 1 and not (
+        task and task.can_sample and config.goal <= task.max_network_size
+    ):
+        raise BadInput(
+            f"cycles need a task that can draw validation inputs of size {config.goal:,}"
+        )
+    return Trainer(config, data)
 
 
 def start_run(out: PathLike | None, task: Task | None, trainer: Trainer) -> Path:

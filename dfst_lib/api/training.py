@@ -20,7 +20,7 @@ from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation
+from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation, reaches
 from dfst_lib.learn.trainer import one_fast_thread, require_device
 from dfst_lib.model.dfst import DFST
 from dfst_lib.records import run_folder as runs
@@ -47,10 +47,15 @@ class TrainResult:
     def folder(self) -> Path:
         return self.model.folder
 
+    @property
+    def steps(self) -> int:
+        """Those that were taken, in all cycles."""
+        return self.history["losses"][-1][0]
+
     def __str__(self) -> str:
         network, seconds = self.model.network, self.history["cpu_seconds"]
         lines = [
-            f"trained: {network.parameter_count:,} parameters, {self.config.steps:,} steps, "
+            f"trained: {network.parameter_count:,} parameters, {self.steps:,} steps, "
             f"{seconds:.1f} CPU-seconds; {self.wrong_steps:,} training steps wrong",
             f"saved: {self.folder}",
         ]
@@ -152,9 +157,13 @@ def train(
         options = "validation", jobs, show, trainer.config.device
         return length_generalisation(network, teacher, eval_digits, *options)
 
+    def good_enough(network: DFST) -> bool:
+        config = trainer.config
+        return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
+
     if not (folder / runs.WEIGHTS).exists():
         say(f"training at width {trainer.config.hidden} in {folder}")
-        snapshot = fit(folder, trainer, validate, curve_points, progress)
+        snapshot = fit(folder, trainer, validate, curve_points, progress, good_enough)
         runs.write_network(folder, snapshot.model(data.symbols))
     (folder / runs.CHECKPOINT).unlink(missing_ok=True)
 

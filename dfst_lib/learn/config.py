@@ -26,12 +26,14 @@ RANGES = {
     "floor": (1e-9, 1),
     "curriculum": (0, 1),
     "refresh": (1, 10**6),
+    "cycles": (1, 100),
+    "goal": (1, 10**6),
 }
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """With the traces, this decides the trained weights. `recipes.configure` fills it in."""
+    """With the task and traces, this decides the weights. `recipes.configure` fills it in."""
 
     recipe: str
     seed: int
@@ -50,6 +52,8 @@ class TrainConfig:
     curriculum: float = 0.0  #: the share of the steps over which longer traces are let in
     refresh: int = 100  #: steps between SOAP's changes of basis
     device: str = "cpu"
+    cycles: int = 1  #: the most times that the schedule is run, each from the last one's weights
+    goal: int = 500  #: no further cycle starts once validation inputs of this size are all right
 
     def __post_init__(self) -> None:
         for field in fields(self):

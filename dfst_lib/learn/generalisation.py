@@ -94,6 +94,11 @@ def sizes_up_to(cap: int) -> list[int]:
     return [size for size in (*LADDER, *doubled) if size < cap] + [cap]
 
 
+def _random_inputs(task: Task, size: int, split: str) -> list[str]:
+    rng = np.random.default_rng([SPLITS.index(split), 2, size])
+    return [task.sample(rng, size) for _ in range(RANDOM_INPUTS)]
+
+
 def _follow(
     start: Callable[[int], Any], task: Task, expert: AgentTable, inputs: Sequence[str], stop: Event
 ) -> Mistake | None:
@@ -147,6 +152,17 @@ def find_mistake(
             stop.set()
 
 
+def reaches(
+    model: DFST, task: Task, size: int, jobs: int | None = None, device: str = "cpu"
+) -> bool:
+    """Whether it is right on the validation inputs of one size, random and hard.
+
+    At a size that is not on the `LADDER`, the test has none of them.
+    """
+    inputs = [*_random_inputs(task, size, "validation"), *task.hard_inputs(size)]
+    return find_mistake(model, task, inputs, jobs, device) is None
+
+
 def length_generalisation(
     model: DFST,
     task: Task,
@@ -170,8 +186,7 @@ def length_generalisation(
     ) as bar:
         for size in sizes:
             bar.set_postfix(size=size, refresh=False)
-            rng = np.random.default_rng([SPLITS.index(split), 2, size])
-            inputs = [task.sample(rng, size) for _ in range(RANDOM_INPUTS)]
+            inputs = _random_inputs(task, size, split)
             if found := find_mistake(model, task, inputs, jobs, device):
                 mistake = mistake or found
                 break

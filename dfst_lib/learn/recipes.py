@@ -20,7 +20,8 @@ TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("add10", "fast"): {"rate": 0.004, "batch": 32, "steps": 25_000},
     ("add10", "long"): {"rate": 0.004, "batch": 32, "steps": 400_000},
     ("mult2", "fast"): {"rate": 0.01, "batch": 8, "steps": 30_000},
-    ("mult2", "long"): {"rate": 0.004, "batch": 8, "steps": 400_000, "hold": 0.4, "floor": 1e-3},
+    ("mult2", "long"): {"rate": 0.004, "batch": 8, "steps": 400_000, "hold": 0.4, "floor": 1e-3}
+    | {"cycles": 4},  # some seeds fit the traces, yet keep a mode that grows on long inputs
     # Too short to recover from a wild start, so calmer: it fits the traces, which a proof needs.
     ("mult10", "fast"): {"rate": 0.001, "batch": 16, "steps": 20_000, "momentum": 0.9}
     | {"hold": 0.3, "floor": 0.01, "curriculum": 0.2, "refresh": 100},
@@ -66,5 +67,7 @@ def configure(task: Task | None, data: Dataset, hidden: int, **chosen: Any) -> T
     recipe = str(checked("recipe", chosen.get("recipe", "fast")))
     settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
     size = min(task.train_size, 1000) if task else 1
+    if "steps" in chosen or not (task and task.can_sample):  # chosen steps are all the training
+        settings.pop("cycles", None)
     config = TrainConfig(recipe, 0, len(data.traces), size, hidden, **settings)
     return replace(config, **chosen)

@@ -43,7 +43,8 @@ class Snapshot:
 
 
 def rates(config: TrainConfig, steps: np.ndarray) -> np.ndarray:
-    """The learning rate at each of `steps`."""
+    """The learning rate at each of `steps`. Every cycle has the same schedule."""
+    steps = steps % config.steps
     done = steps / config.steps
     if config.schedule == "cosine":
         return config.rate * (1 + np.cos(np.pi * done)) / 2
@@ -112,7 +113,8 @@ class Trainer:
         for name, tensor in self.optimizer.state.items():
             tensor.copy_(before.tensors[name])
         count = min(max(self.config.steps // ROUNDS, 10), LONGEST_ROUND)
-        steps = np.arange(before.step, min(before.step + count, self.config.steps))
+        left = self.config.steps - before.step % self.config.steps  # in this cycle
+        steps = before.step + np.arange(min(count, left))
         schedule = rates(self.config, steps) / 2 ** len(before.backoffs)
         losses = []
         for step, rate, picks in zip(
@@ -130,10 +132,13 @@ class Trainer:
         entry = step + 1, float(np.median(losses))
         return Snapshot(step + 1, tensors, (*before.losses, entry), before.backoffs)
 
-    def run(self, snapshot: Snapshot | None = None) -> Iterator[Snapshot]:
-        """Yield a snapshot after each round. A round that diverges is redone at half the rate."""
+    def run(self, snapshot: Snapshot | None = None, cycle: int = 1) -> Iterator[Snapshot]:
+        """Yield a snapshot after each round, up to the end of that cycle.
+
+        A round that diverges is redone at half the rate.
+        """
         snapshot = snapshot or self.start
-        while snapshot.step < self.config.steps:
+        while snapshot.step < cycle * self.config.steps:
             with one_fast_thread():
                 after = self._round(snapshot)
             if after is None and len(snapshot.backoffs) == MAX_BACKOFFS:

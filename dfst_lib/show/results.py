@@ -54,10 +54,10 @@ def share_proved(records: Sequence[Record], detail: bool = True) -> str:
     return f"{verdicts.count('proved')} of {len(records)}{note}"
 
 
-def span(values: Iterable[int]) -> str:
+def span(values: Iterable[int], form: str = "") -> str:
     """The least and the greatest, as in 18–19."""
     ordered = sorted(set(values))
-    return "–".join(map(str, ordered[:1] + ordered[1:][-1:]))
+    return "–".join(format(value, form) for value in ordered[:1] + ordered[1:][-1:])
 
 
 def duration(seconds: float) -> str:
@@ -80,7 +80,7 @@ def _task_rows(task: str) -> Iterator[list[object]]:
         if not outcomes(records):
             yield [name, "failed" if records else "not run", None, None, None, None]
             continue
-        steps = outcomes(records)[0]["settings"]["steps"]
+        steps = span((outcome["losses"][-1][0] for outcome in outcomes(records)), ",")
         lengths = each_seed(records, "probabilistic"), each_seed(records)
         yield [name, steps, cpu_time(records, "training"), *lengths, share_proved(records)]
 

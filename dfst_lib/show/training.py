@@ -38,7 +38,7 @@ def describe_run(run: TrainResult) -> Text:
     found, crystal = run.generalisation, run.exact and run.exact.table
     capped = " (the cap)" if found and found.robust == found.eval_digits else ""
     rows = {
-        "Training": f"{run.config.steps:,} steps in {run.history['cpu_seconds']:.1f} CPU-seconds",
+        "Training": f"{run.steps:,} steps in {run.history['cpu_seconds']:.1f} CPU-seconds",
         "Last loss": f"{run.history['losses'][-1][1]:.1e}",
         "Training steps that it gets wrong": run.wrong_steps,
         "RLG on validation inputs": found and f"{found.robust:,}{capped}",

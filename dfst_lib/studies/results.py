@@ -12,8 +12,13 @@ SEEDS = {
 }
 
 
+#: The paper's 3,000,000 steps on mult10 would take about five CPU-hours. In the `full` profile its
+#: recipe gets about the time that our long one takes, with the cosine fitted to that.
+MULT10_PAPER_STEPS = 500_000
+
+
 def jobs(profile: str) -> list[Job]:
-    """`paper` runs the paper's recipe alone."""
+    """`paper` runs the paper's recipe alone, and in full."""
     found = []
     for recipe in ("paper",) if profile == "paper" else SEEDS:
         if profile == "quick":
@@ -22,5 +27,7 @@ def jobs(profile: str) -> list[Job]:
             continue
         for task, seeds in SEEDS[recipe].items():
             caps = {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
+            if (profile, recipe, task) == ("full", "paper", "mult10"):
+                caps["steps"] = MULT10_PAPER_STEPS
             found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
     return found

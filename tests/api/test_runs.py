@@ -71,6 +71,34 @@ def test_a_killed_run_opens_and_resumes_to_the_same_weights(how, dfst):
     assert weights("killed") == weights("whole")
 
 
+def test_a_further_cycle_runs_only_while_validation_fails():
+    once = train("add2", "once", **SHORT)
+    assert train("add2", "met", cycles=3, goal=1, **SHORT).steps == once.steps == 1500
+    assert weights("met") == weights("once")
+    thrice = train("add2", "unmet", cycles=3, goal=3000, **SHORT | {"steps": 205})
+    assert thrice.steps == 615 and "615 steps" in str(thrice)
+    with pytest.raises(dfst_lib.BadInput, match="cycles need a task"):
+        train(traces="once/traces.jsonl", cycles=2, hidden=12)
+
+
+@pytest.mark.parametrize("fatal", [19, 20, 25])  # around the end of the first cycle
+def test_cycles_resume_to_the_same_weights(fatal, monkeypatch):
+    options, write = SHORT | {"steps": 200, "cycles": 2}, fitting.write_checkpoint
+    train("add2", "whole", **options)
+
+    def write_and_stop(folder, snapshot, progress):
+        write(folder, snapshot, progress)
+        if snapshot.step == 10 * fatal:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(fitting, "write_checkpoint", write_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train("add2", "stopped", **options)
+    assert train("add2", "stopped", resume=True, **options).steps == 400
+    assert weights("stopped") == weights("whole")
+
+
 def test_a_full_disk_at_any_write_loses_nothing(monkeypatch):
     monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 10**12)
     options, writes = SHORT | {"prove": True, "steps": 2500, "sampler": "random", "samples": 40}, []
