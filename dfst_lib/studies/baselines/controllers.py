@@ -1,53 +1,60 @@
 """Recurrent networks in the DFST's place: they read the same traces and choose the same actions."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.functional import cross_entropy
 
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.table import MOVES
+from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.model.product import LANES, Offsets
 from dfst_lib.studies.baselines.examples import dfst_traces
+from dfst_lib.studies.baselines.recurrence import CELLS, GRU, SOFTMAX, Weights, unroll
 from dfst_lib.studies.baselines.scoring import Learned, follower_judge
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
 from dfst_lib.tasks.base import Task
 
-CELLS = ("rnn", "gru", "softmax")
-PAST_END = -1
-
 
 @dataclass(frozen=True)
 class Settings:
     cell: str = "gru"
-    hidden: int = 64
+    hidden: int = 32
     optimizer: str = "muon"
     rate: float = 0.02
     weight_decay: float = 0.1
-    noise: float = 0.0  #: on the gradient
-    steps: int = 600
-    batch: int = 256  #: every trace, if there are no more
+    jitter: float = 0.0  #: in training, noise of up to this is added to each unit at each step
+    steps: int = 2000
+    batch: int = 16
 
     def __post_init__(self) -> None:
         if self.cell not in CELLS:
             raise BadInput(f"cell must be one of {', '.join(CELLS)}, not {self.cell!r}")
+        if self.hidden < 1 or self.hidden % LANES:
+            raise BadInput(f"hidden must be a multiple of {LANES}, not {self.hidden}")
 
 
 class Recurrent(nn.Module):
-    """Torch's tanh RNN or GRU on one-hot symbols, and a linear head."""
+    """A tanh RNN or a GRU, as torch defines them, on one-hot symbols; and a linear head."""
 
-    def __init__(self, cell: str, symbols: int, hidden: int) -> None:
+    def __init__(self, cell: int, symbols: int, hidden: int) -> None:
         super().__init__()
-        self.core = (nn.GRU if cell == "gru" else nn.RNN)(symbols, hidden)
-        self.head = nn.Linear(hidden, symbols + len(MOVES))
+        self.cell, gates, bound = cell, hidden * (3 if cell == GRU else 1), hidden**-0.5
+        self.matrix = nn.Parameter(torch.empty(gates, hidden).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(gates))
+        self.embed = nn.Parameter(torch.empty(symbols, gates).uniform_(-1, 1))
+        self.head, self.start = nn.Linear(hidden, symbols + len(MOVES)), torch.zeros(hidden)
 
-    def forward(self, reads: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """From `[time, trace]`, the scores of the writes then the moves, and the last state."""
-        states, last = self.core(one_hot(reads, self.core.input_size).float(), state)
-        return self.head(states), last
+    def weights(self) -> Weights:
+        return Weights(self.matrix[None], self.bias, self.embed)
+
+    def scores(self, states: Tensor, starts: Tensor, reads: Offsets, lengths: Offsets) -> Tensor:
+        return self.head(states)
 
 
 class SoftmaxDFST(nn.Module):
@@ -57,91 +64,90 @@ class SoftmaxDFST(nn.Module):
 
     def __init__(self, symbols: int, hidden: int) -> None:
         super().__init__()
-        self.symbols = symbols
+        self.cell, self.symbols, self.start = SOFTMAX, symbols, torch.eye(hidden)[0]
         self.A = nn.Parameter(0.25 * torch.randn(symbols * hidden, hidden))
-        self.A.data += torch.eye(hidden).repeat(symbols, 1) * np.log(hidden) / self.GAIN
-        self.head = nn.Parameter(torch.zeros(symbols * (symbols + len(MOVES)), hidden))
+        self.A.data += torch.eye(hidden).repeat(symbols, 1) * math.log(hidden) / self.GAIN
+        self.head = nn.Parameter(torch.zeros(symbols, hidden, symbols + len(MOVES)))
 
-    def _times(self, matrices: Tensor, states: Tensor, reads: Tensor) -> Tensor:
-        """Each state times the matrix of the symbol that it reads."""
-        every = (states @ matrices.T).unflatten(-1, (self.symbols, -1))
-        index = reads[..., None, None].expand(*reads.shape, 1, every.shape[-1])
-        return every.gather(-2, index).squeeze(-2)
+    def weights(self) -> Weights:
+        none = torch.zeros(self.symbols, len(self.start))
+        return Weights(self.GAIN * self.A.unflatten(0, none.shape), none[0], none)
 
-    def forward(self, reads: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        if state is None:
-            state = one_hot(torch.zeros_like(reads[0]), self.A.shape[1]).float()
-        A, states = self.GAIN * self.A, [state]
-        for read in reads:
-            states.append(self._times(A, states[-1], read).softmax(-1))
-        return self._times(self.GAIN * self.head, torch.stack(states[:-1]), reads), states[-1]
+    def scores(self, states: Tensor, starts: Tensor, reads: Offsets, lengths: Offsets) -> Tensor:
+        """From the state before each step, by the matrix of the symbol that is read."""
+        before = np.arange(len(reads)) - 1
+        before[lengths.cumsum() - lengths] = len(reads) + np.arange(len(starts))
+        order, counts = reads.argsort(kind="stable"), np.bincount(reads, minlength=self.symbols)
+        parts = torch.cat([states, starts]).index_select(0, torch.from_numpy(before[order]))
+        pairs = zip(parts.split(counts.tolist()), (self.GAIN * self.head).unbind(), strict=True)
+        scores = torch.cat([part @ matrix for part, matrix in pairs])
+        return scores.index_select(0, torch.from_numpy(order.argsort()))
+
+
+Controller = Recurrent | SoftmaxDFST
+
+
+def build(chosen: Settings, symbols: int) -> Controller:
+    if chosen.cell == "softmax":
+        return SoftmaxDFST(symbols, chosen.hidden)
+    return Recurrent(CELLS.index(chosen.cell), symbols, chosen.hidden)
+
+
+def act(
+    model: Controller, starts: Tensor, reads: Offsets, lengths: Offsets, jitter: float = 0.0
+) -> tuple[Tensor, Tensor, Tensor]:
+    """For traces that lie end to end: each step's write scores, move scores and next state."""
+    noise = torch.zeros(len(reads), starts.shape[1])
+    if jitter:
+        noise.uniform_(-jitter, jitter)
+    states = unroll(model.cell, model.weights(), starts, noise, reads, lengths)
+    scores = model.scores(states, starts, reads, lengths)
+    return scores[:, : -len(MOVES)], scores[:, -len(MOVES) :], states
 
 
 class ControllerFollower:
     """A controller that follows several of the expert's runs, a stretch at a time."""
 
-    def __init__(self, model: nn.Module) -> None:
-        self.model, self.state = model, None
+    def __init__(self, model: Controller, runs: int) -> None:
+        self.model, self.states = model, model.start.repeat(runs, 1)
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def follow(self, logs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        reads, writes, moves = torch.from_numpy(logs[..., : lengths.max()]).long().permute(1, 2, 0)
-        scores, self.state = self.model(reads, self.state)
-        write, move = scores[..., : -len(MOVES)].argmax(-1), scores[..., -len(MOVES) :].argmax(-1)
-        return np.minimum(((write == writes) & (move == moves)).cumprod(0).sum(0).numpy(), lengths)
+        right = np.zeros_like(lengths)
+        for run in np.flatnonzero(lengths):
+            reads, writes, moves = logs[run, :, : lengths[run]].astype(np.int64)
+            write, move, states = act(self.model, self.states[[run]], reads, lengths[[run]])
+            agreed = (write.numpy().argmax(1) == writes) & (move.numpy().argmax(1) == moves)
+            right[run], self.states[run] = agreed.cumprod().sum(), states[-1]
+        return right
 
 
-def build(chosen: Settings, symbols: int) -> nn.Module:
-    if chosen.cell == "softmax":
-        return SoftmaxDFST(symbols, chosen.hidden)
-    return Recurrent(chosen.cell, symbols, chosen.hidden)
-
-
-def learn(
-    task: Task, chosen: Settings, seed: int, device: str = "cpu", checkpoint: Path | None = None
-) -> Learned:
-    """Train on `device`. The test is one long chain of tiny steps, so it runs on the CPU."""
+def learn(task: Task, chosen: Settings, seed: int, checkpoint: Path | None = None) -> Learned:
+    """Always on the CPU: a trace is one long chain of tiny steps."""
     data = dfst_traces(task.name, seed)
-    steps, lengths = data.padded(everyone := np.arange(len(data.traces)))
-    steps[1:, torch.arange(steps.shape[2]) >= lengths[:, None]] = PAST_END
-    steps = steps.mT.contiguous().to(device)
+    traces = np.split(data.steps.astype(np.int64), data.starts[1:], axis=1)
     torch.manual_seed(seed)
-    model = build(chosen, len(data.symbols)).to(device)
+    model = build(chosen, len(data.symbols))
 
-    def batches(_: int, rng: np.random.Generator) -> tuple[np.ndarray]:
-        return (rng.permutation(everyone)[: chosen.batch],)
+    def batches(_: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        picks = rng.permutation(len(traces))[: chosen.batch]
+        return np.hstack([traces[pick] for pick in picks]), data.lengths[picks]
 
-    def loss(rows: Tensor) -> Tensor:
-        reads, writes, moves = steps[:, :, rows]
-        write, move = model(reads)[0].flatten(0, 1).split([len(data.symbols), len(MOVES)], -1)
-        error = cross_entropy(write, writes.flatten(), ignore_index=PAST_END)
-        return error + cross_entropy(move, moves.flatten(), ignore_index=PAST_END)
+    def loss(steps: Tensor, lengths: Tensor) -> Tensor:
+        starts, (reads, writes, moves) = model.start.repeat(len(lengths), 1), steps
+        write, move, _ = act(model, starts, reads.numpy(), lengths.numpy(), chosen.jitter)
+        # With the classes first, torch's softmax vectorises over the steps.
+        return cross_entropy(write.T[None], writes[None]) + cross_entropy(move.T[None], moves[None])
 
     rate, decay = chosen.rate, chosen.weight_decay
-    recipe = Recipe(
-        chosen.steps,
-        rate,
-        chosen.optimizer,
-        rate,
-        weight_decay=decay,
-        warm_up=30,
-        noise=chosen.noise,
-    )
-    run = fit(
-        model,
-        loss,
-        batches,
-        recipe,
-        seed=seed,
-        device=device,
-        rounds=10,
-        checkpoint=checkpoint,
-        mixed=False,
-    )
-    model.cpu()
-    judge = follower_judge(lambda _: ControllerFollower(model), task)
+    recipe = Recipe(chosen.steps, rate, chosen.optimizer, rate, weight_decay=decay, warm_up=30)
+    # A first pass compiles the kernels, outside the timed training.
+    loss(*map(torch.from_numpy, batches(0, np.random.default_rng(0)))).backward()
+    with one_fast_thread():
+        run = fit(
+            model, loss, batches, recipe, seed=seed, rounds=10, checkpoint=checkpoint, mixed=False
+        )
+    judge = follower_judge(lambda runs: ControllerFollower(model, runs), task)
     size = sum(p.numel() for p in model.parameters())
     notes = {"traces_fitted": int(judge(data.inputs).sum())}
-    return Learned(
-        judge, len(everyone), task.train_size, size, run.seconds, run.losses, notes=notes
-    )
+    return Learned(judge, len(traces), task.train_size, size, run.seconds, run.losses, notes=notes)

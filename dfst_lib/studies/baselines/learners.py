@@ -41,9 +41,9 @@ LEARNERS = {
     "edsm": Learner("EDSM", automata.Settings, {}),
     "two-pass": Learner("EDSM, two passes", automata.Settings, {"tidy": True}),
 }
-#: Those that see no traces. They must learn their training length before their failures count.
+#: Those that see no traces. They must learn their training length before their failures count,
+#: and they alone can use a GPU.
 GATED = ("neural-gpu", "transformer", "scratchpad")
-#: Those that train in torch's ordinary way, and so can use a GPU.
 NETWORKS = (*GATED, "rnn", "gru", "softmax")
 
 
@@ -89,7 +89,7 @@ def learn(
         case transformer.Settings():
             return transformer.learn(problem, chosen, seed, device, checkpoint)
         case controllers.Settings():
-            return controllers.learn(problem, chosen, seed, device, checkpoint)
+            return controllers.learn(problem, chosen, seed, checkpoint)
         case automata.Settings():
             return automata.learn(problem, chosen, seed)
     return _learn_dfst(problem, chosen, seed, folder)

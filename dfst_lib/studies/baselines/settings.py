@@ -16,14 +16,10 @@ def _transformers(**size: int) -> list[Changes]:
     return [size | changes for changes in (*_grid(positions=("coupled", "coupled rotary")), plain)]
 
 
-def _controllers(cell: str, hidden: int, **size: int) -> list[Changes]:
-    noisy = {"weight_decay": 0.3, "noise": 0.003}
-    adam = {
-        "hidden": hidden // 2,
-        "optimizer": "adamw",
-        "rate": 0.05 if cell == "softmax" else 0.02,
-    }
-    return [{"hidden": hidden} | size | changes for changes in ({}, noisy, adam)]
+def _controllers(cell: str) -> list[Changes]:
+    jitters, rate = ((0.0, 0.02, 0.08), 0.05) if cell == "softmax" else ((0.0, 0.15, 0.4), 0.015)
+    optimizers = ("adamw", "muon")
+    return _grid(jitter=jitters, optimizer=optimizers, weight_decay=(0.01, 0.2), rate=(rate,))
 
 
 _CELLS = ("rnn", "gru", "softmax")
@@ -37,8 +33,8 @@ GRIDS: dict[tuple[str, str], list[Changes]] = {
     ("add10", "transformer"): _transformers(digits=5, steps=1200),
     ("add2", "scratchpad"): _transformers(digits=8, steps=600),
     ("add10", "scratchpad"): _transformers(digits=5, steps=900),
-    **{("add2", cell): _controllers(cell, 32) for cell in _CELLS},
-    **{("add10", cell): _controllers(cell, 64, batch=32) for cell in _CELLS},
+    **{("add2", cell): _controllers(cell) for cell in _CELLS},
+    **{("add10", cell): _controllers(cell) for cell in _CELLS},
     **{(task, "rpni"): _grid(order=_ORDERS) for task in TASKS},
     ("add2", "edsm"): _EDSM,
     ("add10", "edsm"): _EDSM,

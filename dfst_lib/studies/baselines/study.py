@@ -8,7 +8,7 @@ from typing import Any
 
 from dfst_lib.exact.prove import prove_table
 from dfst_lib.records.sweep import Job
-from dfst_lib.studies.baselines.learners import GATED, NETWORKS, learn, settings_of
+from dfst_lib.studies.baselines.learners import GATED, learn, settings_of
 from dfst_lib.studies.baselines.scoring import GATE, LENGTHS, Learned, curves, random_inputs
 from dfst_lib.studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK, REPEATS
 from dfst_lib.tasks import Task, get_task
@@ -79,7 +79,7 @@ def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> dict[str, 
 def _job(name: str, function: Any, device: str, changes: dict[str, Any], **config: Any) -> Job:
     task, learner = config["task"], config["learner"]
     config["settings"] = settings_of(learner, **changes)
-    where = {"device": device} if learner in NETWORKS else {}
+    where = {"device": device} if learner in GATED else {}
     return Job("baselines", f"{task}-{learner}-{name}", function, config, where)
 
 

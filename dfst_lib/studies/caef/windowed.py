@@ -6,34 +6,19 @@ sorted by column, each run of `LANES` of them needs only a short list of keys. A
 reference: it scores every pair of tokens, and masks most of them.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from dfst_lib.model.product import LANES, Floats, Offsets, product
 from dfst_lib.studies.caef.layout import PERIOD, WINDOW, Layout
 from dfst_lib.studies.caef.model import SmallModel
+from dfst_lib.studies.neural.vectorised import ONE, ZERO, exp, sigmoid, vectorised
 
-_vectorised: Callable[[Any], Any] = njit(cache=True, fastmath=True, error_model="numpy")
-ZERO, ONE, UNSEEN = np.float32(0), np.float32(1), np.float32(-1e30)
-
-
-@_vectorised
-def _exp(x: np.float32) -> np.float32:
-    """e^x, with x clipped to ±60. A call of `np.exp` would stop a loop from vectorising."""
-    x = min(max(x, np.float32(-60)), np.float32(60))
-    twos = np.floor(x * np.float32(1 / np.log(2)) + np.float32(0.5))
-    rest, series = x - twos * np.float32(np.log(2)), ONE
-    for term in range(6, 0, -1):
-        series = ONE + series * rest * np.float32(1 / term)
-    return series * np.int32((np.int32(twos) + 127) << 23).view(np.float32)
+UNSEEN = np.float32(-1e30)  # the score of a key that a token may not see
 
 
-@_vectorised
+@vectorised
 def _times(matrix: Floats, x: Floats) -> Floats:
     (rows, terms), width = matrix.shape, x.shape[1]
     out, ramp = np.empty((rows, width), np.float32), np.arange(max(rows, terms))
@@ -42,7 +27,7 @@ def _times(matrix: Floats, x: Floats) -> Floats:
     return out
 
 
-@_vectorised
+@vectorised
 def _normalised(x: Floats) -> Floats:
     squares = np.zeros(x.shape[1], np.float32)
     for unit in range(len(x)):
@@ -55,15 +40,15 @@ def _normalised(x: Floats) -> Floats:
     return out
 
 
-@_vectorised
+@vectorised
 def _gated(both: Floats) -> Floats:
     gates, values = both.reshape(2, -1)[0], both.reshape(2, -1)[1]
     for index in range(len(gates)):
-        values[index] *= gates[index] / (ONE + _exp(-gates[index]))
+        values[index] *= gates[index] * sigmoid(gates[index])
     return both[len(both) // 2 :]
 
 
-@_vectorised
+@vectorised
 def _rotate(heads: Floats, cos: Floats, sin: Floats) -> None:
     halves = heads.reshape(-1, cos.size)
     for half in range(0, len(halves), 2):
@@ -73,7 +58,7 @@ def _rotate(heads: Floats, cos: Floats, sin: Floats) -> None:
             first[index], second[index] = a * c - b * s, a * s + b * c
 
 
-@_vectorised
+@vectorised
 def _neighbours(place: Offsets, column: Offsets, word: np.ndarray) -> list[tuple[Offsets, Floats]]:
     """For each run: the keys that any of its tokens sees, and a `[key, token]` bias that hides
     each from the others."""
@@ -93,7 +78,7 @@ def _neighbours(place: Offsets, column: Offsets, word: np.ndarray) -> list[tuple
     return runs
 
 
-@_vectorised
+@vectorised
 def _weigh(scores: Floats, bias: Floats, scale: np.float32, tops: Floats) -> None:
     """Softmax over the keys of `[key, token]`, in place, but for the division by the sum."""
     tops[:] = UNSEEN
@@ -103,10 +88,10 @@ def _weigh(scores: Floats, bias: Floats, scale: np.float32, tops: Floats) -> Non
             tops[token] = max(tops[token], score)
     for key in range(len(bias)):
         for token in range(len(tops)):
-            scores[key, token] = _exp(scores[key, token] - tops[token])
+            scores[key, token] = exp(scores[key, token] - tops[token])
 
 
-@_vectorised
+@vectorised
 def _attend(qkv: Floats, size: int, runs: list[tuple[Offsets, Floats]]) -> Floats:
     width, length = len(qkv) // 3, qkv.shape[1]
     out, scale = np.empty((width, length), np.float32), np.float32(size**-0.5)
@@ -129,7 +114,7 @@ def _attend(qkv: Floats, size: int, runs: list[tuple[Offsets, Floats]]) -> Float
     return out
 
 
-@_vectorised
+@vectorised
 def _decode(
     x: Floats,
     blocks: tuple[tuple[Floats, ...], ...],

@@ -124,12 +124,12 @@ def test_the_slow_jobs_run_when_shortened(tmp_path, profile, name):
 def test_the_device_is_no_part_of_a_job():
     on_gpu = {job.name: job for job in jobs("full", "cuda")}
     assert all(job.config == on_gpu[job.name].config for job in jobs("full"))
-    assert on_gpu["add2-gru-seed0"].where == {"device": "cuda"}
+    assert on_gpu["add2-transformer-seed0"].where == {"device": "cuda"}
     assert on_gpu["add2-edsm-seed0"].where == {}
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("learner", ["neural-gpu", "scratchpad", "gru", "softmax"])
+@pytest.mark.parametrize("learner", ["neural-gpu", "scratchpad"])
 def test_the_loss_falls_on_a_gpu(tmp_path, learner):
     losses = learn(tmp_path, "add2", learner, device="cuda", steps=200).losses
     assert losses[-1][1] < losses[0][1]
