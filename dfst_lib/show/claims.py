@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from dfst_lib.show.page import Text, table
+from dfst_lib.show.page import NOT_RUN, Text, table
 
 
 class Finding(StrEnum):
@@ -12,7 +12,7 @@ class Finding(StrEnum):
     PARTLY = "partly reproduced"
     NOT_REPRODUCED = "not reproduced"
     UNTESTABLE = "not testable at this scale"
-    NOT_RUN = "not yet run"
+    NOT_RUN = NOT_RUN
 
     @classmethod
     def of(cls, *checks: bool) -> "Finding":

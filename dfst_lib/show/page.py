@@ -14,6 +14,7 @@ from matplotlib.rcsetup import cycler
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
 COLOURS = BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#e69f00", GREY
+NOT_RUN = "not run"  # in place of a figure that has no record
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,

@@ -82,7 +82,7 @@ class Driver:
         if not found or found[2] != SYMBOLS.get(machine):
             raise Malformed("route", route)
         if not re.search(rf"(?<![0-9]){re.escape(expression[:-1])}(?![0-9])", sentence):
-            raise Malformed("copy of the expression", expression)
+            raise Malformed("route: it did not copy the expression exactly", f"…{expression[-30:]}")
         halted = self._run(self._query("in", aligner_of(machine), expression), (machine,))
         equation = self._query("out", aligner_of(machine), halted)
         form = "True|False" if found[2] in ("<", ">", "==") else "0|[1-9][0-9]*"

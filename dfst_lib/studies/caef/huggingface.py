@@ -6,6 +6,7 @@ It reads plain text with its own tokeniser and positions, so it gets none of `la
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput
 from dfst_lib.extras import require
 from dfst_lib.files import read_json, write_json
 from dfst_lib.studies.caef.descriptions import description
 from dfst_lib.studies.caef.driver import Query
 from dfst_lib.studies.caef.examples import examples
 from dfst_lib.studies.caef.scoring import lead
+from dfst_lib.studies.neural.hub import causal_network, open_causal
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
 
@@ -38,17 +40,9 @@ class Pretrained:
 
     def __init__(self, name: str, device: str = "cpu") -> None:
         require("a Hugging Face model", "pretrained", "transformers", "peft")
-        from transformers import AutoModelForCausalLM, AutoTokenizer
-        from transformers.utils.logging import disable_progress_bar
-
-        disable_progress_bar()
         dtype = torch.bfloat16 if device == "cuda" else torch.float32
-        try:
-            self.tokenizer = AutoTokenizer.from_pretrained(name)
-            self.network = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(device).eval()
-        except (OSError, ValueError) as error:
-            reason = type(error).__name__
-            raise DFSTError(f"cannot load {name!r} as a causal language model ({reason})") from None
+        _, self.tokenizer = open_causal(name)
+        self.network = causal_network(name, dtype=dtype).to(device).eval()
         self.name, self.device, self.adapters = name, device, list[str]()
 
     def _encode(self, text: str) -> list[int]:
@@ -132,20 +126,20 @@ class Pretrained:
         return torch.stack(found).cpu().numpy()
 
     @torch.no_grad()
-    def reply(self, adapter: str, prompt: str) -> str:
-        """Greedy decoding, as the driver's `Ask`."""
+    def reply(self, adapter: str, prompt: str, stop: str = STOP, most: int | None = None) -> str:
+        """Greedy decoding, as the driver's `Ask`, up to `stop` or for at `most` so many tokens."""
         self._use(adapter)
         tokens = torch.tensor([self._prompt(prompt)], device=self.device)
         written = self.network.generate(
             input_ids=tokens,
             attention_mask=torch.ones_like(tokens),
             do_sample=False,
-            max_new_tokens=4 * tokens.shape[1] + 64,
-            stop_strings=STOP,
+            max_new_tokens=most or 4 * tokens.shape[1] + 64,
+            stop_strings=stop,
             tokenizer=self.tokenizer,
             pad_token_id=self.tokenizer.eos_token_id,
         )
-        return self.tokenizer.decode(written[0, tokens.shape[1] :]).partition(STOP)[0]
+        return self.tokenizer.decode(written[0, tokens.shape[1] :]).partition(stop)[0]
 
     def save(self, folder: Path) -> None:
         """The adapters alone, each in a folder of peft's."""
@@ -155,12 +149,18 @@ class Pretrained:
     @classmethod
     def load(cls, folder: Path, device: str = "cpu") -> "Pretrained":
         index = read_json(folder / INDEX)
-        if not index.get("model") or not index.get("adapters"):
+        name, adapters = index.get("model"), index.get("adapters")
+        if not (name and isinstance(name, str) and adapters and isinstance(adapters, list)):
             raise BadInput(f"{folder / INDEX} should name a model and its adapters")
-        model = cls(index["model"], device)
+        for adapter, file in product(
+            adapters, ("adapter_config.json", "adapter_model.safetensors")
+        ):
+            if not (path := folder / _key(adapter) / file).is_file():
+                raise BadInput(f"{folder / INDEX} names an adapter whose file {path} is missing")
+        model = cls(name, device)
         from peft import PeftModel
 
-        model.adapters = index["adapters"]
+        model.adapters = adapters
         first, *others = map(_key, model.adapters)
         model.network = PeftModel.from_pretrained(model.network, folder / first, first)
         for adapter in others:

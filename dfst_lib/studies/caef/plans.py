@@ -47,15 +47,13 @@ BUDGETS = {
         ),
         Lesson(240, 1, 24, 16, 256, candidates=500, rounds=6, **_ADAPTING),
         ("+", 20, "random", 30),
-        (Lesson(1000, 10, 10_000, 5, 96, weight_decay=0.05),),
-        Lesson(60, 4, 240, 5, 96, **_ADAPTING),
+        (
+            Lesson(2000, 9, 18_000, 8, 144, hold=0.5, floor=0.3, weight_decay=0.05),
+            Lesson(600, 9, 300, 8, 144, candidates=2000, rounds=6, **_POLISHING),
+        ),
+        Lesson(60, 4, 240, 8, 144, **_ADAPTING),
     ),
 }
-#: For the rivals alone: the shipped model needs no more than the short budget.
-BUDGETS["long"] = BUDGETS["short"]._replace(
-    rival_base=(Lesson(3000, 16, 30_000, 14, 224, muon_rate=0.01, weight_decay=0.05),),
-    rival_adapters=Lesson(200, 8, 1600, 14, 224, **_ADAPTING),
-)
 
 
 def _plan(

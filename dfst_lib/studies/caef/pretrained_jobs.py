@@ -73,7 +73,11 @@ def prompted_job(
     right = dict.fromkeys(("in", "executor", "out", "pipeline"), 0)
 
     def passes(query: Query) -> bool:
-        return untuned.margins([query._replace(prompt=_shots(query, shots, digits))])[0] > 0
+        """By its text: an untuned model may spell a right reply, or its end, in other tokens."""
+        prompt = _shots(query, shots, digits)
+        return (
+            untuned.reply(query.adapter, prompt, "\n", len(query.reply) + 1).strip() == query.reply
+        )
 
     for run in cell_runs(("+", digits, "random", problems), seed):
         parts = {p: all(passes(q) for q in run if q.part == p) for p in islice(right, 3)}

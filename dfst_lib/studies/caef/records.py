@@ -5,16 +5,17 @@ from functools import cache
 from typing import Any
 
 from dfst_lib.records.record import Record, load_records
-from dfst_lib.studies.caef.plans import RIVALS, rival_plan
+from dfst_lib.studies.caef.plans import rival_plan
 from dfst_lib.studies.neural.intervals import wilson
 
 Scored = dict[str, Any]  #: a cell, as `measuring.score_cells` gives it
-MODEL = "short-model"  #: the job that made the shipped model
-RECORDED = ("long", "short")  #: the rivals' budgets in the `full` profile, the better first
+BUDGET = "short"  #: that of the `full` profile
+MODEL = f"{BUDGET}-model"  #: the job that made the shipped model
+
 
 #: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
 PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
-PAPER_ADD_100, PAPER_GPT4O_ADD_100, PAPER_LOOPS = 98.6, 43.0, 99.3
+PAPER_ADD_100, PAPER_LOOPS = 98.6, 99.3
 
 
 @cache
@@ -46,16 +47,14 @@ def lessons(trained: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def cells(kind: str | None = None) -> list[Scored]:
-    """The shipped model's. A sample gives way to the whole cell, once that has run."""
-    found = [
+    """The shipped model's."""
+    return [
         scored
         for record in records().values()
         if record["outcome"].get("weights") == shipped()["weights"]
         for scored in record["outcome"].get("cells", ())
         if kind in (None, scored["kind"])
     ]
-    by_size = sorted(found, key=lambda scored: scored["problems"])
-    return list({(c["operator"], c["digits"], c["kind"]): c for c in by_size}.values())
 
 
 def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
@@ -63,18 +62,13 @@ def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
     return next(found, None)
 
 
-def rival_budget() -> str:
-    """The one at which most rivals have run. They are never compared across budgets."""
-    return max(RECORDED, key=lambda b: sum(f"{b}-rival-{name}" in records() for name in RIVALS))
-
-
 def rival_digits() -> int:
-    """The paper's 10 digits, or the rivals' longest training operand if that is shorter."""
-    return min(10, training_digits(rival_plan(rival_budget(), "columns")))
+    """The length of the rivals' longest training operands."""
+    return training_digits(rival_plan(BUDGET, "columns"))
 
 
 def rival(name: str, digits: int) -> Scored | None:
-    scored = outcome(f"{rival_budget()}-rival-{name}").get("cells", ())
+    scored = outcome(f"{BUDGET}-rival-{name}").get("cells", ())
     return next((c for c in scored if c["digits"] == digits), None)
 
 

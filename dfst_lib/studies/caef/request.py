@@ -12,6 +12,11 @@ from dfst_lib.studies.caef.wordings import MAX_PROSE, squeezed
 MAX_DIGITS = 300
 MAX_CHARACTERS = 10_000
 _SPELLINGS = str.maketrans("×·⋅✕−–—‘’“”¿¡", "****---''\"\"?!")
+#: Words that would change an expression's value if they stood next to it.
+_ARITHMETIC = (
+    "plus|minus|times|divided|multiplied|mod|modulo|half|twice|double|squared?|cubed?|sqrt|root"
+    "|log|factorial|percent|hundred|thousand|million|billion"
+)
 _KNOWN = ", ".join(OPERATORS)
 
 
@@ -34,12 +39,15 @@ def _operator(between: str, shown: str) -> str:
 
 
 def _check_prose(before: str, after: str, shown: str) -> None:
-    if re.search(r"(?:(?<![\w\s])\s*|^\s*)-[\s(]*$|-\(*$", before):
+    if re.search(r"(?:-|\bminus|\bnegative)[\s(]*$", before):
         raise BadInput(f"{shown} has a negative operand, and the machines take none")
     if stray := re.search(f"[^{re.escape(PROSE)}]", squeezed(before + after)):
         raise BadInput(f"{shown} has {stray[0]!r} outside its expression")
-    if re.search(r"[a-z]\(*$|(?<![a-z])\.$", before) or re.match(r"[a-z(]|\s*-\s*$", after):
+    if re.search(r"[a-z]\(*$|(?<![a-z])\.$", before) or re.match(r"[a-z(]|[\s)]*-", after):
         raise BadInput(f"{shown} has something joined to its expression")
+    word = re.search(rf"\b({_ARITHMETIC})(?: of| by)?[\s(]*$", before)
+    if word := word or re.match(rf"[\s),]*({_ARITHMETIC})\b", after):
+        raise BadInput(f"{shown} has {word[1]!r} beside its expression; the model reads no words")
     if len(squeezed(before + after)) > MAX_PROSE:
         raise BadInput(f"{shown} has more than {MAX_PROSE} characters around its expression")
 
@@ -50,7 +58,8 @@ def _check_operands(a: int, operator: str, b: int, shown: str, budget: int) -> N
     if operator == "-" and a < b:
         raise BadInput(f"{shown} has a negative difference; put the larger number first")
     rounds = b if operator == "*" else a // b if operator == "//" else 0
-    if rounds * 12 > budget:  # a round is three calls, each of one query and at least three more
+    # A round is three calls of four queries or more, and one of them walks a whole long operand.
+    if rounds * (11 + len(str(a if operator == "*" else b))) > budget:
         raise OverBudget(budget)
 
 
@@ -66,6 +75,8 @@ def read_request(text: str, budget: int) -> str:
     text = _plain(text)
     if re.search(r"[0-9][.,][0-9]", text):
         raise BadInput(f"{shown} has a point or comma inside a number; write plain whole numbers")
+    if re.search(r"(?<![0-9])0x[0-9]", text):
+        raise BadInput(f"{shown} looks hexadecimal; to multiply by 0, write 0*")
     pieces = re.split(r"([0-9]+)", text)
     if len(pieces) != 5:
         raise BadInput(f"{shown} should hold exactly two numbers, with one of {_KNOWN} between")
@@ -75,4 +86,4 @@ def read_request(text: str, budget: int) -> str:
     if max(len(a), len(b)) > MAX_DIGITS:
         raise BadInput(f"{shown} has an operand of more than {MAX_DIGITS} digits")
     _check_operands(int(a), operator, int(b), shown, budget)
-    return squeezed(f"{before.rstrip('-= ')}{a}{operator}{b}{after}")
+    return squeezed(f"{before.rstrip('= ')}{a}{operator}{b}{after}")

@@ -3,21 +3,13 @@
 Run it in the checkout where `dfst reproduce caef --profile full` left its weights.
 """
 
-from dfst_lib.files import write_atomic
 from dfst_lib.studies.caef.records import shipped
-from dfst_lib.studies.caef.small_jobs import WEIGHTS
 from dfst_lib.studies.caef.solving import SHIPPED
-from dfst_lib.studies.neural.weights import file_digest
-from dfst_lib.studies.registry import SCRATCH
+from dfst_lib.studies.neural.shipping import ship_recorded
 
 
 def main() -> None:
-    recorded = shipped()["weights"]
-    for path in SCRATCH.glob(f"caef/stage-model-*/{WEIGHTS}"):
-        if file_digest(path) == recorded:
-            write_atomic(SHIPPED, path.read_bytes())
-            return print(f"{SHIPPED}: {recorded}")
-    raise SystemExit(f"the recorded weights, {recorded}, are not under {SCRATCH}")
+    ship_recorded("caef", shipped()["weights"], SHIPPED)
 
 
 if __name__ == "__main__":

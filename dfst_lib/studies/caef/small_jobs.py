@@ -103,6 +103,18 @@ def table_job(
     return {"weights": outcome["weights"], "cells": score_cells(score, cells, seed)}
 
 
+def base_job(
+    folder: Path, plan: Plan, cells: list[Cell], seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    """Long problems, with the adapters and without."""
+    model = load_model(scored_model(folder, plan, device)[0]).to(device)
+    scorers = {
+        "adapted": partial(margins, model),
+        "base_alone": partial(margins, model, adapted=False),
+    }
+    return {name: score_cells(score, cells, seed) for name, score in scorers.items()}
+
+
 def rival_job(
     folder: Path, plan: Plan, style: str, cells: list[Cell], seed: int, device: str = "cpu"
 ) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The jobs of `dfst reproduce caef`. `full` trains the rivals at two budgets, short and long."""
+"""The jobs of `dfst reproduce caef`."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,11 +11,11 @@ from dfst_lib.studies.caef.measuring import Cell
 from dfst_lib.studies.caef.notation import ADAPTERS, OPERATORS
 from dfst_lib.studies.caef.plans import RIVALS, main_plan, rival_plan
 from dfst_lib.studies.caef.pretrained_jobs import prompted_job, tuned_job
-from dfst_lib.studies.caef.small_jobs import model_job, rival_job, table_job
+from dfst_lib.studies.caef.small_jobs import base_job, model_job, rival_job, table_job
 from dfst_lib.studies.caef.timing_jobs import cost_job, decoding_job
 
 STUDY = "caef"
-LENGTHS, RIVAL_LENGTHS, PROBLEMS = (5, 10, 50, 100), (5, 10, 20, 100), 200
+LENGTHS, RIVAL_LENGTHS, PROBLEMS = (5, 10, 50, 100), (5, 8, 10, 20, 100), 200
 LONG_REPEATS = 40  # problems in a cell of 100 repeated digits
 LOOPS = ("*", "//")
 PAPER_MODEL, SMALL_PRETRAINED = "meta-llama/Llama-3.1-8B", "HuggingFaceTB/SmolLM2-135M"
@@ -44,9 +44,9 @@ def _sample(operator: str) -> list[Cell]:
 
 def _rival_jobs(budget: str, device: str) -> Iterator[Job]:
     job, quick = partial(_job, device), budget == "quick"
-    for name, (*_, style) in RIVALS.items():
-        stepwise = budget == "short" and style == "unrouted"  # where long sums are dear to score
-        counts = {20: 20, 100: 2} if stepwise else {}
+    for name, (positions, _, style) in RIVALS.items():
+        dear = (positions, style) == ("rotary", "unrouted")  # many queries, and dense attention
+        counts = {100: 10} if dear else {}
         sums = [("+", digits, "random", counts.get(digits, PROBLEMS)) for digits in RIVAL_LENGTHS]
         config = {"style": style, "cells": [("+", 3, "random", 2)] if quick else sums}
         yield job(f"{budget}-rival-{name}", rival_job, plan=rival_plan(budget, name), **config)
@@ -60,6 +60,9 @@ def _small_jobs(budget: str, device: str) -> Iterator[Job]:
         name = f"{budget}-{cell[2]}-{OPERATORS[cell[0]].lower()}{cell[1]}"
         yield job(name, table_job, plan=plan, cells=[cell])
     if budget == "short":
+        yield job(
+            "short-base-alone", base_job, plan=plan, cells=[(s, 50, "random", 20) for s in "+->"]
+        )
         sample = [cell for sign in OPERATORS for cell in _sample(sign)]
         yield job(f"decoding-{budget}", decoding_job, plan=plan, cells=sample, noise=0.15)
         yield job(f"damaged-{budget}", decoding_job, plan=plan, cells=[], noise=0.3)
@@ -87,7 +90,6 @@ def jobs(profile: str, device: str = "cpu", model: str | None = None) -> list[Jo
     smoke = _tuning(SMALL_PRETRAINED, adapters=["add"], steps=[4, 40], rate=1e-3, batch=2, digits=2)
     return [
         *_small_jobs("short", device),
-        *_rival_jobs("long", device),
         Job(STUDY, "cost", cost_job, {"plan": main_plan("short"), "steps": 4, "seed": 0}),
         job("smoke", tuned_job, tuning=smoke, cells=[]),
         job("prompted", prompted_job, model=UNTUNED, shots=4, digits=5, problems=20),

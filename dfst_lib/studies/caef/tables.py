@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from statistics import mean
 
 from dfst_lib.records.record import load_records
-from dfst_lib.show.page import Text, table
+from dfst_lib.show.page import NOT_RUN, Text, table
 from dfst_lib.studies.caef import records
 from dfst_lib.studies.caef.driver import PARTS, Query
 from dfst_lib.studies.caef.notation import OPERATORS
 from dfst_lib.studies.caef.records import Scored, cell, counts, percent
 from dfst_lib.studies.caef.study import LENGTHS, LOOPS, PROBLEMS, RIVAL_LENGTHS
 
-NOT_RUN = "not run"
 RIVAL_NAMES = {
     "columns": "CAEF",
     "merged": "CAEF, merged",

@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,44 +10,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.extras import require
+from dfst_lib.errors import BadInput
+from dfst_lib.studies.neural.hub import causal_network, open_causal
 from dfst_lib.studies.zero.model import LanguageModel
 from dfst_lib.studies.zero.text import ARITHMETIC, END
 
 GPT2 = "openai-community/gpt2"
 
 
-@contextmanager
-def _loading(name: str) -> Iterator[Any]:
-    """Gives `transformers`, and turns its many kinds of failure into one line."""
-    require("a Hugging Face model", "pretrained", "transformers")
-    import transformers
-
-    try:
-        yield transformers
-    except DFSTError:
-        raise
-    except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-        if Path(name).exists():
-            raise BadInput(f"{name} holds no causal model that can be loaded: {cause}") from None
-        raise DFSTError(
-            f"the model {name} cannot be downloaded, and is no folder here; check its name and "
-            f"the connection, or save it in a folder and name that ({cause})"
-        ) from None
-
-
 def _open(name: str) -> tuple[Any, Any, dict[str, int]]:
     """The config, the tokenizer and the tokens of arithmetic. This reads no weights."""
-    with _loading(name) as library:
-        config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        # Encoders have a causal head in the library too, but it looks ahead unless told not to.
-        encoder = type(config) in library.MODEL_FOR_MASKED_LM_MAPPING
-        encoder = encoder and not getattr(config, "is_decoder", False)
-        if encoder or type(config) not in library.MODEL_FOR_CAUSAL_LM_MAPPING:
-            raise BadInput(f"{name} is a {config.model_type} model, which is not a causal one")
-        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    config, tokenizer = open_causal(name)
     vocabulary = tokenizer.get_vocab() | {END: tokenizer.eos_token_id}
     if missing := [symbol for symbol in ARITHMETIC if vocabulary.get(symbol) is None]:
         lacking = "the end" if missing[0] == END else repr(missing[0])
@@ -77,13 +48,9 @@ class HubModel(LanguageModel):
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__()
         config, self.tokenizer, self.tokens = _open(name)
-        with _loading(name) as library:
-            causal, options = library.AutoModelForCausalLM, {"trust_remote_code": False}
-            if seed is None:
-                network = causal.from_pretrained(name, use_safetensors=True, **options)
-            else:
-                torch.manual_seed(seed)
-                network = causal.from_config(config, **options)
+        if seed is not None:
+            torch.manual_seed(seed)
+        network = causal_network(name, None if seed is None else config)
         # Named first, so that the optimiser knows them for embeddings under any model's names.
         self.embeds = nn.ModuleList(m for m in network.modules() if isinstance(m, nn.Embedding))
         self.network = network.float().eval()

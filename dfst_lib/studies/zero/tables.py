@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from dfst_lib.show.page import Text, table
+from dfst_lib.show.page import NOT_RUN, Text, table
 from dfst_lib.show.results import span
 from dfst_lib.studies.zero import published
 from dfst_lib.studies.zero.agent import TESTS
@@ -15,7 +15,6 @@ from dfst_lib.studies.zero.results import CUTOFFS, Outcome, Results, scores
 from dfst_lib.studies.zero.saving import THRESHOLDS, Saving, mean, needed
 from dfst_lib.studies.zero.study import COMPARED, EXAMPLES, TRACES_WITH_ZERO
 
-NOT_RUN = "not run"
 KINDS = ("operand", "answer", "both", "2 operands", "3 operands", "4 operands")
 
 

@@ -142,7 +142,7 @@ def test_a_reply_that_never_ends_is_cut_off():
     assert len(written) > len(encode_prompt("add", "ADD"))
 
 
-@pytest.mark.parametrize("budget", ["short", "long"])
+@pytest.mark.parametrize("budget", ["quick", "short"])
 def test_rivals_have_equal_size_and_compute(budget):
     plans = [rival_plan(budget, name) for name in RIVALS]
     totals = {

@@ -3,22 +3,13 @@
 Run it in the checkout where `dfst reproduce maze --profile full` left its models.
 """
 
-from dfst_lib.files import write_atomic
-from dfst_lib.studies.neural.weights import file_digest
-from dfst_lib.studies.registry import SCRATCH
+from dfst_lib.studies.neural.shipping import ship_recorded
 from dfst_lib.studies.serrm.maze.report import best
 from dfst_lib.studies.serrm.maze.solver import SHIPPED
-from dfst_lib.studies.serrm.maze.study import WEIGHTS
 
 
 def main() -> None:
-    run = best()
-    for path in SCRATCH.glob(f"maze/*/{WEIGHTS}"):
-        if file_digest(path) == run.record["outcome"]["digest"]:
-            write_atomic(SHIPPED, path.read_bytes())
-            print(f"shipped the model of {run.job}")
-            return
-    raise SystemExit(f"the model of {run.job} is not in {SCRATCH}; delete its record, and rerun it")
+    ship_recorded("maze", best().record["outcome"]["digest"], SHIPPED)
 
 
 if __name__ == "__main__":

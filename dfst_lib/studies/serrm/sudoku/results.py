@@ -5,12 +5,12 @@ from typing import NamedTuple
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED, load_records
+from dfst_lib.show.page import NOT_RUN
 from dfst_lib.studies.neural.intervals import wilson
 from dfst_lib.studies.serrm.sudoku.profiles import PROFILES
 from dfst_lib.studies.serrm.sudoku.scoring import STEPS
 from dfst_lib.studies.serrm.sudoku.study import Json, job_name
 
-NOT_RUN = "not run"
 #: Each row's model, and whether it has our corrections for sizes other than 9×9.
 ROWS = {
     "SE-RRM": ("serrm", False),
