@@ -12,7 +12,7 @@
 # **Question.** A language model has learned to add and subtract, but has never seen a 0 on its own.
 # Can it work out what 0 means? If not, how many examples does it need, and does knowing English help?
 #
-# *Needs: nothing, but for the last section [the proof](07_exactness.ipynb). Runs in about a minute.*
+# *Needs: the `studies` extra, and for the last section [the proof](07_exactness.ipynb). Runs in about a minute.*
 #
 # Zeng, Griffiths and Lake ask this in *Nothing from Something: Can a Language Model Discover 0?*
 # (arXiv 2606.17289). We had its abstract and summaries of it, but neither its text nor its code. The
@@ -118,7 +118,7 @@ tables.perplexities(study)
 # %% [markdown]
 # ### Zero-shot
 #
-# The paper's four conditions, recorded, with a line for each seed. It reports that all of them fail.
+# The paper's four conditions, recorded, with three lines for each seed. It reports that all of them fail.
 
 # %% tags=["hide-input"]
 figures.zero_shot(study)
@@ -184,8 +184,8 @@ tables.neighbours(study)
 # `dfst reproduce zero --profile paper --out results` runs the same study on GPT-2's architecture, with
 # 124 million weights: from random weights in each condition (the jobs `large-*`), and from the
 # published ones. `--model NAME` puts any causal Hugging Face model in their place. Arithmetic is
-# still one token a character, so `10` never merges. These jobs want a GPU (`--device cuda`). **This study's
-# GPU path has not been run on a GPU**, and these jobs' learning rates are untuned.
+# still one token a character, so `10` never merges. These jobs want a GPU (`--device cuda`). Their
+# learning rates are untuned.
 
 # %% tags=["hide-input"]
 tables.large(Results("large"))
@@ -210,7 +210,8 @@ print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 
 # %% [markdown]
 # We add traces with 0 to those, train, crystallise, and ask for a proof. They are either *random*
-# sums, or *chosen*: the sums above first, and then random ones.
+# sums, or *chosen*: the sums above first, and then random ones. Showing every rule is not quite the
+# same as a proof: merging can supply a rule that was never shown, and one shown once may be lost.
 
 # %% tags=["hide-input"]
 tables.agent(Results("dfst"))
@@ -228,8 +229,8 @@ claims_table(claims())
 
 # %% [markdown]
 # **Takeaway.** Neither learner gets something from nothing, and both learn 0 from tens or hundreds
-# of examples. They differ in what one can know afterwards. The transformer gets a better test score,
-# which can hide a whole kind of problem that it still fails. The DFST's missing rules can be named,
+# of examples. They differ in what one can know afterwards. The transformer's mean score
+# can hide a whole kind of problem that it still fails. The DFST's missing rules can be named,
 # examples can be chosen to show them, and a proof says when there have been enough.
 #
 # **Exercise.** No one expects a model to guess a new symbol. But `10` is in the training set. Does the

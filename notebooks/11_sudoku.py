@@ -46,15 +46,15 @@ plan, amounts = chosen(profile, model, read.get("steps"))
 # %% [markdown]
 # ## A state for each symbol
 #
-# A recurrent reasoning model, such as HRM or TRM, keeps a vector for each cell, and applies the same
-# two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
+# A recurrent reasoning model, such as the Hierarchical or the Tiny Recursive Model (HRM, TRM), keeps a
+# vector for each cell, and applies the same two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
 # training never showed means nothing to it.
 #
 # **SE-RRM** (Freinschlag et al., 2026) keeps a vector for each *pair* of cell and symbol. All digits
 # share one embedding, which says only "this cell holds me". A block attends across the cells for each
 # symbol, with rows and columns as rotary positions, then across the symbols in each cell. No weight
 # belongs to a digit or to a cell. So one set of weights takes any size, and renaming the digits of a
-# puzzle renames the output, whatever the weights have learned:
+# puzzle renames the output, whatever the weights have learned. This *symbol equivariance* is the SE:
 
 # %%
 shipped = Network.load("hinted")
@@ -69,7 +69,8 @@ print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
 # loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
 # learns to improve on its own last attempt. At test time it can take as many steps as we like.
 #
-# The paper's model is never told that boxes exist. Three variants are ours, not the paper's:
+# The paper's model is never told that boxes exist, and at our size it is slow to find them: an
+# unrecorded run of 4,400 updates solved no puzzle. Three variants are ours, not the paper's:
 #
 # - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
 #   spans what it did in training.
@@ -128,8 +129,12 @@ tables.paper_table()
 
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
-# relabelled. They have one seed each. They use a rotary base of 10, softmax for stablemax, and two
-# passes to a step where the paper has eighteen. The study also defines, at SE-RRM's compute, an
+# relabelled. They have one seed each. A step is two passes, where the paper's is eighteen. Their
+# recipe differs too: AdamW or Muon, a plain softmax loss, faster-turning rotary positions, and no
+# dropout, weight averaging or padding symbol. Half of the training puzzles have extra givens, and a
+# solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
+#
+# The study also defines, at SE-RRM's compute, an
 # ablation with **no equivariance** (an embedding for each digit, and a head that sees them all) and the
 # **vanilla** TRM-style model, with and without permuted digits as augmentation. Those three cannot
 # take a grid above 9×9.
@@ -137,7 +142,7 @@ tables.paper_table()
 # The records are of the study's `small` scale, on one CPU thread, and cover only Hinted and Grouped.
 # Whatever has no record is marked *not run*: **the paper's own training, the ablation and the baselines
 # are among them**. `dfst reproduce sudoku --profile full --data data` runs what is missing, and a
-# `large` scale too. Neither `--device cuda` nor the 2M-weight `paper` profile has been run on a GPU.
+# `large` scale too. "Equal compute" counts arithmetic, not seconds.
 
 # %% tags=["hide-input"]
 results = Results()
@@ -146,7 +151,8 @@ tables.costs(results)
 # %% [markdown]
 # Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
 # bootstrap over puzzles for GPA. *GPA, all* counts the givens too, which flatters any model that can
-# copy. Public sets are sampled evenly; `dfst download` fetches them, and names their origins.
+# copy. top1465 is a public list of hard puzzles, and the other [public sets](../bibliography.md#data)
+# bear their authors' names. Each is sampled evenly.
 #
 # ### The trained size
 
@@ -157,17 +163,21 @@ tables.set_tables(results, *nine)
 # %% [markdown]
 # ### Other sizes
 #
-# Attention among more tokens is flatter, so at other sizes our variants also multiply its logits by a
-# power of ln N / ln 9, and may hold the embedding at its size in training. These factors were chosen
-# on generated validation puzzles.
+# On a larger grid attention spreads over more cells, so our variants sharpen it by a power of
+# ln N / ln 9, and may rescale the embedding. These *test-time factors* start from a guess, which a
+# search on generated validation puzzles may change. It has only eight puzzles at 16×16, and one at 25×25.
+
+# %% tags=["hide-input", "hide-output"]
+tables.adjustments(results)
 
 # %% tags=["hide-input"]
 other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
 tables.set_tables(results, *other)
 
 # %% [markdown]
-# The remaining sets, as FSR / GPA on blanks. An *easy* puzzle falls to naked and hidden singles, a
-# *medium* one needs locked candidates too, and a *hard* one needs more.
+# The remaining sets, as FSR / GPA on blanks. An *easy* puzzle always has a cell with one digit left, or
+# a digit with one cell left. A *medium* one also needs digits that a box confines to one line, or a
+# line to one box. A *hard* one needs more.
 
 # %% tags=["hide-input"]
 tables.other_sets(results, nine + other)
@@ -176,10 +186,14 @@ tables.other_sets(results, nine + other)
 # ### Thinking for longer
 #
 # The weights are fixed, and only the number of steps grows. At the small scale, an answer is taken as
-# final once a step leaves it unchanged and the network gives each cell at least 90%.
+# final once a step leaves it unchanged and the network gives each cell at least 90%. A step of the
+# paper's is nine times as many passes as ours. Grids above 9×9 are run for at most 32 steps.
 
 # %% tags=["hide-input"]
 pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
+
+# %% [markdown]
+# ## The paper's claims
 
 # %% tags=["hide-input"]
 claims_table(claims())
@@ -190,9 +204,10 @@ Text(
     f"think for longer: Hinted solves {results.fsr('Hinted', '9x9 minimal', 1)} of minimal 9×9 "
     f"puzzles in one step and {results.fsr('Hinted', '9x9 minimal')} in sixteen, and "
     f"{results.fsr('Hinted', '4x4 Black-Phoenix')} of the public 4×4 set. With the rows, columns and "
-    "boxes built in, a model that has seen only 9×9 finishes large grids, of which the paper's solves "
-    f"none: Grouped's FSR on our 25×25 puzzles is {results.fsr('Grouped', '25x25')}, and on "
-    f"goomii17's much emptier 16×16 ones {results.fsr('Grouped', '16x16 goomii17')}. Unlike a "
+    "boxes built in, a model that has seen only 9×9 finishes large grids: Grouped solves "
+    f"{results.fsr('Grouped', '25x25')} of our 25×25 puzzles, which are easy, with 30% of their cells "
+    f"blank, and {results.fsr('Grouped', '16x16 goomii17')} of goomii17's 16×16 ones, with twice that "
+    "share. The paper solves no grid of either size, but its puzzles are not these. Unlike a "
     "crystallised transducer, these networks are only tested, so each answer needs checking."
 )
 
@@ -207,3 +222,4 @@ table(
     ["Live", "GPA after 8 steps"],
     [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
 )
+# Little, on puzzles as easy as these: most blanks are right without them.

@@ -12,7 +12,7 @@
 # **Question.** The SE-RRM paper uses one recurrent network for Sudoku, mazes and ARC. What does it
 # learn of the last two on a laptop, and does what it learns reach past its data?
 #
-# *Needs: [Sudoku](11_sudoku.ipynb), for the model. Runs in about a minute.*
+# *Needs: [Sudoku](11_sudoku.ipynb), for the model, and the `studies` extra. Runs in about a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -82,8 +82,8 @@ Text(
 # %% [markdown]
 # ### Live: the shipped model
 #
-# This is the best of the recorded models below, on mazes that it has not seen. The pictures show
-# a maze of twice the trained side, where it can go wrong. No search runs: each cell is the network's
+# Of the recorded models below, this one learned the largest mazes. The pictures show a new maze of
+# that size, and one of twice the side, where it can go wrong. No search runs: each cell is the network's
 # likeliest symbol.
 
 # %%
@@ -92,7 +92,8 @@ fresh = generate(20, best.size, seed=run["seed"] + 1, part="test")
 scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
 assert scores["valid"] >= 14
 display(Text(f"{report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
-figures.solving(shipped, generate(1, 2 * best.size, run["seed"], "validation").questions[0])
+for size in (best.size, 2 * best.size):
+    display(figures.solving(shipped, generate(1, size, run["seed"], "validation").questions[0]))
 
 # %% [markdown]
 # ### Recorded
@@ -106,10 +107,9 @@ display(report.main_table(), report.method())
 figures.curves()
 
 # %% [markdown]
-# Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, one round of
-# cycles in a step, a few steps for each maze, and output weights that start at a tenth of their
-# usual size. They also see tens of thousands of mazes, where the paper repeats a thousand. All were
-# trained on a CPU: `--device cuda` has not been run on a GPU, here or for ARC.
+# Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, fewer
+# passes in a step, a few steps for each maze, and output weights that start at a tenth of their
+# usual size. They also see tens of thousands of mazes, where the paper repeats a thousand.
 #
 # Has a network learned to search, or only to search mazes of its own size? These are the valid
 # shortest paths at other sizes, with no further training, after the steps in brackets. The networks
@@ -163,8 +163,13 @@ display(arc_report.main_table())
 arc_report.method()
 
 # %% [markdown]
-# Read the fit first: a network that cannot reproduce its own demonstrations is short of training,
-# and its score says little about the method. The brief run's interval overlaps that of copying.
+# A network that cannot reproduce its own demonstrations is short of training, and its score says
+# little about the method. The brief run's interval overlaps that of copying. A task with several test
+# inputs can be solved in part.
+#
+# Our recipe departs from the paper's as it does for mazes, and further: a step is one or two passes
+# in place of twelve, a pair gets two steps in place of sixteen, the task embeddings learn about ten
+# times as fast, and a quarter of the pairs are not shifted on the canvas.
 #
 # ARC-AGI-2 has jobs of its own (`--only "*-agi-2"`). The two generations never mix, as most of the
 # first's evaluation tasks are training tasks of the second. Only two of its 120 evaluation tasks fit
@@ -180,7 +185,7 @@ arc_report.main_table(generation=2)
 # the [maze agent](09_own_algorithm.ipynb), which is shown every step of an algorithm for mazes without
 # loops, and goes from 7×7 to 201×201. Our ARC training is far too short to test the paper's figure.
 #
-# **Exercise.** In a cycle of Neighbours, news travels two cells, and a step has four cycles. Is the
+# **Exercise.** A pass of Neighbours carries information two cells, and a step has four passes. Is the
 # shipped model on larger mazes just short of steps? Give it more, and look at how it fails.
 
 # %% tags=["hide-cell"]
@@ -190,10 +195,10 @@ from dfst_lib.studies.serrm.maze.study import by_steps
 larger = generate(10, best.size + 6, part="validation")
 found = by_steps(shipped, larger, 16)["steps"]
 table(
-    ["Steps", "Valid", "Faults"],
+    ["Steps", "Valid, of 10", "Faults"],
     [
         (n, s["valid"], ", ".join(f"{k}: {v}" for k, v in s["faults"].items()))
         for n, s in found.items()
     ],
 )
-# A few steps help, as news must cross the maze. More do not: the state drifts, and can even alter the maze.
+# A few steps help, as information must cross the maze. Then the score levels off, so it is not just that.

@@ -3,8 +3,16 @@
 import shutil
 from pathlib import Path
 
+import pytest
+import torch
+
 import dfst_lib
 from dfst_lib.records.record import read_record
+from dfst_lib.studies.caef import model as caef
+from dfst_lib.studies.neural.loop import fit
+from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_lib.studies.serrm.maze import solver as maze
+from dfst_lib.studies.serrm.sudoku.network import Network
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 
@@ -24,3 +32,25 @@ def test_an_unfinished_run_of_an_agent_table_resumes():
 
 def test_a_record():
     assert read_record(V1 / "record.json")["outcome"]["verdict"] == "proved"
+
+
+def test_the_studies_models():
+    folder = V1 / "studies"
+    assert Network.load(folder / "sudoku.safetensors").adjustments[4].sharpness == 0.6
+    assert maze.load_model(folder / "maze.safetensors").shape.width == 8
+    assert caef.load_model(folder / "caef.safetensors").slots == {"add": 0}
+
+
+def test_a_studys_checkpoint_resumes():
+    path = Path(shutil.copy(V1 / "studies/checkpoint.safetensors", "checkpoint.safetensors"))
+    model, seen = torch.nn.Linear(1, 1), []
+
+    def batches(step, _):
+        seen.append(step)
+        return [torch.tensor([[1.0], [-1.0]])]
+
+    def loss(x):
+        return (model(x) - 2 * x).square().mean()
+
+    fit(model, loss, batches, Recipe(100, 0.1, warm_up=0), rounds=5, checkpoint=path, mixed=False)
+    assert seen[0] == 20 and model.weight.item() == pytest.approx(2, abs=0.05)

@@ -37,19 +37,20 @@ def _scan() -> Claim:
     where = "on a GPU" if on_gpu else "on one CPU core"
     ours = f"{where}, {min(gains):.2g} to {max(gains):.2g} times the loop's speed"
     finding = Finding.of(*(gain > 1 for gain in gains)) if on_gpu else Finding.NOT_RUN
-    return Claim("A parallel scan speeds up training", "logarithmic depth", ours, finding)
+    return Claim("A parallel scan speeds up training on a GPU", "logarithmic depth", ours, finding)
 
 
 def _exactness() -> Claim:
     records = [r for task in PAPER for r in recorded("exactness", task, "fast")]
     proved = sum(outcome["verdict"] == "proved" for outcome in outcomes(records))
-    tests = [o["test"] for o in outcomes(load_records("results"))]
-    erring = sum(test["robust"] < test["eval_digits"] for test in tests)
+    whole = outcomes(load_records("results"))
+    erring = sum(o["test"]["robust"] < o["test"]["eval_digits"] for o in whole)
     return Claim(
         "What is learned is exact",
         "tested, not proved",
-        f"{proved} of {len(records)} extracted tables are proved; "
-        f"{erring} of {len(tests)} fully trained networks err within the test",
+        f"tables are proved in {proved} of {len(records)} fast runs, and in "
+        f"{sum(o['verdict'] == 'proved' for o in whole)} of {len(whole)} long and paper ones; "
+        f"{erring} of those {len(whole)} networks err within the test",
         Finding.of(proved == len(records), not erring),
     )
 

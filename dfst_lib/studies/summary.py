@@ -42,9 +42,9 @@ def headline() -> str:
         "Digits trained on",
         "Paper: digits reached",
         "Ours: digits reached",
-        "in",
+        "CPU time",
         "Ours: proved",
-        "in",
+        "CPU time",
     ]
     return table(header, rows).markdown
 

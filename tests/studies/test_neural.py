@@ -124,8 +124,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         train(replace(recipe, optimizer="adamw"), checkpoint=path)
 
 
-def test_a_run_stops_when_told_to_or_when_it_diverges():
-    assert train(Recipe(20, 0.01), watch=lambda step: {"stop": step >= 8})[1].step == 8
+def test_a_run_stops_when_it_diverges():
     with pytest.raises(DFSTError, match="diverged"):
         train(Recipe(20, 1e38, warm_up=0))
 

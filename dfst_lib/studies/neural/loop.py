@@ -80,7 +80,7 @@ def fit(
 ) -> History:
     """Minimise `loss(*batch)` over `model`, already on `device`, and leave it in eval mode.
 
-    After each round `watch(step)` measures the model; a true "stop" in its answer ends the run.
+    After each round `watch(step)` measures the model.
     A `checkpoint` file holds the trained parameters and the buffers, so state that lasts from
     step to step belongs in buffers, changed in place. `mixed` allows bfloat16.
 
@@ -109,7 +109,7 @@ def fit(
     clock = time.perf_counter if device == "cuda" else time.process_time
     length, saved_at = -(-recipe.steps // rounds), time.monotonic()
     with progress_bar(progress, desc="training", total=recipe.steps, initial=history.step) as bar:
-        while history.step < recipe.steps and not any(p.get("stop") for p in history.curve):
+        while history.step < recipe.steps:
             steps = range(history.step, min(history.step + length, recipe.steps))
             rng, started = np.random.default_rng([seed, steps.start]), clock()
             model.train()

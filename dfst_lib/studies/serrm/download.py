@@ -5,6 +5,7 @@ import hashlib
 import json
 import tarfile
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from http.client import HTTPException
 from pathlib import Path
@@ -32,15 +33,27 @@ def _fetch(address: str) -> bytes:
         raise DFSTError(f"cannot download {address}: {getattr(error, 'reason', error)}") from None
 
 
-def _contents(kind: str, text: str) -> object:
+def _contents(kind: str, text: str, name: str) -> object:
     """What a file says, however it is laid out."""
     if kind == "sudoku":
-        return [puzzle.grid.tolist() for puzzle in parse_puzzles(text, "the file")]
-    return json.loads(text) if kind == "arc" else text.splitlines()
+        return [puzzle.grid.tolist() for puzzle in parse_puzzles(text, name)]
+    if kind != "arc":
+        return text.splitlines()
+    with suppress(json.JSONDecodeError):
+        tasks = json.loads(text)
+        if isinstance(tasks, dict) and all(
+            isinstance(task, dict | list) for task in tasks.values()
+        ):
+            return tasks
+    raise BadInput(f"{name} holds no ARC tasks")
 
 
 def contents_digest(kind: str, folder: Path) -> str:
-    contents = [_contents(kind, read_text(folder / origin.name)) for origin in ORIGINS[kind]]
+    paths = [folder / origin.name for origin in ORIGINS[kind]]
+    try:
+        contents = [_contents(kind, read_text(path), str(path)) for path in paths]
+    except BadInput as error:
+        raise BadInput(f"{error}; delete that file, and download it again") from None
     return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -63,7 +76,7 @@ def download(
                 continue
             addresses = origin.addresses(mirror)
             try:
-                _contents(kind, text := origin.convert(*map(fetch, addresses)))
+                _contents(kind, text := origin.convert(*map(fetch, addresses)), "the file")
             except (ValueError, EOFError, tarfile.TarError) as error:
                 raise DFSTError(f"{addresses[0]} is not the data set: {error}") from None
             zipped = path.suffix == ".gz"

@@ -26,11 +26,14 @@ def _zero_shot(claim: str, results: Results) -> Claim:
 
 def _filter(results: Results) -> Claim:
     claim, paper = "Filtered English teaches no arithmetic", "high perplexity"
-    if not (english := results.english("filtered")):
+    found = {kind: read["perplexity"] for kind in PRETRAININGS if (read := results.english(kind))}
+    if len(found) < len(PRETRAININGS):
         return _claim(claim, paper, None)
-    found = english["perplexity"]
-    ours = f"{found['arithmetic']:,.0f}, against {found['filtered']:.1f} on English"
-    return _claim(claim, paper, ours, found["arithmetic"] > 14)  # arithmetic has 14 symbols
+    ours = "; ".join(f"{kind}: {each['arithmetic']:,.0f}" for kind, each in found.items())
+    filtered, raw = (found[kind]["arithmetic"] for kind in ("filtered", "unfiltered"))
+    if raw > 14:  # worse than a guess among arithmetic's symbols: the text had none to filter out
+        return Claim(claim, paper, ours, Finding.UNTESTABLE)
+    return _claim(claim, paper, ours, filtered > 14)
 
 
 def _few_shot(results: Results, examples: int, least: float) -> Claim:
@@ -51,7 +54,7 @@ def _saving(results: Results) -> Claim:
     ours = f"{percent(found.value, 0)} ({interval(found)})"
     if seeds < len(SEEDS):
         ours += f", from only {seeds} of {len(SEEDS)} seeds"
-        return Claim(claim, paper, ours, Finding.UNTESTABLE)
+        return _claim(claim, paper, ours)
     saves = found.low > 0
     return _claim(claim, paper, ours, saves, saves and found.high >= published.SAVING)
 
@@ -70,7 +73,7 @@ def _digits(results: Results, base: int) -> Claim:
     scores = np.concatenate([results.by_digit(kind, base) for kind in COMPARED])
     ours, checks = _ends_against_middle(means := mean(scores), ".0%")
     if ours and (known := np.isfinite(means).sum()) < base:  # the others might yet be worse
-        ours, checks = f"{ours}; only {known} of {base} digits run", [*checks, False]
+        ours, checks = f"{ours}; only {known} of {base} digits run", []
     return _claim(f"Base {base}: middle digits do best", f"0, {base - 1} worst", ours, *checks)
 
 

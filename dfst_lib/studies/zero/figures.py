@@ -32,7 +32,7 @@ def _accuracy_axis(axes: Axes) -> None:
 def _curves(axes: Axes, runs: Sequence[Outcome]) -> None:
     for run in runs:
         for split, (colour, style) in SPLITS.items():
-            curve, label = run["curve"], {"train": "training"}.get(split, split)
+            curve, label = run["curve"], {"train": "training", "test": "held out"}.get(split, split)
             axes.plot(curve["step"], curve[split], style, color=colour, label=label, linewidth=1.2)
     axes.set_xlabel("step")
     _accuracy_axis(axes)

@@ -13,7 +13,7 @@ from dfst_lib.studies.zero.results import Outcome, Results
 from dfst_lib.studies.zero.study import PUBLIC, SEEDS, TRACES_WITH_ZERO, jobs
 from dfst_lib.studies.zero.tables import interval, percent
 
-TARGET_ACCURACY, TARGET_SECONDS = 0.99, 100
+TARGET_ACCURACY = 0.99
 
 
 def live(run: Outcome) -> Text:
@@ -50,7 +50,7 @@ def scope(results: Results) -> Text:
         where = f"a shared {first['hardware']['gpu']}" if first["device"] == "cuda" else "a CPU"
         return Text(f"**Recorded:** {len(runs)} runs on {where}; {bar}. They take {cost}.")
     return Text(
-        f"**Recorded so far is a brief form of the study**, the jobs `brief-*`: {len(runs)} runs "
+        f"**The records are of a brief form of the study**, the jobs `brief-*`: {len(runs)} runs "
         f"of {steps} steps on a CPU, with at most {len(results.few_shot('none'))} of the "
         f"{len(SEEDS)} seeds; {bar}. The whole study has {planned} runs of "
         f"{settings.SMALL['recipe']['steps']} steps, and pretrains {longer / shorter:.0f} times as "
@@ -65,7 +65,7 @@ def speed() -> Text:
     return Text(
         f"From random weights, {reached} of {len(runs)} recorded CPU runs reached "
         f"{TARGET_ACCURACY:.0%} on validation, in {span(round(r['seconds']) for r in runs)} "
-        f"CPU-seconds of training. Our target was {TARGET_SECONDS} seconds."
+        f"CPU-seconds of training."
     )
 
 
@@ -83,10 +83,11 @@ def saving(results: Results) -> Text:
     found, seeds = results.savings()[-1], len(results.few_shot("none"))
     if np.isnan(found.value):
         return Text("The recorded curves cross no threshold in common, so there is no saving yet.")
-    sign = "The pretrained model needed *more* examples. " * (found.value < 0)
+    sign = f"So it needed {1 - found.value:.1f} times as many examples. " * (found.value < 0)
     rough = f"With {seeds} seeds the interval is too narrow to trust. " * (1 < seeds < 4)
     return Text(
-        f"**Recorded: a saving of {percent(found.value, 0)}** (95% interval: {interval(found)}), "
+        f"**Recorded: pretraining saves {percent(found.value, 0)}** "
+        f"(95% interval: {interval(found)}), "
         f"where the paper reports about 50%. {sign}{rough}All seeds share one pretrained model, "
         "so the interval leaves out the luck of pretraining. Both conditions also share one "
         "learning rate and number of steps, which may suit one better than the other."
@@ -100,8 +101,8 @@ def public_gpt2() -> Text:
     return Text(
         f"**GPT-2's published weights have only been smoke-tested**, for "
         f"{run['curve']['step'][-1]} steps on a CPU. A step took {each:.0f} CPU-seconds, so two "
-        f"hours would give about {round(7200 / each, -2):,.0f} steps; we have not tried whether "
-        "those reach the bar. Before any training its perplexity was "
+        f"hours would give about {round(7200 / each, -2):,.0f} steps. "
+        "Before any training its perplexity was "
         f"{english['perplexity']['unfiltered']:.1f} on raw text and "
         f"{english['perplexity']['arithmetic']:.0f} on arithmetic. No 1B model has been run."
     )

@@ -11,6 +11,7 @@ from scipy.stats import spearmanr
 from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED, Record, load_records
 from dfst_lib.studies.zero.corpus import corpus_name
+from dfst_lib.studies.zero.problems import PRETRAININGS
 from dfst_lib.studies.zero.saving import Saving, mean, savings
 from dfst_lib.studies.zero.study import EXAMPLES, STUDY
 
@@ -118,4 +119,4 @@ class Results:
 def recorded() -> Results:
     """The small transformer's study; or, until its few-shot runs are recorded, the brief one."""
     whole = Results("small")
-    return whole if whole.runs("filtered") else Results("brief")
+    return whole if all(map(whole.runs, PRETRAININGS)) else Results("brief")

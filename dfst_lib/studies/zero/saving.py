@@ -54,9 +54,15 @@ def savings(
     Seeds are resampled in pairs, as the two conditions share each seed's data and batches.
     """
 
+    def at_each(seeds: ndarray) -> ndarray:
+        return 1 - needed(examples, pretrained[seeds]) / needed(examples, scratch[seeds])
+
+    crossed = np.isfinite(at_each(np.arange(len(scratch))))
+
     def estimate(seeds: ndarray) -> ndarray:
-        each = 1 - needed(examples, pretrained[seeds]) / needed(examples, scratch[seeds])
-        return np.append(each, mean(each))
+        """The mean is always over the same thresholds, so it is censored if any of them is."""
+        each = at_each(seeds)
+        return np.append(each, each[crossed].mean() if crossed.any() else np.nan)
 
     if (count := len(scratch)) < 2:  # there is nothing to resample
         return [Saving(float(v), np.nan, np.nan, np.nan) for v in estimate(np.arange(count))]

@@ -111,7 +111,7 @@ def test_malformed_blocks(text):
     ("adapter", "right", "wrong", "named"),
     [
         ("router", "SUB", "ADD", "route"),
-        ("router", "52-", "2-", "copy the expression"),
+        ("router", "52-", "2-", "route: it did not copy"),
         ("sub-aligner", "SUB q0", "MUL q0", "first block"),
         ("sub-aligner", "=45", "=", "equation"),
         ("sub-aligner", "52-7=", "52-8=", "equation"),

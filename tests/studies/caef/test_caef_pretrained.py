@@ -77,7 +77,7 @@ def test_prompting_an_untrained_model_fails_every_part(tiny):
 
 
 def test_a_folder_that_is_no_model(tmp_path):
-    with pytest.raises(DFSTError, match="cannot be downloaded|holds no causal"):
+    with pytest.raises(DFSTError, match=r"cannot be downloaded|holds no causal"):
         Pretrained(str(tmp_path))
 
 

@@ -1,5 +1,6 @@
 """`dfst download`, against a loopback server that holds small sets in their original forms."""
 
+import gzip
 import io
 import json
 import tarfile
@@ -102,6 +103,14 @@ def test_a_failed_download_is_named_and_leaves_only_whole_files(dfst, site, faul
     done = dfst("download", "sudoku", "--mirror", site.address)
     assert done.status == 1 and words in done.err
     assert [path.name for path in Path("data/sudoku").iterdir()] == ["4x4_blackphoenix.tsv"]
+
+
+@pytest.mark.parametrize("damage", ['{"a": [', '{"message": "rate limited"}'])
+def test_a_damaged_file_on_disk_is_named(dfst, site, damage):
+    assert dfst("download", "arc", "--mirror", site.address).status == 0
+    path = next(Path("data/arc").iterdir())
+    path.write_bytes(gzip.compress(damage.encode()))
+    assert dfst("download", "arc", "--mirror", site.address).refused(f"{path} holds no ARC tasks")
 
 
 def test_an_unknown_set(dfst, site):

@@ -79,6 +79,29 @@ def test_an_empty_spreadsheet_row_is_blanks_or_a_gap():
     assert len(parse_puzzles("\n,,,,,,,,\n".join([FORMS["spreadsheet"](puzzle(9))] * 2))) == 2
 
 
+@pytest.mark.parametrize(
+    ("blank", "between", "gap"),
+    [("", ",", "\n"), ("", "\t", "\n"), ("-", "", "\n\n"), ("-", " ", "\n\n")],
+)
+@given(st.integers(0, 999), st.integers(1, 12))
+def test_sparse_rows_are_not_taken_for_labels_gaps_or_borders(blank, between, gap, seed, count):
+    rng = np.random.default_rng(seed)
+    grids = solved(9) * (rng.random((count, 9, 9)) < 0.2)
+    grids[:, 4, 3:5] = solved(9)[4, 3:5]
+    text = gap.join(spelt(grid, blank, between, "\n") for grid in grids) + "\n"
+    assert [found.grid.tolist() for found in parse_puzzles(text)] == grids.tolist()
+
+
+def test_a_spreadsheet_may_have_labels_gaps_and_a_row_with_one_given():
+    grid = puzzle(9)
+    grid[3] = solved(9)[3] * (np.arange(9) == 0)
+    text = "".join(f"{n},,,,,,,,\n{FORMS['spreadsheet'](grid)}\n,,,,,,,,\n" for n in (1, 2))
+    assert [found.grid.tolist() for found in parse_puzzles(text)] == [grid.tolist()] * 2
+    grid = np.diag(np.arange(9))
+    with pytest.raises(BadInput, match="line 1: this may be a row or a gap"):
+        parse_puzzles(FORMS["spreadsheet"](grid) + "\n,,,,,,,,")
+
+
 def test_a_zipped_windows_file_of_mixed_sizes(tmp_path):
     text = "\r\n".join(spelt(puzzle(size)) for size in SIZES)
     (path := tmp_path / "p.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
@@ -101,6 +124,7 @@ NINE, ROWS = spelt(puzzle(9)), spelt(puzzle(9), rows="\n")
         ("1...\n....\n1...\n....", "line 3: '1' is given twice in column 1"),
         ("1....1..........", "twice in box 1"),
         (f"{NINE[:-1]}Z", "'Z' is no symbol of a 9×9"),
+        (f"{NINE}\nx2xx1xxx3xx4xxx", "line 2 has 15 cells"),
         ("# nothing\npuzzle,solution\n", "holds no Sudoku"),
         ("1" * 30_000, "longer than"),
     ],

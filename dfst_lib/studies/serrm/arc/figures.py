@@ -1,5 +1,6 @@
 """The chapter's picture of ARC tasks."""
 
+import numpy as np
 from matplotlib.colors import ListedColormap
 
 from dfst_lib.show.page import Picture, picture
@@ -27,6 +28,10 @@ def guessed(tasks: Tasks, guesses: Guesses, most: int = 4) -> Picture:
                         grid[::-1], cmap=PALETTE, vmin=0, vmax=COLOURS - 1, ec="#555555"
                     )
                     axes.set_aspect("equal")
+            if answer is not None and not np.array_equal(guess, answer):  # type: ignore[arg-type]
+                axes.text(
+                    -0.1, 0.5, "≠", transform=axes.transAxes, ha="right", va="center", size=14
+                )
         for axes, title in zip(drawn.axes, COLUMNS, strict=False):
             axes.set_title(title)
     return drawn

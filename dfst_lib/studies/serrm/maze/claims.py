@@ -11,4 +11,8 @@ def claims() -> list[Claim]:
     )
     claim = "With equivariance off, SE-RRM solves more of Maze-Hard's 30×30 mazes than TRM"
     paper = f"{PAPER['SE-RRM']}% exact against {PAPER['TRM']}%"
-    return [Claim(claim, paper, f"On generated mazes only. {ours}", Finding.UNTESTABLE)]
+    return [
+        Claim(
+            claim, paper, f"Trained and tested on small generated mazes. {ours}", Finding.UNTESTABLE
+        )
+    ]

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from dfst_lib.errors import DFSTError
 from dfst_lib.records.record import Record, load_records
 from dfst_lib.show.page import Text, table
 from dfst_lib.studies.neural.intervals import wilson
@@ -89,6 +90,10 @@ def main_table() -> Text:
 def _by_size(run: Run) -> dict[str, Json]:
     found = {f"{size}×{size}": at for size, at in run.record["outcome"]["sizes"].items()}
     hard = records().get(f"{run.job}-on-hard")
+    if hard and hard["outcome"]["digest"] != run.record["outcome"]["digest"]:
+        raise DFSTError(
+            f"{hard['job']} tested another model than the recorded one; delete its record"
+        )
     return found | ({"Maze-Hard": hard["outcome"]} if hard else {})
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.studies.neural.loop import History
@@ -54,6 +55,9 @@ def save_model(path: Path, model: SERRM) -> str:
 
 def load_model(path: PathLike = SHIPPED) -> SERRM:
     tensors, config = load_weights(path, KIND)
-    model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
-    model.load_state_dict(tensors)
+    try:
+        model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
+        model.load_state_dict(tensors)
+    except (KeyError, TypeError, ValueError, RuntimeError):
+        raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
     return model.eval()

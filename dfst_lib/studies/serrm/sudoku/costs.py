@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from dfst_lib.files import write_atomic
 from dfst_lib.studies.neural.weights import file_digest
 from dfst_lib.studies.serrm.model import Architecture
-from dfst_lib.studies.serrm.sudoku.data import Amounts, build_corpus
+from dfst_lib.studies.serrm.sudoku.data import TEST, Amounts, build_corpus
 from dfst_lib.studies.serrm.sudoku.learning import Plan, learn
 from dfst_lib.studies.serrm.sudoku.network import SHIPPED, Network, build
 from dfst_lib.studies.serrm.sudoku.puzzles import generate
@@ -23,8 +23,9 @@ from dfst_lib.studies.serrm.sudoku.reading import Puzzle
 from dfst_lib.studies.serrm.sudoku.solving import DEFAULT_STEPS, solve_sudoku
 
 _FEW = Amounts(1_000, 4, 0.0, validation=(0,) * 4, test=(0,) * 4)
-_PEAK = """import resource, sys, dfst_lib
-list(dfst_lib.solve_sudoku(sys.argv[1]))
+LARGE_COPIES = 700  # of three puzzles, in the file whose first few are solved
+_PEAK = """import itertools, resource, sys, dfst_lib
+list(itertools.islice(dfst_lib.solve_sudoku(sys.argv[1]), 3))
 unit = 1 if sys.platform == "darwin" else 1024
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
@@ -58,12 +59,12 @@ def training_job(folder: Path, plans: dict[str, Any]) -> dict[str, Any]:
 def solving_job(folder: Path, puzzles: int) -> dict[str, Any]:
     """The command's model: CPU seconds for minimal 9×9 puzzles, and peak memory at 25×25."""
     network, seconds = Network.load("grouped"), []
-    for grid in generate(9, puzzles, 0).grids:
+    for grid in generate(9, puzzles, [TEST, 99]).grids:
         started = time.process_time()
         next(solve_sudoku([Puzzle(1, grid)], model=network))
         seconds.append(time.process_time() - started)
-    lines = [",".join(map(str, grid.ravel())) for grid in generate(25, 3, 0, 187).grids]
-    write_atomic(path := folder / "large.csv", "\n".join(lines))
+    lines = [",".join(map(str, grid.ravel())) for grid in generate(25, 3, [TEST, 99], 187).grids]
+    write_atomic(path := folder / "large.csv", "\n".join(lines * LARGE_COPIES))
     peak = subprocess.check_output([sys.executable, "-c", _PEAK, path])
     return {
         "digest": file_digest(SHIPPED / "grouped.safetensors"),

@@ -84,6 +84,6 @@ class Network:
             model = build(Architecture(**config["architecture"]))
             model.load_state_dict(tensors)
             adjustments = {int(n): Adjustment(**a) for n, a in config["adjustments"].items()}
-        except (KeyError, TypeError, RuntimeError):
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
             raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
         return cls(model.to(device).eval(), adjustments)

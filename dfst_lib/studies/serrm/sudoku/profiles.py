@@ -108,7 +108,8 @@ _LARGE_VANILLA = _reshaped(
     _LARGE, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
 )
 LARGE = Scale(
-    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA),
+    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA)
+    | {"hinted": replace(shortened(_LARGE, 7_000), hint=1.0)},
     Amounts(10_000, 12, 0.5, validation=(200, 200, 24, 4), test=(300, 300, 200, 100)),
     most_steps=128,
 )

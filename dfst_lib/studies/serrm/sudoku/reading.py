@@ -1,8 +1,9 @@
 """Read Sudoku puzzles as people write them: on one line or as a grid, bare or in a CSV file."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
 from math import isqrt
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -37,6 +38,7 @@ class _Line(NamedTuple):
     number: int
     cells: list[str]  #: none, for a title
     solution: list[str] | None = None
+    doubtful: bool = False  #: it is a row with one given or none; or else a label, gap or border
 
 
 def _cells(text: str) -> list[str]:
@@ -74,6 +76,7 @@ def _line(number: int, text: str) -> _Line:
         re.search(r"[^\W\d_]{3}", text) and 2 * sum(len(f) <= 2 for f in fields) < len(fields) + 4
     )
     labels = all(re.fullmatch(r"[^\W\d_]\w*", field) for field in fields if field)
+    labels = labels and not (long and re.search(r"\d\D+\d", long[0]))  # that is a broken puzzle
     is_title = not is_row and (labels or (wordy and not any(map(_blanks, long))))
     return _Line(number, [] if is_title and any(fields) else cells)
 
@@ -116,7 +119,7 @@ def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
 
 
 def _lines(text: str, name: str) -> Iterator[_Line]:
-    lines = text.rstrip().split("\n")
+    lines = text.rstrip("\n\r ").split("\n")
     for number, line in enumerate(lines, start=1):
         if len(line) > LONGEST_LINE:
             raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
@@ -124,34 +127,81 @@ def _lines(text: str, name: str) -> Iterator[_Line]:
         line = _MISSING.sub("0", line)  # as pandas, R and JSON write an empty cell
         # A lone number before a puzzle is its box size or its place in a list.
         label = number < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
-        if line.strip(" ") and not label and not _BORDER.fullmatch(line.strip()):
+        if label or _BORDER.fullmatch(line.strip()):
+            cells = _cells(line)
+            if len(cells) in SIZES and (label or set(cells) == {"-"}):
+                yield _Line(number, cells, doubtful=True)
+        elif line.strip(" "):
             found = _line(number, line)
             if any(found.cells) or len(found.cells) in (0, *SIZES):
-                yield found
+                yield found._replace(doubtful=bool(found.cells) and not any(found.cells))
+
+
+def _without_strays(lines: list[_Line]) -> Iterator[_Line]:
+    """A doubtful line can be a row only if the nearest sure line on one side is as long."""
+    sure = [index for index, line in enumerate(lines) if not line.doubtful]
+    for index, line in enumerate(lines):
+        at = bisect_left(sure, index)
+        if any(len(lines[near].cells) == len(line.cells) for near in sure[max(at - 1, 0) : at + 1]):
+            yield line
+
+
+def _grids(lines: list[_Line], size: int, labels: bool, gaps: int) -> list[list[_Line]]:
+    """Cut lines into grids. With `labels`, a lone number before a grid is no row of it; nor is an
+    empty line after a multiple of `gaps` rows, unless that is 0."""
+    rows: list[_Line] = []
+    for line in lines:
+        period = gaps if set(line.cells) <= BLANKS else size * labels
+        if not (line.doubtful and period and len(rows) % period == 0):
+            rows.append(line)
+    grids = [rows[at : at + size] for at in range(0, len(rows), size)]
+    return [grid for grid in grids if not all(line.doubtful for line in grid)]
+
+
+def _grid_puzzles(name: str, lines: list[_Line], size: int) -> list[Puzzle]:
+    """By the one way to take the doubtful lines that gives whole grids with no clash."""
+    ways = product((False, True), (0, size, isqrt(size)))
+    cuts = {
+        str([[row.number for row in grid] for grid in cut]): cut
+        for cut in (_grids(lines, size, *way) for way in ways)
+    }
+    readings, faults = [], []
+    for grids in (cut for cut in cuts.values() if all(len(grid) == size for grid in cut)):
+        try:
+            readings.append([_puzzle(name, grid) for grid in grids])
+        except BadInput as fault:
+            faults.append(fault)
+    if len(readings) == 1:
+        return readings[0]
+    if readings:
+        first = next(line.number for line in lines if line.doubtful)
+        raise BadInput(
+            f"{name}, line {first}: this may be a row or a gap; write its blanks as dots"
+        )
+    last = _grids(lines, size, True, size)[-1]
+    short = BadInput(
+        f"{name}, line {last[0].number}: this {size}×{size} grid has {len(last)} rows; "
+        "check it and the grids before it"
+    )
+    raise faults[-1] if faults else short
 
 
 def _block(name: str, lines: list[_Line]) -> Iterator[Puzzle]:
     """The puzzles in a run of lines that have one number of cells."""
     count, where = len(lines[0].cells), f"{name}, line {lines[0].number}"
-    filled = [line for line in lines if any(line.cells)]
+    sure = [line for line in lines if not line.doubtful]
     if count not in SIZES + COUNTS:
         raise BadInput(
             f"{where} has {count} cells, but a puzzle has 16, 81, 256 or 625, "
             "and a row has 4, 9, 16 or 25"
         )
-    large = count == 16 and sum(_values(line.cells, 16)[0].max() > 4 for line in filled)
-    if count not in SIZES or (count == 16 and 2 * large <= len(filled)):
-        yield from (_puzzle(name, [line]) for line in filled)
+    large = count == 16 and sum(_values(line.cells, 16)[0].max() > 4 for line in sure)
+    if count not in SIZES or (count == 16 and 2 * large <= len(sure)):
+        yield from (_puzzle(name, [line]) for line in sure)
         return
-    # A spreadsheet's empty row is either a row of blanks or a gap between puzzles.
-    rows = filled if len(filled) % count == 0 else lines
-    if len(rows) % count:
-        start = filled[len(filled) // count * count].number
-        raise BadInput(
-            f"{name}, line {start}: this {count}×{count} grid has {len(filled) % count} rows; "
-            "check it and the grids before it"
-        )
-    yield from (_puzzle(name, rows[at : at + count]) for at in range(0, len(rows), count))
+    if not any("-" in line.cells for line in sure):  # then a line of dashes is a border
+        lines = [line for line in lines if "-" not in line.cells]
+    yield from _grid_puzzles(name, lines, count)
 
 
 def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
@@ -160,7 +210,7 @@ def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
     >>> parse_puzzles("1.|.4\\n..|1.\\n--+--\\n2.|..\\n..|.1")[0].grid[0].tolist()
     [1, 0, 0, 4]
     """
-    runs = groupby(_lines(text, name), lambda line: len(line.cells))
+    runs = groupby(_without_strays([*_lines(text, name)]), lambda line: len(line.cells))
     blocks = [[*lines] for count, lines in runs if count]
     blocks.sort(key=lambda lines: len(lines[0].cells) in SIZES + COUNTS)  # a bad count comes first
     if not (puzzles := [puzzle for lines in blocks for puzzle in _block(name, lines)]):

@@ -46,20 +46,24 @@ class Cell(NamedTuple):
 
 
 class Results:
-    """The finished jobs of one scale: by default, the largest at which SE-RRM has been trained.
+    """The finished jobs of one scale: by default, the largest at which every model is trained.
 
     What has not been run is None.
     """
 
     def __init__(self, folder: PathLike = PUBLISHED, scale: str | None = None) -> None:
         self.records = {r["job"]: r for r in load_records("sudoku", folder) if r["outcome"]}
-        self.scale = scale or self.largest("serrm")
+        self.scale = scale or self.largest()
         plans = next(s[self.scale] for s in PROFILES.values() if self.scale in s).plans
         self.rows = [row for row, (model, _) in ROWS.items() if model in plans]
 
-    def largest(self, model: str) -> str:
-        scales = [scale for scales in PROFILES.values() for scale in scales]
-        return next((s for s in scales[::-1] if f"{s}-{model}-train" in self.records), "small")
+    def largest(self, *models: str) -> str:
+        """The largest scale at which these models are trained; by default, all of its own."""
+        scales = [item for scales in PROFILES.values() for item in scales.items()]
+        for name, scale in scales[::-1]:
+            if all(f"{name}-{model}-train" in self.records for model in models or scale.plans):
+                return name
+        return "small"
 
     def outcome(self, job: str) -> Json | None:
         return self.records[job]["outcome"] if job in self.records else None
