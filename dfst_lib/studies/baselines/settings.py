@@ -11,15 +11,30 @@ def _grid(**values: tuple[Any, ...]) -> list[Changes]:
     return [dict(zip(values, choice, strict=True)) for choice in product(*values.values())]
 
 
-def _transformers(**size: int) -> list[Changes]:
+def _transformers(digits: int, steps: int) -> list[Changes]:
     plain = {"positions": "rotary", "layers": 2, "rate": 0.01}
-    return [size | changes for changes in (*_grid(positions=("coupled", "coupled rotary")), plain)]
+    further = {"reach": 4 * digits, "steps": 2 * steps, "weight_decay": 0.3}
+    tried = [*_grid(positions=("coupled", "coupled rotary")), plain, further]
+    tried.append({"positions": "coupled rotary", "weight_decay": 0.3})
+    return [{"digits": digits, "steps": steps} | changes for changes in tried]
 
 
-def _controllers(cell: str) -> list[Changes]:
+def _first_round(cell: str) -> list[Changes]:
     jitters, rate = ((0.0, 0.02, 0.08), 0.05) if cell == "softmax" else ((0.0, 0.15, 0.4), 0.015)
     optimizers = ("adamw", "muon")
     return _grid(jitter=jitters, optimizer=optimizers, weight_decay=(0.01, 0.2), rate=(rate,))
+
+
+def _second_round(cell: str, **size: int) -> list[Changes]:
+    """Wider and longer, near what did best in the first."""
+    names = "optimizer", "rate", "weight_decay", "jitter"
+    tried = {
+        "rnn": [("muon", 0.01, 0.02, 0.15), ("muon", 0.01, 0.02, 0.3), ("adamw", 0.005, 0.1, 0.3)],
+        "gru": [("muon", 0.01, 0.05, 0.3), ("adamw", 0.01, 0.1, 0.25), ("muon", 0.01, 0.01, 0.45)],
+        "softmax": [("adamw", 0.05, *more) for more in ((0.1, 0.01), (0.2, 0.005), (0.2, 0.02))],
+    }
+    size |= {"hidden": 64, "steps": 6000}
+    return [dict(zip(names, each, strict=True)) | size for each in tried[cell]]
 
 
 _CELLS = ("rnn", "gru", "softmax")
@@ -28,13 +43,16 @@ _EDSM = [{}, *_grid(order=_ORDERS, evidence=("states", "visits"), least=(0, 2))]
 
 GRIDS: dict[tuple[str, str], list[Changes]] = {
     ("add2", "neural-gpu"): [{}, {"rate": 0.008}, {"samples": 200}],
-    ("mult2", "neural-gpu"): _grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008)),
+    ("mult2", "neural-gpu"): _grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008))
+    + [{"digits": 5, "steps": 4000, "rate": 0.008, "drop": 0.05}],
     ("add2", "transformer"): _transformers(digits=8, steps=900),
     ("add10", "transformer"): _transformers(digits=5, steps=1200),
     ("add2", "scratchpad"): _transformers(digits=8, steps=600),
     ("add10", "scratchpad"): _transformers(digits=5, steps=900),
-    **{("add2", cell): _controllers(cell) for cell in _CELLS},
-    **{("add10", cell): _controllers(cell) for cell in _CELLS},
+    ("add2", "softmax"): _first_round("softmax"),  # several already make no mistake
+    **{("add2", cell): _first_round(cell) + _second_round(cell) for cell in ("rnn", "gru")},
+    **{("add10", cell): _first_round(cell) + _second_round(cell) for cell in _CELLS},
+    **{("mult2", cell): _second_round(cell, batch=4) for cell in _CELLS},
     **{(task, "rpni"): _grid(order=_ORDERS) for task in TASKS},
     ("add2", "edsm"): _EDSM,
     ("add10", "edsm"): _EDSM,
@@ -60,7 +78,15 @@ _WINNERS = {
     | {"rpni": 0, "edsm": 1, "two-pass": 0},
     "add10": {"transformer": 0, "scratchpad": 0, "rnn": 2, "gru": 2, "softmax": 2}
     | {"rpni": 0, "edsm": 6, "two-pass": 6},
-    "mult2": {"neural-gpu": 1, "rpni": 0, "edsm": 4, "two-pass": 0},
+    "mult2": {
+        "neural-gpu": 1,
+        "rnn": 0,
+        "gru": 0,
+        "softmax": 0,
+        "rpni": 0,
+        "edsm": 4,
+        "two-pass": 0,
+    },
 }
 CHOSEN: dict[tuple[str, str], Changes] = {
     **{(task, learner): {} for task in TASKS for learner in ("dfst", "crystal")},

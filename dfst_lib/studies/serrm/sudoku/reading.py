@@ -76,8 +76,8 @@ def _line(number: int, text: str) -> _Line:
         re.search(r"[^\W\d_]{3}", text) and 2 * sum(len(f) <= 2 for f in fields) < len(fields) + 4
     )
     labels = all(re.fullmatch(r"[^\W\d_]\w*", field) for field in fields if field)
-    labels = labels and not (long and re.search(r"\d\D+\d", long[0]))  # that is a broken puzzle
-    is_title = not is_row and (labels or (wordy and not any(map(_blanks, long))))
+    broken = re.fullmatch(r"[xX\d]{12,}", text.strip())  # a puzzle with x for its blanks
+    is_title = not (is_row or broken) and (labels or (wordy and not any(map(_blanks, long))))
     return _Line(number, [] if is_title and any(fields) else cells)
 
 
