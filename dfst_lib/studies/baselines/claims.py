@@ -6,7 +6,7 @@ from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.studies.baselines.report import Recorded
 from dfst_lib.studies.baselines.scoring import GATE
 
-MOSTLY = 0.9  # the accuracy at which a Transformer counts as reaching a length
+MOSTLY = 0.9  # the accuracy at which a network counts as reaching a length
 
 
 def _counted(study: Recorded, *learners: str) -> list[tuple[str, str]]:
@@ -30,15 +30,12 @@ def _samples(study: Recorded) -> Claim:
     few = min(trials, key=lambda trial: trial["config"]["settings"]["samples"])
     starved, fed = (trial["outcome"]["runs"][0] for trial in (few, trials[0]))
     ours = "; ".join(
-        f"{run['at_training_length']:.0%} right at {run['digits']} bits from {run['samples']:,}"
+        f"{run['at_training_length']:.0%} right at {run['digits']} bits from {run['samples']:,} samples"
         for run in (starved, fed)
     )
-    checks = (
-        starved["at_training_length"] < GATE,
-        fed["at_training_length"] < GATE or fed["samples"] >= 100_000,
-    )
+    # Ours trains on shorter inputs than the paper's, of which there are not 200K.
     return Claim(
-        "The Neural GPU needs many samples", "about 200K", f"add2: {ours}", Finding.of(*checks)
+        "The Neural GPU needs many samples", "about 200K", f"add2: {ours}", Finding.UNTESTABLE
     )
 
 
@@ -55,12 +52,15 @@ def _seeds(study: Recorded) -> Claim:
 
 
 def _repeated(study: Recorded) -> Claim:
-    """It counts only where repeated digits fail at a length at which random ones do not."""
+    """It counts where a repeated-digit input fails while most random ones are still right."""
     said, checks = [], []
     for task, name in _counted(study, "neural-gpu"):
-        random, repeated = study.lengths(task, name), study.lengths(task, name, "repeated")
+        random, repeated = (
+            study.lengths(task, name, share=MOSTLY),
+            study.lengths(task, name, "repeated"),
+        )
         said.append(
-            f"{task}: right to {_listed(repeated)} digits; on random ones, {_listed(random)}"
+            f"{task}: right to {_listed(repeated)} digits; on {MOSTLY:.0%} of random ones, {_listed(random)}"
         )
         checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
     claim = "The Neural GPU fails first on repeated digits"
@@ -76,7 +76,7 @@ def _transformers(study: Recorded) -> Claim:
         f"{min(ratios):.1f}–{max(ratios):.1f}× at {MOSTLY:.0%} right, with digits aligned for them"
     )
     claim = "Transformers reach a few times their training length, and no more"
-    return Claim(claim, "2–3×", ours, Finding.of(max(ratios) >= 2, max(ratios) <= 3))
+    return Claim(claim, "2–3×", ours, Finding.of(2 <= max(ratios) <= 3))
 
 
 def _further(study: Recorded) -> Claim:

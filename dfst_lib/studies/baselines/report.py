@@ -1,6 +1,7 @@
 """The chapter's plot and tables, from the records or from a live run."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from statistics import mean, median
 from typing import Any
 
@@ -13,19 +14,20 @@ from dfst_lib.studies.baselines.learners import LEARNERS, NETWORKS
 from dfst_lib.studies.baselines.scoring import KINDS, LENGTHS, reached
 from dfst_lib.studies.baselines.settings import TASKS
 
-_GREEN, _PINK = COLOURS[2:4]
-_LINES: dict[str, dict[str, Any]] = {
-    "dfst": {"color": BLUE, "ls": "--"},
+_OURS: dict[str, dict[str, Any]] = {
+    "dfst": {"color": BLUE, "ls": "--", "zorder": 3},
     "crystal": {"color": BLUE, "lw": 7, "alpha": 0.25, "solid_capstyle": "butt"},
-    "neural-gpu": {"color": ORANGE},
-    "transformer": {"color": "black"},
-    "scratchpad": {"color": "black", "ls": "--"},
-    "rnn": {"color": _PINK, "ls": ":"},
-    "gru": {"color": _PINK},
-    "softmax": {"color": _PINK, "ls": "--"},
-    "rpni": {"color": _GREEN, "ls": ":"},
-    "edsm": {"color": _GREEN, "ls": "--"},
-    "two-pass": {"color": _GREEN, "zorder": 1.9},
+}
+#: The rivals that share a panel of the plot. Ours are in each.
+_FAMILIES = {
+    "from answers": ("neural-gpu", "transformer", "scratchpad"),
+    "controllers": ("rnn", "gru", "softmax"),
+    "state merging": ("rpni", "edsm", "two-pass"),
+}
+_LINES = _OURS | {
+    learner: {"color": colour, "ls": style}
+    for family, colour in zip(_FAMILIES.values(), (ORANGE, "black", COLOURS[2]), strict=True)
+    for learner, style in zip(family, (":", "-.", "-"), strict=True)
 }
 
 
@@ -160,23 +162,20 @@ def _draw(axes: Axes, learner: str, runs: Sequence[Record], kind: str, cap: int)
         axes.plot(trained, means[lengths.index(trained)], "o", color=_LINES[learner]["color"], ms=5)
 
 
-def accuracy_plot(study: Recorded) -> Picture:
-    alt = "Exact-match accuracy against operand length, for each task, learner and kind of input"
-    with picture(alt, columns=2, rows=len(TASKS), height=8, sharey=True) as drawn:
-        panels = ((task, kind) for task in TASKS for kind in KINDS)
-        for axes, (task, kind) in zip(drawn.axes, panels, strict=True):
-            for learner in LEARNERS:
+def accuracy_plot(study: Recorded, kind: str = "random") -> Picture:
+    alt = f"Exact-match accuracy on {kind} digits against length, by task and family of learner"
+    with picture(alt, len(_FAMILIES), len(TASKS), height=7, sharey=True) as drawn:
+        for axes, (task, family) in zip(drawn.axes, product(TASKS, _FAMILIES), strict=True):
+            for learner in (*_OURS, *_FAMILIES[family]):
                 if runs := study.runs(task, learner):
                     _draw(axes, learner, runs, kind, study.jobs(task, learner)[0]["config"]["cap"])
-            axes.set(xscale="log", title=f"{task}, {kind} digits", ylim=(-0.04, 1.06))
-            axes.set_xticks(
-                ticks := [3, 10, 30, 120, 400][: 5 - (task == "mult2")], map(str, ticks)
-            )
+            axes.set(xscale="log", title=f"{task}, {family}", ylim=(-0.04, 1.06))
+            ticks = [3, 10, 30, 120, 400][: 5 - (task == "mult2")]
+            axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        drawn.figure.supylabel("exact match", size=10)
-        for axes in drawn.axes[-2:]:
-            axes.set_xlabel("digits in each operand")
+        drawn.figure.supylabel(f"exact match on {kind} digits", size=10)
+        drawn.axes[-2].set_xlabel("digits in each operand")
         drawn.legend()
     return drawn
 

@@ -43,14 +43,16 @@ _EDSM = [{}, *_grid(order=_ORDERS, evidence=("states", "visits"), least=(0, 2))]
 
 GRIDS: dict[tuple[str, str], list[Changes]] = {
     ("add2", "neural-gpu"): [{}, {"rate": 0.008}, {"samples": 200}],
-    ("mult2", "neural-gpu"): _grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008))
-    + [{"digits": 5, "steps": 4000, "rate": 0.008, "drop": 0.05}],
+    ("mult2", "neural-gpu"): [
+        *_grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008)),
+        {"digits": 5, "steps": 4000, "rate": 0.008, "drop": 0.05},
+    ],
     ("add2", "transformer"): _transformers(digits=8, steps=900),
     ("add10", "transformer"): _transformers(digits=5, steps=1200),
     ("add2", "scratchpad"): _transformers(digits=8, steps=600),
     ("add10", "scratchpad"): _transformers(digits=5, steps=900),
-    ("add2", "softmax"): _first_round("softmax"),  # several already make no mistake
     **{("add2", cell): _first_round(cell) + _second_round(cell) for cell in ("rnn", "gru")},
+    ("add2", "softmax"): _first_round("softmax"),  # several of these already make no mistake
     **{("add10", cell): _first_round(cell) + _second_round(cell) for cell in _CELLS},
     **{("mult2", cell): _second_round(cell, batch=4) for cell in _CELLS},
     **{(task, "rpni"): _grid(order=_ORDERS) for task in TASKS},
@@ -66,6 +68,7 @@ GRIDS: dict[tuple[str, str], list[Changes]] = {
 }
 #: Tuning seeds for each setting, where a run is cheap enough for more than one.
 REPEATS = {
+    ("add2", "softmax"): 2,
     ("add2", "rpni"): 8,
     ("add2", "edsm"): 8,
     ("add2", "two-pass"): 8,
@@ -74,19 +77,12 @@ REPEATS = {
 
 #: Which trial of each grid won: the highest score, then the smallest model, then the first.
 _WINNERS = {
-    "add2": {"neural-gpu": 0, "transformer": 1, "scratchpad": 0, "rnn": 0, "gru": 0, "softmax": 2}
+    "add2": {"neural-gpu": 0, "transformer": 1, "scratchpad": 0, "rnn": 13, "gru": 10, "softmax": 1}
     | {"rpni": 0, "edsm": 1, "two-pass": 0},
-    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 2, "gru": 2, "softmax": 2}
+    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 13, "gru": 14, "softmax": 12}
     | {"rpni": 0, "edsm": 6, "two-pass": 6},
-    "mult2": {
-        "neural-gpu": 1,
-        "rnn": 0,
-        "gru": 0,
-        "softmax": 0,
-        "rpni": 0,
-        "edsm": 4,
-        "two-pass": 0,
-    },
+    "mult2": {"neural-gpu": 2, "rnn": 1, "gru": 2, "softmax": 0}
+    | {"rpni": 0, "edsm": 4, "two-pass": 0},
 }
 CHOSEN: dict[tuple[str, str], Changes] = {
     **{(task, learner): {} for task in TASKS for learner in ("dfst", "crystal")},
@@ -99,7 +95,7 @@ QUICK: dict[tuple[str, str], Changes] = {
     ("add2", "crystal"): {"steps": 8000},
     ("add2", "neural-gpu"): _SHORT | {"maps": 24},
     **{("add2", learner): _SHORT | {"width": 32} for learner in ("transformer", "scratchpad")},
-    **{("add2", cell): {"hidden": 16, "steps": 60} for cell in _CELLS},
+    **{("add2", cell): {"optimizer": "adamw", "jitter": 0.02, "steps": 500} for cell in _CELLS},
     ("add2", "rpni"): {},
     ("add2", "edsm"): {"order": "shortest"},
     ("add2", "two-pass"): {"order": "shortest", "least": 10},
