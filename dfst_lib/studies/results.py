@@ -13,8 +13,8 @@ SEEDS = {
 
 
 #: The paper's 3,000,000 steps on mult10 would take about five CPU-hours. In the `full` profile its
-#: recipe gets about the time that our long one takes, with the cosine fitted to that.
-MULT10_PAPER_STEPS = 500_000
+#: recipe gets this many, with the cosine fitted to them.
+MULT10_PAPER_STEPS = 200_000
 
 
 def jobs(profile: str) -> list[Job]:

@@ -30,7 +30,8 @@ def _samples(study: Recorded) -> Claim:
     few = min(trials, key=lambda trial: trial["config"]["settings"]["samples"])
     starved, fed = (trial["outcome"]["runs"][0] for trial in (few, trials[0]))
     ours = "; ".join(
-        f"{run['at_training_length']:.0%} right at {run['digits']} bits from {run['samples']:,} samples"
+        f"{run['at_training_length']:.0%} right at {run['digits']} bits "
+        f"from {run['samples']:,} samples"
         for run in (starved, fed)
     )
     # Ours trains on shorter inputs than the paper's, of which there are not 200K.
@@ -60,7 +61,8 @@ def _repeated(study: Recorded) -> Claim:
             study.lengths(task, name, "repeated"),
         )
         said.append(
-            f"{task}: right to {_listed(repeated)} digits; on {MOSTLY:.0%} of random ones, {_listed(random)}"
+            f"{task}: right to {_listed(repeated)} digits; "
+            f"on {MOSTLY:.0%} of random ones, {_listed(random)}"
         )
         checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
     claim = "The Neural GPU fails first on repeated digits"
