@@ -42,6 +42,10 @@ parameters = read_parameters(globals(), "seed steps")
 # For the paper's recipe, the rate, batch and sampler are those of the follow-up's code. SOAP is
 # Adam in the eigenbasis of the gradients' covariance, which gives rare states a fair step.
 #
+# On `mult2`, some seeds fit the traces and still fail on long inputs. So there the `long` recipe runs
+# its schedule up to four times, each from the last one's weights, until validation inputs of 500 bits
+# are all right. No test input has that length.
+#
 # Here are the two, live, for the same number of steps on binary addition.
 
 # %%
@@ -69,23 +73,28 @@ table(
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
 # - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers.
-# - The `full` profile has nine seeds of the long recipe (three on mult10) and three of the paper's
-#   (one on multiplication). Where the table shows fewer, the others have not been run.
+# - On `mult10` the paper's recipe ran for a fifteenth of the paper's steps, so that row does not test
+#   the paper's figure. `--profile paper` runs them all. The long recipe's third seed has not been run.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
 
 # %% tags=["remove-input"]
+cycled = results.outcomes(results.recorded("results", "mult2", "long"))
+once = [run for run in cycled if run["losses"][-1][0] == run["settings"]["steps"]]
+Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedule only once.")
+
+# %% tags=["remove-input"]
 Text(
     "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
-    "with two jobs at a time."
+    "with two or three jobs at a time."
 )
 
 # %% [markdown]
 # The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
 # under lower caps, with a line for each seed. On decimal addition the paper's recipe gets there
-# sooner than our long one.
+# sooner than our long one. A line that falls back on `mult2` is a schedule that starts again.
 
 # %% tags=["hide-input"]
 results.plot_curves("add2", "add10", "mult2", "mult10")

@@ -43,7 +43,9 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 # | `two-pass` | traces | EDSM that refuses merges on thin evidence; then the greedy merging that ends crystallisation |
 #
 # Beside them stand `dfst`, the network as the `fast` recipe trains it, and `crystal`, its table.
-# With a given seed, all that see traces see the very same ones.
+# With a given seed, all that see traces see the very same ones. We call `rnn`, `gru` and `softmax`
+# the *controllers*. *State merging* starts with a state for each prefix of a trace, and joins states
+# while no trace contradicts the result. A merge's *evidence* is how much the two states agree on.
 #
 # Everyone takes the same test. At each length it has the same random inputs and, apart, every pair
 # of operands that each repeat one digit. A table or a Neural GPU is right if its answer is. A
@@ -81,20 +83,28 @@ study = report.Recorded()
 report.gate_table(study)
 
 # %% [markdown]
-# On multiplication the Neural GPU stays under 99%, so its failures there do not count against it. The
-# controllers were run on addition alone; in base 10 the settings that won stop short of fitting
-# every trace, so those rows are undertrained.
+# On multiplication the Neural GPU trains on every pair of up to five bits, and one seed still stays
+# under 99% of them, so we do not count its failures there. Every controller fits all of its traces;
+# what it misses at three digits are sums that it has not seen.
 #
-# In the plot, lines are means over the seeds, and a dot marks the training length.
+# In the plot, lines are means over the seeds, so a plateau at a third is one seed that never errs. A
+# dot marks the training length.
 
 # %% tags=["hide-input"]
 report.accuracy_plot(study)
 
 # %% [markdown]
+# The same, on repeated digits:
+
+# %% tags=["hide-input", "hide-output"]
+report.accuracy_plot(study, "repeated")
+
+# %% [markdown]
 # *Samples* are distinct training inputs. *Size* counts weights, or a table's rules. *CPU* is the
 # median time to learn, on one thread. The lengths reached are given for each seed, unless all agree;
 # `≥` marks the longest that we tested, and 0 a mistake at three digits, the shortest. Up to the
-# training length, test inputs may also be training inputs.
+# training length, test inputs may also be training inputs, and a network can pass at that length yet
+# miss a shorter sum.
 
 # %% tags=["hide-input"]
 report.summary_table(study)
@@ -138,7 +148,9 @@ Text(
 #
 # Each setting below was trained on seeds of its own, and scored by its accuracy on random
 # *validation* inputs, averaged over the lengths up to 120. The best went on to the test. Every trial
-# is a record in `results/baselines/`.
+# is a record in `results/baselines/`. *Jitter* is noise on a controller's state in training, which
+# forces it to keep its states apart. `order` says which states merging tries first, `least` how much
+# evidence a merge needs, and `samples` how many inputs are drawn, some of them twice.
 
 # %% tags=["hide-input"]
 report.tuning_table(study)
@@ -154,16 +166,16 @@ Text(
 
 # %% [markdown]
 # **Read the rival networks' lengths as lower bounds.** They are small, trained for seconds to minutes,
-# and tuned on one seed; the DFST's recipe had far more care. Their own papers train for much longer, on
-# longer inputs, and report far greater lengths.
+# and tuned on one or two seeds; the DFST's recipe had more care. The Neural GPU's and the Transformers'
+# own papers train for much longer, on longer inputs, and report far greater lengths.
 #
 # - Our Neural GPU has a curriculum, gradient noise and parameter relaxation, the first and last on a
 #   fixed schedule, and the diagonal gates and hard units of Freivalds and Liepins. `--profile paper`
-#   has one without those two, at 20 bits, for `--device cuda`. It is not recorded, and no baseline
-#   has been run on a GPU.
+#   has one without those two, at 20 bits, for `--device cuda`. It is not recorded.
 # - *Coupled* positions give the digits of one column one position, and mark each token's role. That
-#   builds the alignment of the digits in. Plain *rotary* positions never won a trial.
-# - The networks train with Muon unless the table says otherwise. All training sets include the
+#   builds the alignment of the digits in. They learn `reach` columns, and can add nothing longer. Plain
+#   *rotary* positions got one trial, with a second layer, and lost it.
+# - The networks train with the Muon optimiser unless the table says otherwise. All training sets include the
 #   repeated-digit pairs of the training length.
 
 # %% [markdown]
@@ -176,9 +188,11 @@ from dfst_lib.studies.baselines.claims import claims
 claims_table(claims(study))
 
 # %% [markdown]
-# **Takeaway.** Traces alone were not enough: on binary addition our RNNs and GRUs fit every one, and still
-# lose their way on longer inputs. What is exact is a *table* learned from traces. A DFST is one way to find that table,
-# and careful state merging, with no gradients, is another.
+# **Takeaway.** Traces alone were not enough: our RNNs and GRUs fit every one, and still lose their way
+# on longer inputs. Few, well-separated states are the rest. The softmax DFST has them built in, and
+# with tuning some of its seeds pass every test; on multiplication it outruns our `fast` DFST. But what
+# is *known* to be exact is a table. A DFST is one way to find that table, and careful state merging,
+# with no gradients, is another.
 #
 # **Exercise.** Two-pass merging has a threshold, `least`: a state stays apart unless some merge has
 # that much evidence. Vary it on `add2`, with and without the second pass. Why does caution alone not

@@ -12,7 +12,7 @@
 # **Question.** A DFST learns from an agent's steps. If a transformer is shown the steps of a machine
 # too, is it then exact on long inputs, and what has to be built in?
 #
-# *Needs: [decimal addition](02_add10.ipynb). Runs in under a minute.*
+# *Needs: [decimal addition](02_add10.ipynb), and the `studies` extra. Runs in under a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # how long the live model trains: quick, full or paper
@@ -47,7 +47,9 @@ problem = settings.pop("problem")
 # - a **router**, our addition, chooses the machine, which the paper's user does by hand.
 #
 # A driver swaps adapters and passes the text on. Here is each reply of the shipped model, decoded
-# freely. Numbers run lowest digit first, and `^` stands before the digit under a head.
+# freely. Numbers run lowest digit first, and `^` stands before the digit under a head. Before the `/`
+# is the state: the machine, its control state (`qH` halts), the operands, the carry `flag` and the
+# output. After it is the command: `set` the carry, `put` a digit, `move` the heads, `goto` a state.
 
 # %%
 queries = []
@@ -75,8 +77,8 @@ print(tables.transcript([query for query in queries if query.adapter == "sub"]))
 # operands, and is given help that the paper's is not:
 #
 # - **Columns.** A digit's position is its place in its own number, so the digits that belong together
-#   are lined up. It is also told its number's name and its line. A command is placed in the head's
-#   column.
+#   are lined up. Columns are counted modulo 5, so a long number has no new ones. A digit is also
+#   labelled with its number's name and its line, and a command is placed in the head's column.
 # - **A window.** A token sees the words before it, but only the digits within two columns. So a step
 #   at 100 digits looks, locally, like a step at 10.
 # - **Reversal.** In an aligner's prompt, columns are counted from the right. This does the reversing:
@@ -107,8 +109,6 @@ Text(
 
 # %% [markdown]
 # ## Recorded: the paper's table
-#
-# The study also takes `--device cuda`, but that path has not been run on a GPU.
 
 # %% tags=["hide-input"]
 prose.training()
@@ -121,6 +121,9 @@ prose.training()
 
 # %% tags=["hide-input"]
 tables.by_length()
+
+# %% tags=["hide-input"]
+prose.errors()
 
 # %% [markdown]
 # And each part by itself, given right input:
@@ -140,6 +143,8 @@ prose.agreement()
 # %% [markdown]
 # ## Recorded: the reviewers' questions
 #
+# These come from the public discussion of the paper.
+#
 # ### How good must a step be?
 #
 # One wrong query loses the problem. The points are the shipped base during its training.
@@ -148,12 +153,13 @@ prose.agreement()
 figures.plot_compounding()
 
 # %% [markdown]
-# For 99% of 100-digit sums, about 99.99% of queries must be right. That is why the later training
-# seeks out the model's hardest examples.
+# For 99% of 100-digit sums, about 99.99% of queries must be right. That is why the second half of
+# training seeks out the model's hardest examples.
 #
 # ### Is it the steps, or the positions?
 #
-# Equal compute is a hard test for CAEF, which spends most of its tokens on copying its state.
+# Equal compute is a hard test for CAEF, which spends most of its tokens on copying its state. Its
+# rows here have not quite learned their training length; the shipped model trained three times as long.
 
 # %% tags=["hide-input"]
 prose.rivals()
@@ -196,7 +202,7 @@ tables.repeated_digits()
 #
 # The router must name the machine *and* copy the expression out, on operands of up to 20 digits. It
 # trains on some wordings and on random characters. It looks for the operator's sign and understands no
-# words, so a regular expression could do its work: "seven plus two" is refused, and "half of 8+2" gets 10.
+# words, so a regular expression could do its work: "seven plus two" is refused, and "a third of 8+1" gets 9.
 
 # %% tags=["hide-input"]
 tables.wordings()
@@ -220,13 +226,18 @@ figures.plot_costs()
 # %% tags=["hide-input"]
 tables.beside_the_dfst()
 
+# %% [markdown]
+# ## The paper's claims
+
 # %% tags=["hide-input"]
 claims_table(claims())
 
 # %% [markdown]
-# **Takeaway.** Steps alone did not carry our transformer past its training lengths. The model that got
-# there had positions and a window that make each step local, as a grid agent's is from the start, and
-# was drilled on its rare mistakes. Even then it is only tested, while the DFST, with far fewer weights and samples, can be proved.
+# **Takeaway.** Positions, not steps, carried our transformer past its training length. With plain
+# positions nothing got there, stepping or not; with columns and a window, even a single query did.
+# They make each step local, as a grid agent's is from the start. What steps add is one model for
+# seven operators, loops included, at the price of a long drill on rare mistakes. Even then it is only
+# tested, while the DFST, with far fewer weights and samples, can be proved.
 #
 # **Exercise.** `99*3` and `3*99` have the same answer. Which takes more queries, and about how many
 # times as many?
@@ -236,4 +247,5 @@ from dfst_lib.studies.caef.expert import reference
 
 for product in ("99*3", "3*99"):
     print(product, len(reference(product)), "queries")
-# Each unit of the multiplier costs a round of three calls: a comparison and two additions.
+# Each unit of the multiplier costs a round of three calls: a comparison and two additions. So
+# `3*99` takes about thirty times as many.

@@ -21,6 +21,9 @@ def _length(task: str) -> Claim:
         records = recorded("results", task, recipe)
         reached.append(sum(o["test"]["robust"] >= paper.length for o in outcomes(records)))
         count = f"{reached[-1]} of {len(records)} seeds" if records else "not run"
+        steps = min((o["losses"][-1][0] for o in outcomes(records)), default=paper.steps)
+        if recipe == "paper" and steps < paper.steps:
+            count += f", in only {steps:,} steps"
         parts.append(f"{whose} recipe: {count}")
     return Claim(
         f"{paper.traces:,} traces of up to {paper.training_digits} digits teach {TASKS[task]}",

@@ -4,7 +4,7 @@ from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.studies.caef import records
 from dfst_lib.studies.caef.records import Scored, cell, counts, rival, share
 from dfst_lib.studies.caef.study import LOOPS, PROBLEMS
-from dfst_lib.studies.caef.tables import NOT_RUN, entry
+from dfst_lib.studies.caef.tables import NOT_RUN
 from dfst_lib.studies.neural.intervals import wilson
 
 
@@ -13,7 +13,8 @@ def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -
     whole = [c for c in scored if c and c["problems"] >= PROBLEMS]
     checks = [100 * wilson(*counts(c, part))[1] >= paper for c in whole]
     finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.NOT_RUN
-    return Claim(claim, f"{paper}%", "; ".join(entry(c, part) for c in scored), finding)
+    ours = "; ".join("{} of {}".format(*counts(c, part)) if c else NOT_RUN for c in scored)
+    return Claim(claim, f"{paper}%", ours, finding)
 
 
 def _worse(claim: str, paper: str, names: list[str], than: str, part: str) -> Claim:
@@ -22,20 +23,20 @@ def _worse(claim: str, paper: str, names: list[str], than: str, part: str) -> Cl
     own, others = rival(than, digits), [c for name in names if (c := rival(name, digits))]
     if own is None or len(others) < len(names):
         return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    ours = f"{' and '.join(f'{share(c, part):g}%' for c in others)} against {share(own, part):g}%"
+    ours = ", ".join(f"{name} {share(c, part):g}%" for name, c in zip(names, others, strict=True))
+    ours += f", against CAEF's {share(own, part):g}%"
     checks = (wilson(*counts(c, part))[1] < wilson(*counts(own, part))[0] for c in others)
     return Claim(claim, paper, f"{ours} at {digits} digits", Finding.of(*checks))
 
 
 def _repeats() -> Claim:
     claim, paper = "Repeated digits cause errors", "yes"
-    pairs = [(c, p) for c in records.cells("repeated") if (p := cell(c["operator"], c["digits"]))]
-    if not pairs:
+    if not (repeated := records.cells("repeated")):
         return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    repeated, plain = zip(*pairs, strict=True)
-    ours = f"{share(repeated):.1f}% right, against {share(plain):.1f}%; we train on them"
-    worse = wilson(*counts(repeated))[1] < wilson(*counts(plain))[0]
-    return Claim(claim, paper, ours, Finding.of(worse))
+    ours = "{:,} of {:,} right; ours trains on them, and never has to count".format(
+        *counts(repeated)
+    )
+    return Claim(claim, paper, ours, Finding.UNTESTABLE)
 
 
 def _prompting() -> Claim:

@@ -38,14 +38,13 @@ def plot_costs() -> Picture:
     alt = "Queries grow in proportion to the operands' length, and time grows faster."
     with picture(alt, columns=2) as drawn:
         queries, times = drawn.axes
-        for sign in ("+", "-", ">", "*", "//"):
+        for sign, style in zip(("+", "-", ">", "*", "//"), ("o-",) * 3 + ("s--",) * 2, strict=True):
             cells = [c for digits in LENGTHS if (c := records.cell(sign, digits))]
-            cells = [c for c in cells if c["problems"] >= 10]  # fewer give no useful mean
             counts = [c["queries"] / c["problems"] for c in cells]
-            queries.loglog([c["digits"] for c in cells], counts, "o-", label=sign)
+            queries.loglog([c["digits"] for c in cells], counts, style, label=sign)
             lengths = sorted({row["digits"] for row in records.decoded(sign) if row["right"]})
-            times.loglog(lengths, [seconds(sign, digits) for digits in lengths], "o-")
-        for axes, title in ((queries, "Queries an answer"), (times, "CPU seconds an answer")):
+            times.loglog(lengths, [seconds(sign, digits) for digits in lengths], style)
+        for axes, title in ((queries, "Queries per answer"), (times, "CPU seconds per answer")):
             axes.set(title=title, xlabel="digits", xticks=LENGTHS)
             axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         drawn.figure.legend(loc="outside lower center", ncols=5)

@@ -4,10 +4,8 @@ from typing import Any
 
 from dfst_lib.show.page import Text
 from dfst_lib.studies.caef import records
-from dfst_lib.studies.caef.layout import PERIOD
-from dfst_lib.studies.caef.plans import rival_plan
 from dfst_lib.studies.caef.records import counts, lessons, outcome, percent, rival
-from dfst_lib.studies.caef.study import LENGTHS, PROBLEMS
+from dfst_lib.studies.caef.study import LENGTHS, RIVAL_LENGTHS
 from dfst_lib.studies.caef.tables import NOT_RUN
 
 
@@ -33,16 +31,6 @@ def training() -> Text:
         f"{records.training_digits(plan)} digits. There is one seed "
         "(`dfst reproduce caef --profile full`)."
     )
-    if any(c["problems"] < PROBLEMS and c["digits"] in LENGTHS for c in records.cells()):
-        text += (
-            " Scoring long operands costs far more than the training did, so some cells are only "
-            "samples, or have not run; the same command completes them."
-        )
-    if speed := outcome("cost"):
-        text += (
-            f" As an estimate, one CPU thread trains on {speed['training']:,} tokens a second, and "
-            f"scores {speed['scoring']:,}."
-        )
     return Text(text)
 
 
@@ -59,8 +47,7 @@ def agreement() -> Text:
 
 
 def rivals() -> Text:
-    budget = records.rival_budget()
-    job, digits = f"{budget}-rival-columns", records.training_digits(rival_plan(budget, "columns"))
+    job, digits = f"{records.BUDGET}-rival-columns", records.rival_digits()
     return Text(
         "These models learn addition alone, from scratch. All have the same layers, adapter "
         f"weights and training: {_millions(outcome(job))} on {_where(job)}, with operands of up "
@@ -76,32 +63,41 @@ def positions() -> Text:
         scored = rival(name, digits)
         return f"{records.share(scored, part):g}%" if scored else NOT_RUN
 
-    seen, unseen = records.rival_digits(), 2 * records.rival_digits()
-    text = (
-        f"With plain positions, at {seen} digits, stepping scores {right('rotary', seen)}, "
+    seen = records.rival_digits()
+    unseen = min(digits for digits in RIVAL_LENGTHS if digits > seen)
+    plain = (rival(name, unseen) for name in ("rotary", "direct", "scratchpad"))
+    best = max(records.share(scored) for scored in plain if scored)
+    return Text(
+        f"With plain positions, at the training length, stepping scores {right('rotary', seen)}, "
         f"a direct answer {right('direct', seen)} and a scratchpad {right('scratchpad', seen)}. "
-        f"At {unseen} digits the input aligner scores {right('columns', unseen, 'in')} with "
-        f"columns and {right('rotary', unseen, 'in')} without, and the executor "
-        f"{right('columns', unseen, 'executor')} and {right('rotary', unseen, 'executor')}."
+        f"At {unseen} digits the best of the three scores {best:g}%. With columns, at 100 digits, "
+        f"stepping scores {right('columns', 100)} and a single query {right('reversed', 100)}."
     )
-    text += f" With columns, a single query scores {right('reversed', 100)} at 100 digits."
-    if records.rival_budget() == "short":
-        text += (
-            "\n\nSo at this budget it is the positions that carry a model to longer sums, and "
-            "stepping does not pay. CAEF's executor needs more than this: the shipped one trained "
-            f"longer, and on operands longer than the {PERIOD} columns after which positions "
-            "repeat. We have not separated those two causes."
-        )
-    return Text(text)
 
 
 def adapters() -> Text:
-    (alone, total), (adapted, _) = (counts(records.shipped()[k]) for k in ("base_alone", "adapted"))
+    def scores(found: dict[str, Any]) -> str:
+        (alone, total), (adapted, _) = (counts(found[key]) for key in ("base_alone", "adapted"))
+        digits = found["adapted"][0]["digits"]
+        return f"{alone} of {total} problems of {digits} digits, against {adapted} with them"
+
     return Text(
         "The extreme merger is the shipped base with every adapter switched off. Over all the "
-        f"operators it solves {alone} of {total} five-digit problems, against {adapted} with them. "
-        "Our base has seen the machines, as the paper's has not, and so leaves its adapters "
-        "little to learn."
+        f"operators it solves {scores(records.shipped())}. On +, - and > it solves "
+        f"{scores(outcome(f'{records.BUDGET}-base-alone'))}. Our base has seen the machines, as "
+        "the paper's has not, and so leaves its adapters little to learn."
+    )
+
+
+def errors() -> Text:
+    """Who is at fault in the paper's table."""
+    cells = [cell for cell in records.cells("random") if cell["digits"] in LENGTHS]
+    (right, total), (routed, _) = counts(cells), counts(cells, "router")
+    others = sum(total - counts(cells, part)[0] for part in ("in", "executor", "out"))
+    return Text(
+        f"In all, {total - right} of {total:,} problems fail. The router, which the paper does "
+        f"not have, errs on {total - routed}, and the paper's own parts on {others}. The driver "
+        "notices a miscopied expression, so that ends in an error and not in a wrong answer."
     )
 
 

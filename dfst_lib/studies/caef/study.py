@@ -12,7 +12,7 @@ from dfst_lib.studies.caef.notation import ADAPTERS, OPERATORS
 from dfst_lib.studies.caef.plans import RIVALS, main_plan, rival_plan
 from dfst_lib.studies.caef.pretrained_jobs import prompted_job, tuned_job
 from dfst_lib.studies.caef.small_jobs import base_job, model_job, rival_job, table_job
-from dfst_lib.studies.caef.timing_jobs import cost_job, decoding_job
+from dfst_lib.studies.caef.timing_jobs import decoding_job
 
 STUDY = "caef"
 LENGTHS, RIVAL_LENGTHS, PROBLEMS = (5, 10, 50, 100), (5, 8, 10, 20, 100), 200
@@ -90,7 +90,6 @@ def jobs(profile: str, device: str = "cpu", model: str | None = None) -> list[Jo
     smoke = _tuning(SMALL_PRETRAINED, adapters=["add"], steps=[4, 40], rate=1e-3, batch=2, digits=2)
     return [
         *_small_jobs("short", device),
-        Job(STUDY, "cost", cost_job, {"plan": main_plan("short"), "steps": 4, "seed": 0}),
         job("smoke", tuned_job, tuning=smoke, cells=[]),
         job("prompted", prompted_job, model=UNTUNED, shots=4, digits=5, problems=20),
     ]

@@ -12,7 +12,7 @@ from dfst_lib.studies.caef.records import Scored, cell, counts, percent
 from dfst_lib.studies.caef.study import LENGTHS, LOOPS, PROBLEMS, RIVAL_LENGTHS
 
 RIVAL_NAMES = {
-    "columns": "CAEF",
+    "columns": "CAEF, columns",
     "merged": "CAEF, merged",
     "rotary": "CAEF, rotary",
     "direct": "direct, rotary",
@@ -54,7 +54,9 @@ def beside_the_paper() -> Text:
         [f"+ executor, {digits} digits", f"{figure:g}", entry(cell("+", digits), "executor")]
         for digits, figure in records.PAPER_ADD_EXECUTOR.items()
     ]
-    rows.append(["+, 100 digits", str(records.PAPER_ADD_100), entry(cell("+", 100))])
+    rows.append(
+        ["+, 100 digits, ours with its router", str(records.PAPER_ADD_100), entry(cell("+", 100))]
+    )
     for sign in LOOPS:
         ours = entry(cell(sign, 10, "mixed"))
         rows.append([f"{sign}, 1–10 digits", str(records.PAPER_LOOPS), ours])
@@ -137,4 +139,4 @@ def beside_the_dfst() -> Text:
 
 
 def _met(scored: Scored) -> bool:
-    return records.share(scored) >= 98
+    return scored["problems"] >= PROBLEMS and records.share(scored) >= 98

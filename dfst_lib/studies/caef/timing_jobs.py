@@ -1,4 +1,4 @@
-"""The jobs that always run on a CPU: free decoding, its time, and what training would cost."""
+"""The jobs that always run on a CPU: free decoding, and its time."""
 
 import time
 from collections.abc import Callable
@@ -16,11 +16,9 @@ from dfst_lib.studies.caef.decoding import reply
 from dfst_lib.studies.caef.driver import Driver
 from dfst_lib.studies.caef.expert import reference
 from dfst_lib.studies.caef.measuring import Cell, cell_problems, cell_runs
-from dfst_lib.studies.caef.model import Shape, SmallModel, load_model
+from dfst_lib.studies.caef.model import SmallModel, load_model
 from dfst_lib.studies.caef.scoring import margins, run_margins
 from dfst_lib.studies.caef.small_jobs import Plan, scored_model
-from dfst_lib.studies.caef.tokens import encode_query
-from dfst_lib.studies.caef.training import Lesson, train_adapters
 
 
 def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -85,18 +83,3 @@ def decoding_job(
                 rows[-1]["dfst"] = {"right": right, "seconds": seconds}
     hurt = _agreement(damaged(model, noise, seed), ("+", 5, "random", 10), seed)
     return {"weights": outcome["weights"], "problems": rows, "damaged": hurt}
-
-
-def cost_job(folder: Path, plan: Plan, steps: int, seed: int) -> dict[str, Any]:
-    """Tokens a CPU second on one thread, in the adapters' training and in scoring 100 digits."""
-    model = SmallModel(Shape(**plan["shape"]))
-    lesson = Lesson(**plan["adapters"] | {"steps": steps, "rows": 16, "candidates": 0})
-    history, _ = _timed(partial(train_adapters, model, lesson))
-    runs = cell_runs(("+", 100, "random", 10), seed)
-    queries = [query for run in runs for query in run if query.part == "executor"]
-    margins(model, queries)  # compiles the kernel
-    _, seconds = _timed(partial(margins, model, queries))
-    return {
-        "training": round(history["tokens"] / history["seconds"]),
-        "scoring": round(sum(len(encode_query(*query[:3])) for query in queries) / seconds),
-    }
