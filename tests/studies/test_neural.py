@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from dfst_lib import BadInput, DFSTError
 from dfst_lib.studies.neural import loop
 from dfst_lib.studies.neural.blocks import Decoder, attend, rotary_angles, rotated
-from dfst_lib.studies.neural.optimizer import Optimizer, Recipe, orthogonalised
+from dfst_lib.studies.neural.optimizer import Optimizer, Recipe, _newton_schulz, orthogonalised
 from dfst_lib.studies.neural.stages import shared_stage
 from dfst_lib.studies.neural.weights import load_weights, save_weights
 
@@ -90,6 +90,15 @@ def test_muon_evens_out_singular_values(shape):
     torch.manual_seed(0)
     values = torch.linalg.svdvals(orthogonalised(100 * torch.randn(shape)))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+@pytest.mark.parametrize("rank", [32, 4])
+def test_muons_shortcut_for_wide_matrices_is_the_plain_iteration(rank):
+    torch.manual_seed(0)
+    wide = torch.randn(3, 32, rank) @ torch.randn(3, rank, 96)
+    plain = _newton_schulz(wide.double() / wide.norm(dim=(1, 2), keepdim=True)).float()
+    torch.testing.assert_close(orthogonalised(wide), plain, atol=1e-3, rtol=0)
+    torch.testing.assert_close(orthogonalised(wide.mT).mT, plain, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])

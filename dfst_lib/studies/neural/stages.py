@@ -19,14 +19,18 @@ def _folder(job_folder: Path, name: str, config: dict[str, Any]) -> Path:
 
 
 def shipped_stage(
-    job_folder: Path, study: str, config: dict[str, Any], recorded_as: dict[str, Any]
+    job_folder: Path,
+    study: str,
+    config: dict[str, Any],
+    recorded_as: dict[str, Any],
+    name: str = "model",
 ) -> tuple[Path, dict[str, Any]] | None:
-    """In place of a stage "model" that this machine lacks: its shipped file and its outcome.
+    """In place of a stage that this machine lacks: its shipped file and its outcome.
 
     So a fresh checkout can add scores to those of a published model. `recorded_as` is how the
     stage's `config` appears in the configs of the study's records.
     """
-    if _folder(job_folder, "model", config).exists():
+    if _folder(job_folder, name, config).exists():
         return None
     records = load_records(study, **json.loads(json.dumps(recorded_as)))
     for path in (PACKAGE / "pretrained" / study).glob("*.safetensors"):

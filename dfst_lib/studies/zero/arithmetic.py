@@ -16,7 +16,8 @@ from torch.nn.functional import cross_entropy, normalize
 from dfst_lib.studies.neural.devices import mixed_precision
 from dfst_lib.studies.neural.loop import fit
 from dfst_lib.studies.neural.optimizer import Recipe
-from dfst_lib.studies.zero.model import Ensemble, LanguageModel
+from dfst_lib.studies.zero.model import Ensemble, LanguageModel, Transformer
+from dfst_lib.studies.zero.prefixes import wanted_logits
 from dfst_lib.studies.zero.problems import VALIDATION, Run, all_problems
 from dfst_lib.studies.zero.text import END
 
@@ -44,10 +45,20 @@ class Exam:
         self.inputs = tokens[:, :-1].to(device)
         self.targets = tokens[:, 1:].where(torch.from_numpy(answers), IGNORED).to(device)
         self.ensemble, self.chunk, self.device = Ensemble(models), models[0].chunk, device
+        first, alone = models[0], len(models) == 1 and device == "cpu"
+        self.small = first if alone and isinstance(first, Transformer) else None
+
+    def _logits(self, places: Tensor) -> Tensor:
+        """`[model, batch, token, symbol]`. Only those that predict an answer need be right."""
+        if self.small is None:
+            return self.ensemble(self.inputs[places])
+        wanted = self.targets[places] != IGNORED
+        found = wanted_logits(self.small, self.inputs[places[0]], wanted[0])
+        return found.new_zeros(*wanted.shape, found.shape[-1]).index_put((wanted,), found)
 
     def loss(self, places: Tensor) -> Tensor:
         """The sum of each model's mean loss on its answers, for `[model, batch]` problems."""
-        logits, targets = self.ensemble(self.inputs[places]), self.targets[places].flatten(1)
+        logits, targets = self._logits(places), self.targets[places].flatten(1)
         losses = cross_entropy(logits.flatten(0, 2).float(), targets.flatten(), reduction="none")
         return (losses.view_as(targets).sum(1) / (targets != IGNORED).sum(1)).sum()
 
@@ -57,7 +68,7 @@ class Exam:
         marks = []
         with mixed_precision(self.device):
             for part in torch.from_numpy(places).to(self.device).split(self.chunk, dim=1):
-                guesses, targets = self.ensemble(self.inputs[part]).argmax(-1), self.targets[part]
+                guesses, targets = self._logits(part).argmax(-1), self.targets[part]
                 marks.append(((guesses == targets) | (targets == IGNORED)).all(-1))
         return torch.cat(marks, 1).cpu().numpy()
 

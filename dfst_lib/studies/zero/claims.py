@@ -5,7 +5,7 @@ import numpy as np
 from dfst_lib.show.claims import Claim, Finding
 from dfst_lib.studies.zero import published
 from dfst_lib.studies.zero.problems import PRETRAININGS, TRAINING
-from dfst_lib.studies.zero.results import CUTOFF, Results, recorded
+from dfst_lib.studies.zero.results import CUTOFF, Results
 from dfst_lib.studies.zero.saving import mean
 from dfst_lib.studies.zero.study import COMPARED, SEEDS
 from dfst_lib.studies.zero.tables import NOT_RUN, interval, percent, tested
@@ -84,7 +84,7 @@ def _neighbours(results: Results) -> Claim:
 
 
 def claims() -> list[Claim]:
-    results = recorded()
+    results = Results()
     return [
         _zero_shot("Zero-shot, 4 layers", results),
         _zero_shot("Zero-shot, GPT-2's size", Results("large")),

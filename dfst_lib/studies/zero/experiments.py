@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from dfst_lib.studies.neural.optimizer import Recipe
-from dfst_lib.studies.neural.stages import shared_stage
+from dfst_lib.studies.neural.stages import shared_stage, shipped_stage
 from dfst_lib.studies.neural.weights import load_weights, save_weights
 from dfst_lib.studies.zero.arithmetic import learn, score
 from dfst_lib.studies.zero.corpus import english
@@ -36,10 +36,22 @@ def restore(model: LanguageModel, path: Path) -> LanguageModel:
 
 
 def _pretrained(
-    folder: Path, network: str | None, kind: str, reading: Config, device: str, data: str | None
+    folder: Path,
+    network: str | None,
+    kind: str,
+    reading: Config,
+    device: str,
+    data: str | None,
+    reuse: bool,
 ) -> tuple[Path, Config]:
-    """The weights that every run with this pretraining starts from, and how they were made."""
+    """The weights that every run with this pretraining starts from, and how they were made.
+
+    With `reuse`, the shipped weights stand in for a recorded pretraining that was done elsewhere.
+    """
     config = {"network": network, "pretraining": kind, **reading}
+    recorded_as = {"network": network, "pretraining": kind, "reading": reading}
+    if reuse and (shipped := shipped_stage(folder, KIND, config, recorded_as, kind)):
+        return shipped
 
     def make(stage: Path) -> Config:
         model = build(network, kind, 0).to(device)
@@ -56,12 +68,18 @@ def _pretrained(
 
 
 def _start(
-    folder: Path, network: str | None, run: Run, reading: Config, device: str, data: str | None
+    folder: Path,
+    network: str | None,
+    run: Run,
+    reading: Config,
+    device: str,
+    data: str | None,
+    reuse: bool = True,
 ) -> tuple[LanguageModel, Config]:
     """A run's model before any arithmetic, and the outcome of its pretraining."""
     if run.pretraining in ("none", PUBLISHED):
         return build(network, run.pretraining, run.seed).to(device), {}
-    path, outcome = _pretrained(folder, network, run.pretraining, reading, device, data)
+    path, outcome = _pretrained(folder, network, run.pretraining, reading, device, data, reuse)
     return restore(build(network, run.pretraining, run.seed), path).to(device), outcome
 
 
@@ -76,7 +94,7 @@ def read_english(
 ) -> Config:
     """Pretrain, and test the model with no training on arithmetic at all."""
     run = Run(pretraining=pretraining)
-    model, outcome = _start(folder, network, run, reading, device, data)
+    model, outcome = _start(folder, network, run, reading, device, data, reuse=False)
     perplexity = {"arithmetic": arithmetic_perplexity(model, most, device)}
     for name in ("filtered", "unfiltered"):
         text = english(reading["corpus"], data, name == "filtered").held_out

@@ -10,11 +10,11 @@ from dfst_lib.studies.zero.arithmetic import learn, score
 from dfst_lib.studies.zero.experiments import restore
 from dfst_lib.studies.zero.model import LanguageModel, Transformer
 from dfst_lib.studies.zero.problems import PRETRAININGS, Run
-from dfst_lib.studies.zero.settings import BRIEF, SMALL, shortened
+from dfst_lib.studies.zero.settings import LONG, SMALL, with_steps
 from dfst_lib.studies.zero.ship import shipped
 
 ENGLISH_ONLY = "english-only"  # unfiltered English, and then no arithmetic at all
-STEPS = {"quick": BRIEF["recipe"]["steps"], "full": SMALL["recipe"]["steps"]}
+STEPS = {"quick": SMALL["recipe"]["steps"], "full": LONG["recipe"]["steps"]}
 MAX_STEPS = 100_000
 
 
@@ -46,5 +46,5 @@ def train_live(run: Run, steps: int) -> tuple[LanguageModel, dict[str, Any]]:
         restore(model, shipped(run.pretraining))
     if not steps:
         return model, score(run, model)
-    recipe = Recipe(**shortened(SMALL, steps)["recipe"])
-    return model, learn([run], [model], recipe, SMALL["batch"], rounds=BRIEF["rounds"])[0]
+    recipe = Recipe(**with_steps(SMALL, steps)["recipe"])
+    return model, learn([run], [model], recipe, SMALL["batch"], rounds=SMALL["rounds"])[0]

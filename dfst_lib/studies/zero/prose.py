@@ -1,7 +1,5 @@
 """The chapter's sentences that hold recorded figures."""
 
-from statistics import median
-
 import numpy as np
 
 from dfst_lib.show.page import Text
@@ -10,7 +8,7 @@ from dfst_lib.studies.zero import settings
 from dfst_lib.studies.zero.agent import TEST_DIGITS, TESTS
 from dfst_lib.studies.zero.arithmetic import BAR
 from dfst_lib.studies.zero.results import Outcome, Results
-from dfst_lib.studies.zero.study import PUBLIC, SEEDS, TRACES_WITH_ZERO, jobs
+from dfst_lib.studies.zero.study import PUBLIC, TRACES_WITH_ZERO, jobs
 from dfst_lib.studies.zero.tables import interval, percent
 
 TARGET_ACCURACY = 0.99
@@ -27,43 +25,24 @@ def live(run: Outcome) -> Text:
     )
 
 
-def _run_count(config: Outcome) -> int:
-    return len(config["digits"]) * len(config["examples"]) * len(config["pretrainings"])
-
-
 def scope(results: Results) -> Text:
-    """What has been recorded, where, and what the rest would cost."""
-    timed, runs = Results("brief"), results.all_runs
-    steps, read = settings.BRIEF["recipe"]["steps"], timed.english("filtered") or {}
-    whole = [job.config for job in jobs("full") if job.name.startswith("small-")]
-    planned = sum(_run_count(config) for config in whole if "base" in config)
-    reading = settings.SMALL_READING, settings.BRIEF_READING
-    longer, shorter = (each["recipe"]["steps"] * each["batch"] for each in reading)
-    seconds = median(r["cpu_seconds"] for r in timed.done if "base" in r["config"])
-    seconds *= planned * settings.SMALL["recipe"]["steps"] / steps
-    hours = (seconds + 2 * read["history"]["seconds"] * longer / shorter) / 3600
-    cost = f"about {hours:.0f} CPU-hours, an estimate from the brief runs"
+    runs, steps = results.all_runs, settings.SMALL["recipe"]["steps"]
+    planned = sum("base" in job.config for job in jobs("full"))
+    hours = sum(record["cpu_seconds"] for record in results.done) / 3600
     missed = sum(not run["counts"] for run in runs)
     bar = f"{missed} missed the bar and are left out" if missed else "all passed the bar"
-    first = results.done[0]
-    if not first["job"].startswith("brief-"):
-        where = f"a shared {first['hardware']['gpu']}" if first["device"] == "cuda" else "a CPU"
-        return Text(f"**Recorded:** {len(runs)} runs on {where}; {bar}. They take {cost}.")
+    count = f"{len(runs)}" if len(runs) == planned else f"{len(runs)} of the study's {planned}"
     return Text(
-        f"**The records are of a brief form of the study**, the jobs `brief-*`: {len(runs)} runs "
-        f"of {steps} steps on a CPU, with at most {len(results.few_shot('none'))} of the "
-        f"{len(SEEDS)} seeds; {bar}. The whole study has {planned} runs of "
-        f"{settings.SMALL['recipe']['steps']} steps, and pretrains {longer / shorter:.0f} times as "
-        f"long. It has not been run; it takes {cost}. `dfst reproduce zero --profile full` runs "
-        "it, and this chapter then shows its records instead."
+        f"**Recorded:** {count} runs of {steps} steps, in {hours:.1f} CPU-hours with the "
+        f"pretraining; {bar}. `dfst reproduce zero --profile full` runs them."
     )
 
 
-def speed() -> Text:
-    runs = [run for run in Results("brief").all_runs if run["pretraining"] == "none"]
+def speed(results: Results) -> Text:
+    runs = [run for run in results.all_runs if run["pretraining"] == "none"]
     reached = sum(r["validation"] >= TARGET_ACCURACY for r in runs)
     return Text(
-        f"From random weights, {reached} of {len(runs)} recorded CPU runs reached "
+        f"From random weights, {reached} of {len(runs)} runs reached "
         f"{TARGET_ACCURACY:.0%} on validation, in {span(round(r['seconds']) for r in runs)} "
         f"CPU-seconds of training."
     )

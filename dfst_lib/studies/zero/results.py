@@ -11,7 +11,6 @@ from scipy.stats import spearmanr
 from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED, Record, load_records
 from dfst_lib.studies.zero.corpus import corpus_name
-from dfst_lib.studies.zero.problems import PRETRAININGS
 from dfst_lib.studies.zero.saving import Saving, mean, savings
 from dfst_lib.studies.zero.study import EXAMPLES, STUDY
 
@@ -27,7 +26,7 @@ def scores(runs: Iterable[Outcome]) -> ndarray:
 class Results:
     """The records in `folder` of one network, pretrained on the text in `data` if that is given.
 
-    `label` begins the names of its jobs: "small", "large", or a Hugging Face model's.
+    `label` begins the names of its jobs: "small", "long", "large", or a Hugging Face model's.
     """
 
     def __init__(
@@ -114,9 +113,3 @@ class Results:
         counts, accuracy = counts[known], accuracy[known]
         varied = len(counts) > base / 2 and np.ptp(counts) > 0 and np.ptp(accuracy) > 0
         return float(spearmanr(counts, accuracy).statistic) if varied else np.nan
-
-
-def recorded() -> Results:
-    """The small transformer's study; or, until its few-shot runs are recorded, the brief one."""
-    whole = Results("small")
-    return whole if all(map(whole.runs, PRETRAININGS)) else Results("brief")

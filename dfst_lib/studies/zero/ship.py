@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.studies.neural.shipping import ship_recorded
-from dfst_lib.studies.zero.results import recorded
+from dfst_lib.studies.zero.results import Results
 from dfst_lib.studies.zero.study import STUDY
 
 SHIPPED = ("filtered", "unfiltered")
@@ -19,7 +19,7 @@ def shipped(pretraining: str) -> Path:
 
 def main() -> None:
     for kind in SHIPPED:
-        ship_recorded(STUDY, (recorded().english(kind) or {}).get("weights"), shipped(kind))
+        ship_recorded(STUDY, (Results().english(kind) or {}).get("weights"), shipped(kind))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product, starmap
+from itertools import product
 from typing import Any
 
 from dfst_lib.records.sweep import Job
@@ -12,7 +12,7 @@ from dfst_lib.studies.zero.corpus import PACKAGED, corpus_name
 from dfst_lib.studies.zero.experiments import learn_arithmetic, read_english
 from dfst_lib.studies.zero.hub import GPT2, model_label
 from dfst_lib.studies.zero.problems import PRETRAININGS, PUBLISHED, TESTS, TRAINING
-from dfst_lib.studies.zero.settings import Config, shortened
+from dfst_lib.studies.zero.settings import Config, with_steps
 
 STUDY, PUBLIC = "zero", GPT2.replace("/", "_")
 EXAMPLES = (0, *(2**power for power in range(11)))
@@ -62,14 +62,18 @@ class Plan:
         return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
 
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
-        """The whole study with a job for each run, zero-shot first."""
+        """The whole study with a job for each run, zero-shot first.
+
+        The controls are in the first condition alone.
+        """
         found = [self.english(pretraining) for pretraining in pretrainings]
         found += [self.few_shot(kind, 0, seed) for seed, kind in product(SEEDS, pretrainings)]
         kinds = [kind for kind in pretrainings if kind != "unfiltered"]
-        found += starmap(self.few_shot, product(kinds, EXAMPLES[1:], SEEDS))
-        for base in TRAINING:
+        for seed, count, kind in product(SEEDS, EXAMPLES[1:], kinds):
+            found.append(self.few_shot(kind, count, seed))
+        for seed, base in product(CONTROL_SEEDS, TRAINING):
             digits = [digit for digit in [*range(base), None] if (base, digit) != (10, 0)]
-            found += starmap(self.control, product(kinds, [base], digits, CONTROL_SEEDS))
+            found += [self.control(kinds[0], base, digit, seed) for digit in digits]
         return found
 
 
@@ -81,41 +85,34 @@ def _agent(picking: str, examples: int, seed: int, **more: int) -> Job:
 def _published(model: str, label: str, profile: str, corpus: Config, where: Config) -> list[Job]:
     training, most = settings.FINE_TUNING, TESTS
     if profile == "quick":
-        label, training, most = f"{label}-smoke", shortened(training, 4, rounds=2), 50
+        label, training, most = f"{label}-smoke", with_steps(training, 4, rounds=2), 50
     plan = Plan(label, model, training, corpus, where, most)
     every = plan.one_by_one([PUBLISHED])
     return every if profile == "paper" else every[:2]
 
 
 def _quick(corpus: Config, where: Config) -> list[Job]:
-    reading = shortened(settings.SMALL_READING, 20, batch=8) | corpus
-    plan = Plan("quick", None, shortened(settings.SMALL, 40, rounds=2), reading, where, 200)
+    reading = with_steps(settings.SMALL_READING, 20, batch=8) | corpus
+    plan = Plan("quick", None, with_steps(settings.SMALL, 40, rounds=2), reading, where, 200)
     examples = plan.arithmetic("examples", COMPARED, examples=[0, 64])
     return [plan.english("filtered"), examples, _agent("random", 0, 0, steps=3000)]
 
 
-def _brief(corpus: Config, where: Config) -> list[Job]:
-    """Shorter runs, and few of them. They are always on a CPU, as they also time it."""
-    reading = settings.BRIEF_READING | corpus
-    plan = Plan("brief", None, settings.BRIEF, reading, where | {"device": "cpu"})
-    return [
-        *map(plan.english, PRETRAININGS),
-        *starmap(plan.few_shot, product(PRETRAININGS, [0], [0])),
-        *starmap(plan.few_shot, product(COMPARED, [16, 64, 256], range(2))),
-        *starmap(plan.few_shot, product(COMPARED, [1024], [0])),
-        *(plan.control("none", 10, digit, 0) for digit in (5, 9, None)),
-        *(plan.control("none", 8, digit, 0) for digit in (0, 4, 7)),
-    ]
-
-
-def _full(corpus: Config, where: Config) -> list[Job]:
-    plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
-    found = _brief(corpus, where) + [plan.english(pretraining) for pretraining in PRETRAININGS]
+def _long(corpus: Config, where: Config) -> list[Job]:
+    """More English and more arithmetic. A job has many runs, which a GPU trains as one."""
+    plan = Plan("long", None, settings.LONG, settings.LONG_READING | corpus, where)
+    found = [plan.english(pretraining) for pretraining in PRETRAININGS]
     found += [plan.arithmetic("examples", COMPARED, seed, EXAMPLES) for seed in SEEDS]
     found += [plan.arithmetic("unfiltered", ["unfiltered"], seed) for seed in SEEDS]
     for base, seed in product(TRAINING, CONTROL_SEEDS):
         digits = [*range(base), None]
         found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
+    return found
+
+
+def _full(corpus: Config, where: Config) -> list[Job]:
+    plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
+    found = plan.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
     for picking, counts in TRACES_WITH_ZERO.items():
@@ -138,4 +135,5 @@ def jobs(
         return _quick(corpus, where) if profile == "quick" else _full(corpus, where)
     large = Plan("large", GPT2, settings.LARGE, settings.LARGE_READING | corpus, where)
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
-    return large.one_by_one(PRETRAININGS) + smoke + _published(GPT2, PUBLIC, profile, corpus, where)
+    public = _published(GPT2, PUBLIC, profile, corpus, where)
+    return _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public

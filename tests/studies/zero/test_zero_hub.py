@@ -13,7 +13,7 @@ from dfst_lib import reproduce
 from dfst_lib.records.sweep import run_job
 from dfst_lib.studies.registry import study_jobs
 from dfst_lib.studies.zero.hub import HubModel, model_label
-from dfst_lib.studies.zero.settings import shortened
+from dfst_lib.studies.zero.settings import with_steps
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")
@@ -63,9 +63,9 @@ def test_a_model_in_a_folder_runs_and_names_its_jobs(tiny, text):
 @pytest.mark.parametrize("name", ["large-filtered-examples64", "openai-community_gpt2-published"])
 def test_the_paper_profile_runs_at_a_toy_size(tiny, text, name):
     job = next(job for job in study_jobs("zero", "paper", data=text) if job.name.startswith(name))
-    config = shortened(job.config, 2, batch=4, most=4) | {"network": tiny}
+    config = with_steps(job.config, 2, batch=4, most=4) | {"network": tiny}
     if "recipe" in config["reading"]:
-        config["reading"] = shortened(config["reading"], 2, batch=2)
+        config["reading"] = with_steps(config["reading"], 2, batch=2)
     _, record = run_job(replace(job, config=config), Path("jobs"))
     assert record["error"] is None
     (run,) = record["outcome"]["runs"]

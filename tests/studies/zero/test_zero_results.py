@@ -16,7 +16,7 @@ from dfst_lib.studies.zero import tables
 from dfst_lib.studies.zero.claims import claims
 from dfst_lib.studies.zero.live import read_run
 from dfst_lib.studies.zero.problems import Run
-from dfst_lib.studies.zero.results import Results, recorded
+from dfst_lib.studies.zero.results import Results
 from dfst_lib.studies.zero.saving import THRESHOLDS, needed, savings
 from dfst_lib.studies.zero.ship import SHIPPED, shipped
 from dfst_lib.studies.zero.study import EXAMPLES
@@ -70,27 +70,30 @@ def test_a_run_below_the_validation_bar_does_not_count():
     assert [tables.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
 
 
-def test_the_full_profile_has_every_condition_and_control():
+@pytest.mark.parametrize(
+    ("profile", "label", "controls"), [("full", "small-", 1), ("paper", "long-", 2)]
+)
+def test_a_profile_has_every_condition_and_control(profile, label, controls):
     found = {
         (job.config["base"], digit, count, kind, job.config["seed"])
-        for job in study_jobs("zero", "full")
-        if job.name.startswith("small-") and "base" in job.config
+        for job in study_jobs("zero", profile)
+        if job.name.startswith(label) and "base" in job.config
         for digit in job.config["digits"]
         for count in job.config["examples"]
         for kind in job.config["pretrainings"]
     }
-    assert len(found) == 12 * 2 * 5 + 5 + (10 + 9) * 2 * 3
+    assert len(found) == 12 * 2 * 5 + 5 + (10 + 9) * controls * 3
 
 
 @pytest.mark.parametrize("kind", SHIPPED)
 def test_shipped_weights_are_those_that_the_recorded_runs_started_from(kind):
-    results = recorded()
+    results = Results()
     starts = {run["start"] for run in results.all_runs if run["pretraining"] == kind}
     assert starts == {results.english(kind)["weights"]} == {file_digest(shipped(kind))}
 
 
 def test_the_first_claim_has_our_figure():
-    assert f"none: {recorded().accuracy('none'):.1%}" in claims()[0].ours
+    assert f"none: {Results().accuracy('none'):.1%}" in claims()[0].ours
 
 
 @pytest.mark.parametrize(

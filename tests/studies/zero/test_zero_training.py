@@ -13,16 +13,17 @@ from dfst_lib.studies.registry import study_jobs
 from dfst_lib.studies.zero import agent
 from dfst_lib.studies.zero.arithmetic import IGNORED, Exam, complete, learn
 from dfst_lib.studies.zero.model import Transformer
+from dfst_lib.studies.zero.prefixes import wanted_logits
 from dfst_lib.studies.zero.pretraining import arithmetic_perplexity, english_perplexity
 from dfst_lib.studies.zero.problems import Run, all_problems
-from dfst_lib.studies.zero.settings import SMALL, shortened
+from dfst_lib.studies.zero.settings import SMALL, with_steps
 from dfst_lib.studies.zero.text import SYMBOLS
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.is_available()"))]
 
 
 def recipe(steps):
-    return Recipe(**shortened(SMALL, steps)["recipe"])
+    return Recipe(**with_steps(SMALL, steps)["recipe"])
 
 
 def weights(model):
@@ -47,6 +48,22 @@ def test_runs_train_together_as_they_do_alone(float32, device):
         assert apart < (0.01 if device == "cpu" else 0.3)  # a GPU rounds to bfloat16
     with pytest.raises(ValueError, match="clipping"):
         learn(runs, together, replace(recipe(1), clip=1), 8)
+
+
+@pytest.mark.parametrize(("seed", "batch"), [(0, 1), (1, 7), (2, 64)])
+def test_sharing_prefixes_changes_neither_logits_nor_gradients(seed, batch):
+    model = Transformer(seed)
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.mul_(5)  # so that attention is far from even
+    exam, places = Exam([model], 10, "cpu"), Run(seed=seed).batches(1, batch)[0]
+    places = np.append(places, [0, 1, 0])  # the shortest problems, one of them twice
+    tokens, wanted = exam.inputs[places], exam.targets[places] != IGNORED
+    fast, plain = (
+        (logits, *torch.autograd.grad(logits.sin().mean(), [*model.parameters()]))
+        for logits in (wanted_logits(model, tokens, wanted), model(tokens)[wanted])
+    )
+    torch.testing.assert_close(fast, plain, atol=2e-5, rtol=1e-3)
 
 
 def test_the_test_set_has_no_effect_on_the_weights(monkeypatch):
