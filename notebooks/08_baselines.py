@@ -190,9 +190,9 @@ claims_table(claims(study))
 # %% [markdown]
 # **Takeaway.** Traces alone were not enough: our RNNs and GRUs fit every one, and still lose their way
 # on longer inputs. Few, well-separated states are the rest. The softmax DFST has them built in, and
-# with tuning some of its seeds pass every test; on multiplication it outruns our `fast` DFST. But what
-# is *known* to be exact is a table. A DFST is one way to find that table, and careful state merging,
-# with no gradients, is another.
+# with tuning some of its seeds pass every test; on multiplication it reaches further than our `fast`
+# DFST. But what is *known* to be exact is a table. A DFST is one way to find that table, and careful
+# state merging, with no gradients, is another.
 #
 # **Exercise.** Two-pass merging has a threshold, `least`: a state stays apart unless some merge has
 # that much evidence. Vary it on `add2`, with and without the second pass. Why does caution alone not

@@ -159,10 +159,11 @@ tables.by_kind(study)
 # %% [markdown]
 # ### Is zero special?
 #
-# The control holds out another digit instead, in base 10 or base 8. The paper finds that middle digits
-# do best and the two ends worst, and that the ends have fewer close neighbours among the embeddings.
-# We take the embeddings from runs that hold nothing out. Holding out 1, 2 or 3 also discards the answers
-# that begin with it, so those controls train on a thinner range of answers.
+# The control holds out another digit instead, in base 10 or base 8, with three seeds and no
+# pretraining. The paper finds that middle digits do best and the two ends worst, and that the ends have
+# fewer close neighbours among the embeddings. We take the embeddings from runs that hold nothing out.
+# Holding out 1, 2 or 3 also discards the answers that begin with it, so those controls train on a
+# thinner range of answers.
 
 # %% tags=["hide-input"]
 figures.digits(study)
@@ -171,9 +172,8 @@ figures.digits(study)
 figures.similarity(study)
 
 # %% [markdown]
-# The paper's cutoff for a neighbour is unknown, so we sweep it. A rank correlation of neighbours with
-# accuracy is given once most digits have been held out. Over so few digits it is weak evidence, and it
-# shows no cause.
+# The paper's cutoff for a neighbour is unknown, so we sweep it. The last column is the rank correlation
+# of neighbours with accuracy. Over so few digits it is weak evidence, and it shows no cause.
 
 # %% tags=["hide-input"]
 tables.neighbours(study)
@@ -185,7 +185,8 @@ tables.neighbours(study)
 # 124 million weights: from random weights in each condition (the jobs `large-*`), and from the
 # published ones. `--model NAME` puts any causal Hugging Face model in their place. Arithmetic is
 # still one token a character, so `10` never merges. These jobs want a GPU (`--device cuda`). Their
-# learning rates are untuned.
+# learning rates are untuned. That profile also has the small model's study with ten times the English
+# and nearly twice the arithmetic (`long-*`), which has not been run.
 
 # %% tags=["hide-input"]
 tables.large(Results("large"))

@@ -87,14 +87,17 @@ def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
         "For bases 10 and 8: zero-shot accuracy for each held-out digit, and under it each "
         "digit's number of close neighbours."
     )
+    kinds = [kind for kind in COMPARED if results.by_digit(kind, 10).size] or COMPARED[:1]
+    width = 0.8 / len(kinds)
     with picture(alt, 2, 2, height=4.8, sharex="col", sharey="row") as drawn:
         for base, top, bottom in zip(TRAINING, drawn.axes[:2], drawn.axes[2:], strict=True):
-            for shift, kind in zip((-0.2, 0.2), COMPARED, strict=True):
-                places, scores = np.arange(base) + shift, results.by_digit(kind, base)
+            for index, kind in enumerate(kinds):
+                places = np.arange(base) - 0.4 + (index + 0.5) * width
+                scores = results.by_digit(kind, base)
                 style: dict[str, Any] = {"color": COLOUR[kind], "label": NAMES[kind]}
-                top.bar(places, mean(scores), 0.4, **style)
-                top.plot(places, scores.T, "k.", markersize=2)
-                bottom.bar(places, results.neighbours(kind, base, cutoff), 0.4, **style)
+                top.bar(places, mean(scores), width, **style)
+                top.plot(places, scores.T, "k.", markersize=3)
+                bottom.bar(places, results.neighbours(kind, base, cutoff), width, **style)
             for digit in range(base):
                 if not any(results.runs(kind, 0, base, digit) for kind in COMPARED):
                     _not_run(top, digit)
@@ -121,5 +124,6 @@ def similarity(results: Results) -> Picture:
             image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
             axes.set(title=f"base {base}, {NAMES[kind]}", xticks=range(base), yticks=range(base))
             axes.set_anchor("C")
-            drawn.figure.colorbar(image, panchor=False, ax=axes, label="cosine", shrink=0.85)
+        if panels:
+            drawn.figure.colorbar(image, panchor=False, ax=drawn.axes, label="cosine", shrink=0.85)
     return drawn
