@@ -17,8 +17,8 @@ from dfst_lib.studies.caef.training import Lesson, train_adapters, train_base
 #: The base's lesson. `paper` trains on operands as long as the paper's.
 PROFILES = {
     "quick": Lesson(250, 8, 2000, digits=8, length=112, muon_rate=0.02),
-    "full": BUDGETS["long"].rival_base[0],
-    "paper": replace(BUDGETS["long"].rival_base[0], digits=100, length=1536),
+    "full": BUDGETS["short"].rival_base[0],
+    "paper": replace(BUDGETS["short"].rival_base[0], digits=100, length=1536),
 }
 TEST_DIGITS, TEST_QUERIES = (8, 100), 50
 
