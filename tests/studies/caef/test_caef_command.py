@@ -47,7 +47,6 @@ def test_answers(dfst, problem, answer):
         ("2*3 squared", "'squared' beside"),
         ("half of (4+6)", "'half' beside"),
         ("0x10", "hexadecimal"),
-        ("9" * 100 + "*60", "budget"),
         ("5*(-7)", "negative operand"),
         ("5/2", "unknown operator '/'"),
         ("5**2", "unknown operator"),
@@ -75,7 +74,9 @@ def test_a_request_loses_only_spaces_case_accents_and_leading_zeros():
     assert read_request("Voilà: ０85 ×\u00a0007 = ?", 100) == "voila:85*7=?"
 
 
-@pytest.mark.parametrize("words", [("85+7", "--max-queries", 6), ("123456*654321",)])
+@pytest.mark.parametrize(
+    "words", [("85+7", "--max-queries", 6), ("123456*654321",), ("9" * 100 + "*60",)]
+)
 def test_the_budget(dfst, words):
     outcome = dfst("caef", "solve", *words)
     assert (outcome.status, outcome.out) == (1, "") and "budget" in outcome.err

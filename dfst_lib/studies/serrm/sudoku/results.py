@@ -58,12 +58,16 @@ class Results:
         self.rows = [row for row, (model, _) in ROWS.items() if model in plans]
 
     def largest(self, *models: str) -> str:
-        """The largest scale at which these models are trained; by default, all of its own."""
+        """The largest scale at which these models are trained; by default, all of its own.
+
+        Failing that, the least with any record.
+        """
         scales = [item for scales in PROFILES.values() for item in scales.items()]
         for name, scale in scales[::-1]:
             if all(f"{name}-{model}-train" in self.records for model in models or scale.plans):
                 return name
-        return "small"
+        begun = {job.partition("-")[0] for job in self.records}
+        return next((name for name, _ in scales if name in begun), "small")
 
     def outcome(self, job: str) -> Json | None:
         return self.records[job]["outcome"] if job in self.records else None
