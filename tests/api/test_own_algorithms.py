@@ -68,14 +68,22 @@ def test_gaps_and_contradictions_are_reported_before_training(dfst, examples):
     assert not Path("run").exists()
 
 
-def test_corrections_are_counted_and_only_made_on_request(dfst):
-    plain = train("search2", steps=6000, eval_digits=5).verdict
+def test_corrections_are_counted_and_only_made_on_request(dfst, examples):
+    # No input has a 2, so on any CPU the learned table lacks this rule.
+    Path("more.csv").write_text((examples / "increment.csv").read_text() + "carry,2,0,L,rewind\n")
+    source = {"agent": "more.csv", "inputs": examples / "increment.txt", "steps": 4000}
+    plain = train(**source).verdict
     assert (plain.verdict, plain.corrections) == ("unknown", 0)
-    asked = train("search2", "run", steps=6000, eval_digits=5, corrections=50).verdict
+    asked = train(**source, out="run", corrections=50).verdict
     assert asked.verdict == "proved" and 0 < asked.corrections < 50
-    again = train(out="run", resume=True, eval_digits=2)  # of a finished run, this loses nothing
-    assert again.verdict.corrections == asked.corrections and again.model.tested_digits == 5
     assert f"proved after {asked.corrections} correction" in dfst("prove", "run/exact").out
+
+
+def test_resuming_a_finished_run_loses_nothing():
+    first = train("search2", "run", steps=6000, eval_digits=5, corrections=50).verdict
+    again = train(out="run", resume=True, eval_digits=2)
+    assert (again.verdict.verdict, again.verdict.corrections) == ("proved", first.corrections)
+    assert again.model.tested_digits == 5
 
 
 def test_inputs_that_the_expert_fails_too_refute_nothing(examples, changed):

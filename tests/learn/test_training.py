@@ -69,7 +69,8 @@ def test_adam_is_torchs_adam():
 def test_the_papers_recipe():
     config = configure(get_task("mult10"), DATA, 108, recipe="paper")
     assert (config.optimizer, config.steps, config.batch) == ("adam", 3_000_000, 32)
-    assert rates(config, np.array([0, 1_500_000, 3_000_000])) == pytest.approx([1e-3, 5e-4, 0])
+    found = rates(config, np.array([0, 1_500_000, 2_999_999]))
+    assert found == pytest.approx([1e-3, 5e-4, 0])
 
 
 @pytest.mark.parametrize("recipe", ["fast", "long", "paper"])
