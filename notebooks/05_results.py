@@ -73,8 +73,8 @@ table(
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
 # - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers.
-# - On `mult10` the paper's recipe ran for a fifteenth of the paper's steps, so that row does not test
-#   the paper's figure. `--profile paper` runs them all. The long recipe's third seed has not been run.
+# - On `mult10` neither the paper's recipe nor the long recipe's third seed has been run. The `full`
+#   profile gives the paper's recipe a third of its steps there, and `--profile paper` all of them.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -127,8 +127,8 @@ tables.traces_table()
 # does.
 #
 # **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
-# seed, and the fused kernel runs it in about a minute. The fast recipe reaches long inputs in far
-# fewer steps, and a proof needs fewer still.
+# seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
+# close. Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?
