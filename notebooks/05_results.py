@@ -71,7 +71,8 @@ table(
 #   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
 # - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
-# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
+# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for
+#   training, on one thread.
 # - The first two rows are quoted from the papers.
 # - On `mult10` neither the paper's recipe nor the long recipe's third seed has been run. The `full`
 #   profile gives the paper's recipe a third of its steps there, and `--profile paper` all of them.
@@ -88,7 +89,8 @@ Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedul
 Text(
     "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
-    "with two or three jobs at a time."
+    "with two or three jobs at a time. The paper's recipe on `mult2` ran on the oldest of them, "
+    "which is the slowest."
 )
 
 # %% [markdown]

@@ -119,6 +119,8 @@ def plot_curves(*tasks: str) -> Picture:
                     cap = outcome["validation"]["eval_digits"]
             length_axis(axes, PAPER[task].training_digits, cap)
             axes.set(title=task, xlabel="CPU-seconds of training", ylabel="RLG, in digits")
+            if axes.dataLim.x1 > 100 * axes.dataLim.x0 > 0:  # or the quick runs would be a smear
+                axes.set_xscale("log")
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         result.legend()
     return result
