@@ -3,6 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 NOTEBOOKS ?= $(wildcard notebooks/[0-9]*.py)
 SUM := 3141592653589793238462643383279502884197169399375105820974944592+2718281828459045235360287471352662497757247093699959574966967627
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -34,8 +35,8 @@ lint: $(READY)
 	$(BIN)/mypy
 
 test: lint book
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile tests --doctest-modules dfst_lib
-	$(BIN)/pytest -q --nbval --nbval-current-env notebooks
+	$(PYTEST) tests --doctest-modules dfst_lib
+	$(PYTEST) --nbval --nbval-current-env notebooks
 
 # After editing notebooks/NN_name.py: run it, and store the outputs in its .ipynb.
 notebooks: $(READY)
