@@ -168,6 +168,12 @@ tables.by_kind(study)
 # %% tags=["hide-input"]
 figures.digits(study)
 
+# %% [markdown]
+# Zero is not special: the largest digit fails as badly. A digit in the middle is sometimes guessed
+# with no example at all. The embeddings below suggest why: they order the digits along a line, so a
+# middle digit lies between two that are known. That is not the whole story, since 8 has a neighbour on
+# each side in base 10, and fails too.
+
 # %% tags=["hide-input"]
 figures.similarity(study)
 
