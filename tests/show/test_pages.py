@@ -12,8 +12,10 @@ HTML = BOOK / "_build" / "html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text(encoding="utf-8"))
 FAULTS = """() => {
   const all = (query) => [...document.querySelectorAll("article " + query)];
+  const left = (element) => element.getBoundingClientRect().left;
   return {
     unrendered: all(".math").filter((m) => !m.querySelector(".katex")).map((m) => m.textContent),
+    clipped: all("div.math .base").filter((m) => left(m) < left(m.closest("div"))).map(left),
     wrong: all(".katex-error, .stderr, .traceback").map((m) => m.textContent),
     undescribed: all("img").filter((i) => !i.naturalWidth || !/ .* /.test(i.alt)).map((i) => i.src),
     sideways: document.documentElement.scrollWidth > innerWidth ? [innerWidth] : [],
