@@ -50,11 +50,16 @@ def test_the_folder_is_as_documented(add2_run):
     }
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores it, and so would every process that the job starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_opens_and_resumes_to_the_same_weights(how, dfst):
     options = ["--steps", "40000", "--seed", "3", "--eval-digits", "5", "--no-prove"]
     command = [sys.executable, "-m", "dfst_lib", "train", "add2", "--out", "killed", *options]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
     while not Path("killed/checkpoint.safetensors").exists():
         assert process.poll() is None
         time.sleep(0.01)
