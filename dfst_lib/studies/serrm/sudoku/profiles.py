@@ -80,7 +80,8 @@ _SMALL = Plan(
         rotary_base=10.0,
         prefix=4,
     ),
-    Recipe(9_000, 0.003, "muon", muon_rate=0.01, hold=0.6),
+    # With no decay and Muon at 0.01, the SwiGLU weights more than double and the loss rises again.
+    Recipe(9_000, 0.003, "muon", muon_rate=0.006, weight_decay=0.05, hold=0.5),
     Supervision(stop_solved=0.5, stablemax=False),
     batch=8,
 )
