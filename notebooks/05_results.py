@@ -74,8 +74,9 @@ table(
 # - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for
 #   training, on one thread.
 # - The first two rows are quoted from the papers.
-# - On `mult10` neither the paper's recipe nor the long recipe's third seed has been run. The `full`
-#   profile gives the paper's recipe a third of its steps there, and `--profile paper` all of them.
+# - On `mult10` the paper's recipe had **an eighth of its steps**, with the cosine fitted to them, so its
+#   row is no test of the paper's figure. `--profile paper` runs them all. The long recipe's third seed
+#   has not been run there.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -89,8 +90,8 @@ Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedul
 Text(
     "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
-    "with two or three jobs at a time. The paper's recipe on `mult2` ran on the oldest of them, "
-    "which is the slowest."
+    "with two or three jobs at a time. The paper's recipe on `mult2` and `mult10` ran on the oldest "
+    "of them, which is the slowest."
 )
 
 # %% [markdown]
@@ -130,7 +131,7 @@ tables.traces_table()
 #
 # **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
 # seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
-# close. Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
+# close, and on decimal multiplication we stopped it early. Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?

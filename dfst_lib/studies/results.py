@@ -12,7 +12,7 @@ SEEDS = {
 }
 
 
-#: The paper's 3,000,000 steps on mult10 would take up to 17 CPU-hours. In the `full` profile its
+#: The paper's 3,000,000 steps on mult10 would take about 15 CPU-hours. In the `full` profile its
 #: recipe gets this many, with the cosine fitted to them.
 MULT10_PAPER_STEPS = 375_000
 
