@@ -57,7 +57,7 @@ plan, amounts = chosen(profile, model, read.get("steps"))
 # puzzle renames the output, whatever the weights have learned. This *symbol equivariance* is the SE:
 
 # %%
-shipped = Network.load("hinted")
+shipped = Network.load("serrm")
 puzzle = torch.tensor(generate(9, 1, seed).grids).long()
 names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
 with torch.no_grad():
@@ -69,8 +69,9 @@ print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
 # loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
 # learns to improve on its own last attempt. At test time it can take as many steps as we like.
 #
-# The paper's model is never told that boxes exist, and at our size it is slow to find them: an
-# unrecorded run of 4,400 updates solved no puzzle. Three variants are ours, not the paper's:
+# The paper's model is never told that boxes exist, and has to find them. At our size that is fragile.
+# In two unrecorded pilots the loss fell and then rose again, so the recorded run has weight decay and
+# a lower rate. Three variants are ours, not the paper's:
 #
 # - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
 #   spans what it did in training.
@@ -101,7 +102,7 @@ table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
 
 # %% [markdown]
 # The default run is too short to finish minimal puzzles, so from here on we use the shipped models.
-# This is Hinted, on a fresh puzzle. Givens are grey, and wrong digits orange.
+# This is SE-RRM, on a fresh puzzle. Givens are grey, and wrong digits orange.
 
 # %%
 (grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
@@ -139,9 +140,10 @@ tables.paper_table()
 # **vanilla** TRM-style model, with and without permuted digits as augmentation. Those three cannot
 # take a grid above 9×9.
 #
-# The records are of the study's `small` scale, on one CPU thread, and cover only Hinted and Grouped.
-# Whatever has no record is marked *not run*: **the paper's own training, the ablation and the baselines
-# are among them**. `dfst reproduce sudoku --profile full --data data` runs what is missing, and a
+# The records are of the study's `small` scale, on one CPU thread. Whatever has no record is marked
+# *not run*: **the ablation and the baselines are among them**. The vanilla recipe is untuned, and a
+# pilot of it was still near chance when we stopped it halfway.
+# `dfst reproduce sudoku --profile full --data data` runs what is missing, and a
 # `large` scale too. "Equal compute" counts arithmetic, not seconds.
 
 # %% tags=["hide-input"]
@@ -201,9 +203,10 @@ claims_table(claims())
 # %% tags=["hide-input"]
 Text(
     "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
-    f"think for longer: Hinted solves {results.fsr('Hinted', '9x9 minimal', 1)} of minimal 9×9 "
-    f"puzzles in one step and {results.fsr('Hinted', '9x9 minimal')} in sixteen, and "
-    f"{results.fsr('Hinted', '4x4 Black-Phoenix')} of the public 4×4 set. With the rows, columns and "
+    f"think for longer: SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal 9×9 "
+    f"puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. Of the public "
+    f"4×4 set it solves {results.fsr('SE-RRM', '4x4 Black-Phoenix')}, or "
+    f"{results.fsr('Rescaled', '4x4 Black-Phoenix')} once rescaled. With the rows, columns and "
     "boxes built in, a model that has seen only 9×9 finishes large grids: Grouped solves "
     f"{results.fsr('Grouped', '25x25')} of our 25×25 puzzles, which are easy, with 30% of their cells "
     f"blank, and {results.fsr('Grouped', '16x16 goomii17')} of goomii17's 16×16 ones, with twice that "

@@ -22,7 +22,7 @@ def solve(
         int | None, Option(help="The most steps for a puzzle; by default 20, or 64 above 9×9.")
     ] = None,
     model: Annotated[
-        str, Option(help="grouped, hinted, or a file that the study wrote.")
+        str, Option(help="grouped, hinted, serrm, or a file that the study wrote.")
     ] = "grouped",
     as_json: AsJson = False,
 ) -> None:

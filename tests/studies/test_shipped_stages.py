@@ -27,7 +27,7 @@ def test_caef_scores_its_shipped_model(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::dfst_lib.DFSTWarning")
 @pytest.mark.parametrize(
-    ("model", "next_step"), [("hinted", "stored_corpus"), ("serrm", "trained")]
+    ("model", "next_step"), [("hinted", "stored_corpus"), ("ablated", "trained")]
 )
 def test_sudoku_trains_only_a_model_that_is_not_shipped(model, next_step, monkeypatch):
     for name in ("trained", "stored_corpus"):

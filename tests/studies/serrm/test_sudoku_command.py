@@ -36,7 +36,7 @@ def test_the_shipped_model_solves_all_four_sizes(dfst):
     assert [json.loads(answer) for answer in out.splitlines()] == wanted
 
 
-@pytest.mark.parametrize("model", ["grouped", "hinted"])
+@pytest.mark.parametrize("model", ["grouped", "hinted", "serrm"])
 def test_printed_grids_read_back(dfst, model):
     puzzles = generate(9, 2, 0, 35)
     status, out, _ = dfst("sudoku", "solve", saved(*map(line, puzzles.grids)), "--model", model)

@@ -27,9 +27,10 @@ def _beats(first: Share, second: Share) -> bool:
     return min(first.interval or [first.value]) > max(second.interval or [second.value])
 
 
-def _ours(results: Results, figure: Callable[[str], str]) -> str:
+def _ours(results: Results, figure: Callable[[str], str], at_nine: bool = False) -> str:
     """The paper's model's figure, then those of its relatives that have been trained."""
-    rows = [row for row in ("Rescaled", "Hinted") if results.training(row)]
+    relatives = ("Hinted",) if at_nine else ("Rescaled", "Hinted")  # rescaling leaves 9×9 alone
+    rows = [row for row in relatives if results.training(row)]
     return "; ".join([figure("SE-RRM"), *(f"our {row}: {figure(row)}" for row in rows)])
 
 
@@ -54,7 +55,7 @@ def _at_nine(results: Results) -> list[Claim]:
         Claim(
             "SE-RRM solves hard 9×9 Sudoku",
             f"FSR {paper['SE-RRM']}% on Sudoku-Extreme",
-            _ours(results, both),
+            _ours(results, both, at_nine=True),
             Finding.of(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
         ),
         Claim(
@@ -66,7 +67,7 @@ def _at_nine(results: Results) -> list[Claim]:
         Claim(
             "From 1 to 128 test-time steps, it solves ever more",
             f"FSR {PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
-            _ours(results, curve),
+            _ours(results, curve, at_nine=True),
             Finding.of(*scales),
         ),
     ]

@@ -17,7 +17,7 @@ from dfst_lib.studies.serrm.training import predict
 
 KIND = "Sudoku"
 SHIPPED = Path(__file__).parents[3] / "pretrained" / "sudoku"
-SHIPPED_NAMES = ("grouped", "hinted")
+SHIPPED_NAMES = ("grouped", "hinted", "serrm")
 
 
 def build(shape: Architecture) -> Recurrent:
