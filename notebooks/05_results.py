@@ -131,7 +131,8 @@ tables.traces_table()
 #
 # **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
 # seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
-# close, and on decimal multiplication we stopped it early. Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
+# close, and on decimal multiplication we gave it too few steps to say. Our recipes reach long inputs
+# in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?
