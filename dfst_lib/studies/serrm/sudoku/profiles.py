@@ -111,7 +111,7 @@ _LARGE_VANILLA = _reshaped(
 LARGE = Scale(
     _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA)
     | {"hinted": replace(shortened(_LARGE, 7_000), hint=1.0)},
-    Amounts(10_000, 12, 0.5, validation=(200, 200, 24, 4), test=(300, 300, 200, 100)),
+    Amounts(10_000, 12, 0.5, validation=(200, 200, 64, 16), test=(300, 300, 200, 100)),
     most_steps=128,
 )
 
