@@ -85,8 +85,12 @@ _SMALL = Plan(
     Supervision(stop_solved=0.5, stablemax=False),
     batch=8,
 )
-_SMALL_VANILLA = _reshaped(
-    _SMALL, **_VANILLA, width=96, head_width=32, inner=424, rounds=2, cycles=2, rotary_base=100.0
+# With 1D rotary a column is every ninth position, so a head needs a frequency near 2π/9. Heads of
+# 64 at base 10 have one. Heads of 32 at base 100 have none, and stay near chance.
+_SMALL_VANILLA = replace(
+    _reshaped(_SMALL, **_VANILLA, width=96, head_width=64, inner=240, cycles=1),
+    recipe=replace(_SMALL.recipe, muon_rate=0.003),
+    batch=16,
 )
 SMALL = Scale(
     _family(
@@ -105,8 +109,10 @@ _LARGE = replace(
     recipe=replace(_SMALL.recipe, steps=11_000, weight_decay=0.02),
     batch=48,
 )
-_LARGE_VANILLA = _reshaped(
-    _LARGE, **_VANILLA, width=128, head_width=32, inner=384, rounds=2, cycles=3, rotary_base=100.0
+_LARGE_VANILLA = replace(
+    _reshaped(_SMALL_VANILLA, width=128, inner=320, cycles=2),
+    recipe=replace(_LARGE.recipe, muon_rate=0.003),
+    batch=77,
 )
 LARGE = Scale(
     _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA)
