@@ -92,12 +92,13 @@ _SMALL_VANILLA = replace(
     recipe=replace(_SMALL.recipe, muon_rate=0.003),
     batch=16,
 )
+# Muon, the second round and the dropout were tried together, on 16×16 validation puzzles.
+_SMALL_GROUPED = replace(
+    _reshaped(_SMALL, **_GROUPED, rounds=2, drop=0.05),
+    recipe=Recipe(5_000, 0.003, "muon", muon_rate=0.005, weight_decay=0.05, hold=0.4),
+)
 SMALL = Scale(
-    _family(
-        _SMALL,
-        replace(_reshaped(_SMALL, **_GROUPED), recipe=Recipe(3_000, 0.003, hold=0.4)),
-        _SMALL_VANILLA,
-    )
+    _family(_SMALL, _SMALL_GROUPED, _SMALL_VANILLA)
     | {"hinted": replace(_SMALL, recipe=Recipe(3_500, 0.003, hold=0.5), hint=1.0)},
     Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
     most_steps=128,
@@ -114,8 +115,9 @@ _LARGE_VANILLA = replace(
     recipe=replace(_LARGE.recipe, muon_rate=0.003),
     batch=77,
 )
+_LARGE_GROUPED = shortened(_reshaped(_LARGE, **_GROUPED, rounds=2, drop=0.05), 7_000)
 LARGE = Scale(
-    _family(_LARGE, shortened(_reshaped(_LARGE, **_GROUPED), 7_000), _LARGE_VANILLA)
+    _family(_LARGE, _LARGE_GROUPED, _LARGE_VANILLA)
     | {"hinted": replace(shortened(_LARGE, 7_000), hint=1.0)},
     Amounts(10_000, 12, 0.5, validation=(200, 200, 64, 16), test=(300, 300, 200, 100)),
     most_steps=128,

@@ -88,7 +88,8 @@ def calibrate(model: Recurrent, validation: Puzzles) -> Adjustment:
         "symbol_sharpness": [1.0, ratio],
         "strength": [held, 1.0],
     }
-    best = Adjustment(1.0 if shape.grouped else 3 / sqrt(side), ratio, 1.0, held)
+    scale, symbol_sharpness = (1.0, ratio) if shape.grouped else (3 / sqrt(side), 1.0)
+    best = Adjustment(scale, ratio, symbol_sharpness, held)
     scores: dict[Adjustment, float] = {}
     for name, values in options.items():
         for adjust in (replace(best, **{name: value}) for value in values):
