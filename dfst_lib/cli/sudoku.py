@@ -19,7 +19,8 @@ def solve(
         Path, Argument(metavar="FILE", help="4×4, 9×9, 16×16 or 25×25 puzzles, as lines or grids.")
     ],
     steps: Annotated[
-        int | None, Option(help="The most steps for a puzzle; by default 20, or 64 above 9×9.")
+        int | None,
+        Option(help="The most steps for a puzzle; by default 10 or 20, and 64 above 9×9."),
     ] = None,
     model: Annotated[
         str, Option(help="grouped, hinted, serrm, or a file that the study wrote.")

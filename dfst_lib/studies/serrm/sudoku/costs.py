@@ -20,7 +20,7 @@ from dfst_lib.studies.serrm.sudoku.learning import Plan, learn
 from dfst_lib.studies.serrm.sudoku.network import SHIPPED, Network, build
 from dfst_lib.studies.serrm.sudoku.puzzles import generate
 from dfst_lib.studies.serrm.sudoku.reading import Puzzle
-from dfst_lib.studies.serrm.sudoku.solving import DEFAULT_STEPS, solve_sudoku
+from dfst_lib.studies.serrm.sudoku.solving import default_steps, solve_sudoku
 
 _FEW = Amounts(1_000, 4, 0.0, validation=(0,) * 4, test=(0,) * 4)
 LARGE_COPIES = 700  # of three puzzles, in the file whose first few are solved
@@ -68,7 +68,7 @@ def solving_job(folder: Path, puzzles: int) -> dict[str, Any]:
     peak = subprocess.check_output([sys.executable, "-c", _PEAK, path])
     return {
         "digest": file_digest(SHIPPED / "grouped.safetensors"),
-        "steps": DEFAULT_STEPS[9],
+        "steps": default_steps(network, 9),
         "median_seconds": round(float(np.median(seconds)), 3),
         "most_seconds": round(max(seconds), 3),
         "peak_bytes": int(peak),

@@ -12,8 +12,7 @@ from dfst_lib.files import PathLike
 from dfst_lib.studies.serrm.sudoku.network import Network
 from dfst_lib.studies.serrm.sudoku.reading import SYMBOLS, Puzzle, read_puzzles
 
-#: By side. At 9×9 they keep a puzzle that is not solved within half a second.
-DEFAULT_STEPS = {4: 20, 9: 20, 16: 64, 25: 64}
+DEFAULT_STEPS = {4: 20, 9: 20, 16: 64, 25: 64}  #: by side
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,12 @@ def is_valid(grid: np.ndarray, givens: np.ndarray) -> bool:
     return bool(complete.all() and ((givens == 0) | (givens == grid)).all())
 
 
+def default_steps(network: Network, side: int) -> int:
+    """Grouped's steps are longer, so it takes fewer at 9×9, to give up within half a second."""
+    shape = network.model.shape
+    return DEFAULT_STEPS[side] // (shape.rounds if shape.grouped and side == 9 else 1)
+
+
 def _answer(network: Network, puzzle: Puzzle, steps: int) -> Answer:
     for step, grid in enumerate(network.attempts(puzzle.grid, steps), 1):
         if (valid := is_valid(grid, puzzle.grid)) or step == steps:
@@ -52,10 +57,10 @@ def solve_sudoku(
     """An answer for each puzzle of a file, or of `parse_puzzles(text)`, as each is ready.
 
     The network stops at its first valid grid, or else after `steps`. A file is read and checked
-    before any puzzle is tried. `model` is "grouped", "hinted", a model's file, or a loaded model.
+    before any puzzle is tried. `model` is one of `SHIPPED_NAMES`, a model's file, or a `Network`.
     """
     if steps is not None and (not isinstance(steps, int) or steps < 1):
         raise BadInput(f"steps must be a whole number, at least 1, not {steps!r}")
     found = read_puzzles(puzzles) if isinstance(puzzles, str | os.PathLike) else puzzles
     network = model if isinstance(model, Network) else Network.load(model)
-    return (_answer(network, p, steps or DEFAULT_STEPS[len(p.grid)]) for p in found)
+    return (_answer(network, p, steps or default_steps(network, len(p.grid))) for p in found)
