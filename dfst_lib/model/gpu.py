@@ -14,7 +14,7 @@ from dfst_lib.model.product import Offsets
 from dfst_lib.model.scan import read_out, states_scan
 
 VARIABLE = "DFST_GPU_METHOD"
-DEFAULT = "scan"  # Triton is to take its place once the tests marked for a GPU have passed on one
+DEFAULT = "triton"
 TRITON_OUTPUTS = 128  # width + symbols + moves, as one program holds a whole matrix
 SCAN_FLOATS = 2**26  # in the matrices of the steps that are scanned at once
 
@@ -24,7 +24,7 @@ def triton_fits(symbols: int, hidden: int) -> bool:
 
 
 def gpu_method(symbols: int, hidden: int) -> str:
-    """The name of the method: Triton's only if it is chosen and can take this network."""
+    """The name of the method: Triton's only if it is installed and can take this network."""
     chosen = os.environ.get(VARIABLE)
     if chosen not in (None, "", "scan", "triton"):
         raise BadInput(f"{VARIABLE} must be scan or triton, not {excerpt(chosen)}")

@@ -84,8 +84,9 @@ def test_following_by_the_scan(floats, monkeypatch):
 
 
 def test_the_method_is_chosen_by_a_variable(monkeypatch):
-    monkeypatch.setenv(gpu.VARIABLE, "triton")
-    assert (gpu.gpu_method(12, 108), gpu.gpu_method(12, 200)) == ("triton", "scan")
+    for chosen, method in {"": "triton", "triton": "triton", "scan": "scan"}.items():
+        monkeypatch.setenv(gpu.VARIABLE, chosen)
+        assert (gpu.gpu_method(12, 108), gpu.gpu_method(12, 200)) == (method, "scan")
     monkeypatch.setenv(gpu.VARIABLE, "fast")
     with pytest.raises(BadInput, match="scan or triton"):
         gpu.gpu_method(4, 12)

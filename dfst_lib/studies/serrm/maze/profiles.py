@@ -59,7 +59,7 @@ FULL = {
     "serrm-8": (ROTARY, AT_8),
     "neighbours-8": (replace(SMALL, neighbours=True), AT_8),
     "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
-    "serrm-12": (LARGER, AT_12),
+    "serrm-12": (replace(LARGER.lasting(9000), shape=replace(LARGER.shape, rotary_base=4)), AT_12),
 }
 #: How the models that were trained on smaller mazes are tried on Maze-Hard's test set.
 ON_HARD = {"tested": 100, "steps": 16}
