@@ -123,13 +123,20 @@ speed.training_table()
 speed.evaluation_table()
 
 # %% [markdown]
-# **On a GPU,** `--device cuda` trains and evaluates with the scan. `DFST_GPU_METHOD=triton` chooses
-# fused Triton kernels in its place, in which one program walks one trace. They are checked against
-# the loop in Triton's interpreter. **Neither method has been run on a GPU.**
-# `dfst reproduce speed --profile paper` measures them there.
+# ## On a GPU
+#
+# `--device cuda` trains and evaluates with fused Triton kernels, in which one program walks one trace.
+# `DFST_GPU_METHOD=scan` chooses the scan in their place. This is the same pass as above, in wall time:
+
+# %% tags=["hide-input"]
+speed.gpu_table()
+
+# %% [markdown]
+# Here the scan does beat the loop, as the paper says. At these sizes the time goes mostly to
+# launching kernels, of which the scan has fewer. The fused kernel has only a few, and beats both.
 #
 # **Takeaway.** The scan buys depth with $d$ times the work, which pays only where there are idle
-# cores to do it. On one core, fuse the loop into one kernel.
+# cores to do it. For traces as short as these, fuse the loop into one kernel, on either device.
 #
 # **Exercise.** How many of the scan's rounds does a trace of 400 steps take, and how many times the
 # loop's multiplications does it do at width 108?

@@ -23,6 +23,7 @@ device = "cpu"
 
 # %%
 import torch
+from IPython.display import display
 
 from dfst_lib import solve_sudoku
 from dfst_lib.show.claims import claims_table
@@ -69,9 +70,9 @@ print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
 # loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
 # learns to improve on its own last attempt. At test time it can take as many steps as we like.
 #
-# The paper's model is never told that boxes exist, and has to find them. At our size that is fragile.
-# In two unrecorded pilots the loss fell and then rose again, so the recorded run has weight decay and
-# a lower rate. Three variants are ours, not the paper's:
+# The paper's model is never told that boxes exist, and has to find them. In a small model that is
+# fragile: in unrecorded pilots with no weight decay and a higher rate, the loss fell and then rose again.
+# Three variants are ours, not the paper's:
 #
 # - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
 #   spans what it did in training.
@@ -101,7 +102,8 @@ rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
 table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
 
 # %% [markdown]
-# The default run is too short to finish minimal puzzles, so from here on we use the shipped models.
+# The default run is too short to finish minimal puzzles, so from here on we use the shipped models,
+# which are those of the `small` scale below.
 # This is SE-RRM, on a fresh puzzle. Givens are grey, and wrong digits orange.
 
 # %%
@@ -118,6 +120,15 @@ for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
     print(f"{side}×{side}, {blanks} blanks: {'valid' if answer.valid else 'not valid'}")
     assert answer.valid
 
+# %% tags=["remove-input"]
+results, small = Results(), Results(scale="small")
+cost = results.records["solving-cost"]["outcome"]
+Text(
+    f"Recorded on one CPU core, over 50 minimal 9×9 puzzles: {cost['median_seconds']:.2f} s in the "
+    f"median and {cost['most_seconds']:.2f} s at most. At 25×25 the process peaks at "
+    f"{cost['peak_bytes'] / 1e9:.1f} GB, as it solves one puzzle at a time."
+)
+
 # %% [markdown]
 # ## The recorded study
 #
@@ -130,24 +141,23 @@ tables.paper_table()
 
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
-# relabelled. They have one seed each. A step is two passes, where the paper's is eighteen. Their
-# recipe differs too: AdamW or Muon, a plain softmax loss, faster-turning rotary positions, and no
-# dropout, weight averaging or padding symbol. Half of the training puzzles have extra givens, and a
-# solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
+# relabelled. They have one seed each. A step is two passes (four for Grouped), where the paper's is
+# eighteen. Their recipe differs too: Muon, a plain softmax loss, faster-turning rotary positions, no
+# weight averaging or padding symbol, and dropout only in Grouped. Half of the training puzzles have extra
+# givens, and a solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
 #
-# The study also defines, at SE-RRM's compute, an
-# ablation with **no equivariance** (an embedding for each digit, and a head that sees them all) and the
-# **vanilla** TRM-style model, with and without permuted digits as augmentation. Those three cannot
-# take a grid above 9×9.
+# Three rivals get as much arithmetic as SE-RRM: an ablation with **no equivariance** (an embedding for
+# each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
+# permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
+# The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
+# puzzles already use all digits alike, so augmentation has little to add.
 #
-# The records are of the study's `small` scale, on one CPU thread. Whatever has no record is marked
-# *not run*: **the ablation and the baselines are among them**. The vanilla recipe is untuned, and a
-# pilot of it was still near chance when we stopped it halfway.
-# `dfst reproduce sudoku --profile full --data data` runs what is missing, and a
-# `large` scale too. "Equal compute" counts arithmetic, not seconds.
+# `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
+# trained with `--device cuda`, up to the section *On one CPU core*.
+# `--profile paper` has the paper's model and recipe. We ran 48 updates of it on a GPU, at half the batch:
+# enough to show that it runs, and no more.
 
 # %% tags=["hide-input"]
-results = Results()
 tables.costs(results)
 
 # %% [markdown]
@@ -167,7 +177,7 @@ tables.set_tables(results, *nine)
 #
 # On a larger grid attention spreads over more cells, so our variants sharpen it by a power of
 # ln N / ln 9, and may rescale the embedding. These *test-time factors* start from a guess, which a
-# search on generated validation puzzles may change. It has only eight puzzles at 16×16, and one at 25×25.
+# search on generated validation puzzles may change. It has 64 puzzles at 16×16, and 16 at 25×25.
 
 # %% tags=["hide-input", "hide-output"]
 tables.adjustments(results)
@@ -187,12 +197,34 @@ tables.other_sets(results, nine + other)
 # %% [markdown]
 # ### Thinking for longer
 #
-# The weights are fixed, and only the number of steps grows. At the small scale, an answer is taken as
-# final once a step leaves it unchanged and the network gives each cell at least 90%. A step of the
-# paper's is nine times as many passes as ours. Grids above 9×9 are run for at most 32 steps.
+# The weights are fixed, and only the number of steps grows. Grids above 9×9 are run for at most 32.
 
 # %% tags=["hide-input"]
 pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
+
+# %% [markdown]
+# ### On one CPU core
+#
+# The `small` scale has the same models, narrower, and trained for less long on one thread (Hinted by
+# AdamW). Its test-time factors come from
+# only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
+# unchanged and the network gives each cell at least 90%. There are 200 puzzles a set, and 100 at 25×25.
+
+# %% tags=["hide-input"]
+display(tables.costs(small))
+tables.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
+
+# %% [markdown]
+# Here equivariance decides whether the model learns at all: with the same recipe, the ablation never
+# leaves a plateau. More training helps on hard 9×9 puzzles, but **not always at other sizes**. The small
+# Hinted fills in more of a 16×16 grid than the large one does, and the small Grouped does better at 25×25:
+
+# %% tags=["hide-input"]
+Text(
+    f"Of the sparse 25×25 puzzles, with 300 blanks, the small Grouped solves "
+    f"{small.fsr('Grouped', '25x25 sparse')} and the large one {results.fsr('Grouped', '25x25 sparse')}. "
+    "The factors for that size are chosen on puzzles with 187 blanks, which may not suit these."
+)
 
 # %% [markdown]
 # ## The paper's claims
@@ -203,11 +235,11 @@ claims_table(claims())
 # %% tags=["hide-input"]
 Text(
     "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
-    f"think for longer: SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal 9×9 "
+    f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal 9×9 "
     f"puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. Of the public "
     f"4×4 set it solves {results.fsr('SE-RRM', '4x4 Black-Phoenix')}, or "
-    f"{results.fsr('Rescaled', '4x4 Black-Phoenix')} once rescaled. With the rows, columns and "
-    "boxes built in, a model that has seen only 9×9 finishes large grids: Grouped solves "
+    f"{results.fsr('Rescaled', '4x4 Black-Phoenix')} once rescaled. Above 9×9, the paper's model "
+    "does worse than guessing unless we rescale it. With the rows, columns and boxes built in, a model that has seen only 9×9 finishes large grids: Grouped solves "
     f"{results.fsr('Grouped', '25x25')} of our 25×25 puzzles, which are easy, with 30% of their cells "
     f"blank, and {results.fsr('Grouped', '16x16 goomii17')} of goomii17's 16×16 ones, with twice that "
     "share. The paper solves no grid of either size, but its puzzles are not these. Unlike a "

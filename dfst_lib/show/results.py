@@ -127,6 +127,7 @@ def plot_curves(*tasks: str) -> Picture:
 
 
 def hardware(*studies: str) -> str:
-    """The processors that some studies' records name."""
-    found = [r["hardware"] for study in studies for r in load_records(study) if "hardware" in r]
+    """The processors that some studies' records name, but for the runs on a GPU."""
+    records = (r for study in studies for r in load_records(study) if r.get("device") != "cuda")
+    found = [record["hardware"] for record in records if "hardware" in record]
     return ", ".join(sorted({f"{h['cpu']} ({h['core']}, {h['threads']} threads)" for h in found}))

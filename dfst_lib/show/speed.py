@@ -39,6 +39,14 @@ def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
     return table(["Task", "Fused", *map(RIVALS.__getitem__, rivals), "Traces in the scan"], rows)
 
 
+def gpu_table() -> Text:
+    cards = {r["hardware"]["gpu"] for r in load_records("speed") if r["job"].endswith("-gpu")}
+    return Text(
+        f"{pass_table(gpu_passes()).markdown}\n\nRecorded on an {', '.join(sorted(cards))} by "
+        "`dfst reproduce speed --profile paper --out results`."
+    )
+
+
 def training_table() -> Text:
     rows = [
         [

@@ -58,6 +58,12 @@ def test_a_puzzle_without_a_solution_is_never_valid():
     assert (answer.valid, answer.steps) == (False, 5)
 
 
+@pytest.mark.parametrize(("model", "steps"), [("grouped", 10), ("serrm", 20)])
+def test_the_default_steps_are_as_many_passes_for_each_shipped_model(model, steps):
+    hopeless = parse_puzzles("12345678." + "........9" + "." * 63)
+    assert next(solve_sudoku(hopeless, model=model)).steps == steps
+
+
 def test_the_network_alone_solves():
     """So an untrained one fails on a puzzle that any solver would finish."""
     puzzle = Puzzle(1, generate(9, 1, 0, 20).grids[0])

@@ -98,11 +98,18 @@ def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
 def test_the_shipped_models_are_the_recorded_ones():
     results, paths = Results(), {name: SHIPPED / f"{name}.safetensors" for name in SHIPPED_NAMES}
     for name, path in paths.items():
-        assert (
-            file_digest(path) == results.outcome(f"{results.largest(name)}-{name}-train")["digest"]
-        )
+        assert file_digest(path) == results.outcome(f"small-{name}-train")["digest"]
     assert file_digest(paths["grouped"]) == results.outcome("solving-cost")["digest"]
     assert sum(path.stat().st_size for path in paths.values()) < 3e6
+
+
+@pytest.mark.parametrize("scale", PROFILES["full"])
+def test_each_scale_has_every_model_on_every_set_that_it_can_take(scale):
+    results = Results(scale=scale)
+    shown = tables.overview(results, *data.GENERATED, *data.PUBLIC).markdown
+    assert "not run" not in shown + tables.costs(results).markdown
+    cell = results.cell("Grouped", "16x16 goomii17")
+    assert f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}" in shown
 
 
 def test_records_of_different_models_do_not_mix():

@@ -18,6 +18,7 @@ from dfst_lib.studies.serrm.training import predict
 KIND = "Sudoku"
 SHIPPED = Path(__file__).parents[3] / "pretrained" / "sudoku"
 SHIPPED_NAMES = ("grouped", "hinted", "serrm")
+SHIPPED_SCALE = "small"
 
 
 def build(shape: Architecture) -> Recurrent:

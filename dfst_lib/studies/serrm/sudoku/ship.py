@@ -1,18 +1,18 @@
 """Copy the recorded models into the package: `python -m dfst_lib.studies.serrm.sudoku.ship`.
 
-Run it where `dfst reproduce sudoku --profile full` left its job folders. Each model comes from
-the largest scale at which it has been trained.
+Run it where `dfst reproduce sudoku --profile full` left its job folders. The models are those
+of the small scale: they are the faster ones, and a laptop can train them again.
 """
 
 from dfst_lib.studies.neural.shipping import ship_recorded
-from dfst_lib.studies.serrm.sudoku.network import SHIPPED, SHIPPED_NAMES
+from dfst_lib.studies.serrm.sudoku.network import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE
 from dfst_lib.studies.serrm.sudoku.results import Results
 
 
 def main() -> None:
     results = Results()
     for name in SHIPPED_NAMES:
-        outcome = results.outcome(f"{results.largest(name)}-{name}-train") or {}
+        outcome = results.outcome(f"{SHIPPED_SCALE}-{name}-train") or {}
         ship_recorded("sudoku", outcome.get("digest"), SHIPPED / f"{name}.safetensors")
 
 

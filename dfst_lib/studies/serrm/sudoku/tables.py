@@ -22,11 +22,22 @@ def _not_run(names: list[str]) -> str:
     return f"\n\n*Not run: {'; '.join(names)}.*" if names else ""
 
 
+def _takes(row: str, name: str) -> bool:
+    return side_of(name) <= 9 or row in EQUIVARIANT
+
+
+def _pair(results: Results, row: str, name: str) -> str | None:
+    """FSR / GPA on blanks, or None if the model cannot take the set."""
+    if cell := results.cell(row, name):
+        return f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}"
+    return NOT_RUN if _takes(row, name) else None
+
+
 def _set_table(results: Results, name: str) -> str:
     title, side = f"**{_title(name)}**", side_of(name)
     if not (about := results.about(name)):
         return f"{title}: {NOT_RUN}."
-    able = [row for row in results.rows if side <= 9 or row in EQUIVARIANT]
+    able = [row for row in results.rows if _takes(row, name)]
     cells = {row: results.cell(row, name) for row in able if (row, side) != ("Rescaled", 9)}
     rows = [(row, *cell) for row, cell in cells.items() if cell]
     guess = ("Guess", *(Share(about["guess"][key]) for key in ("solved", "blanks", "cells")))
@@ -51,14 +62,17 @@ def other_sets(results: Results, shown: list[str]) -> Text:
         if not (about := results.about(name)):
             missing.append(_title(name))
             continue
-        cells = (results.cell(row, name) for row in trained)
-        pairs = [
-            f"{100 * c.fsr.value:.0f} / {100 * c.blanks.value:.0f}" if c else NOT_RUN for c in cells
-        ]
+        pairs = [_pair(results, row, name) for row in trained]
         label = f"{_title(name)} ({about['count']}, {about['blanks']:.0f})"
         rows.append((label, *pairs, f"{100 * about['guess']['blanks']:.0f}"))
     found = table(["Set (puzzles, blanks)", *trained, "Guess"], rows).markdown if rows else ""
     return Text(found + _not_run(missing))
+
+
+def overview(results: Results, *names: str) -> Text:
+    """FSR / GPA on blanks, of every model on each of these sets."""
+    rows = [(row, *(_pair(results, row, name) for name in names)) for row in results.rows]
+    return table(["FSR / GPA", *map(_title, names)], rows)
 
 
 def paper_table() -> Text:
@@ -74,7 +88,7 @@ def costs(results: Results) -> Text:
     for row, (model, _) in ROWS.items():
         if row != "Rescaled" and (cost := estimates.get(model)):
             record = results.records.get(f"{results.scale}-{model}-train")
-            hours = f"{cost['cpu_hours']:.2f} (at most)"
+            hours = f"{cost['cpu_hours']:.1f} (estimate)"
             if record and record["device"] == "cpu":
                 hours = f"{record['outcome']['history']['seconds'] / 3600:.2f}"
             place = (
