@@ -153,7 +153,8 @@ tables.paper_table()
 # puzzles already use all digits alike, so augmentation has little to add.
 #
 # `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
-# trained with `--device cuda`, up to the section *On one CPU core*.
+# trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
+# uncompiled updates.
 # `--profile paper` has the paper's model and recipe. We ran 48 updates of it on a GPU, at half the batch:
 # enough to show that it runs, and no more.
 
@@ -173,6 +174,9 @@ nine = ["9x9 minimal", "9x9 top1465"]
 tables.set_tables(results, *nine)
 
 # %% [markdown]
+# The vanilla model, with no symbol axis and only 1D positions, is far behind. Equivariance itself shows
+# on the hard puzzles: the ablation keeps that axis and 2D positions, and solves fewer than SE-RRM.
+#
 # ### Other sizes
 #
 # On a larger grid attention spreads over more cells, so our variants sharpen it by a power of
@@ -205,9 +209,8 @@ pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
 # %% [markdown]
 # ### On one CPU core
 #
-# The `small` scale has the same models, narrower, and trained for less long on one thread (Hinted by
-# AdamW). Its test-time factors come from
-# only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
+# The `small` scale has narrower models, trained on one thread (Hinted by AdamW). Its test-time factors
+# come from only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
 # unchanged and the network gives each cell at least 90%. There are 200 puzzles a set, and 100 at 25×25.
 
 # %% tags=["hide-input"]
@@ -215,9 +218,9 @@ display(tables.costs(small))
 tables.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
 
 # %% [markdown]
-# Here equivariance decides whether the model learns at all: with the same recipe, the ablation never
-# leaves a plateau. More training helps on hard 9×9 puzzles, but **not always at other sizes**. The small
-# Hinted fills in more of a 16×16 grid than the large one does, and the small Grouped does better at 25×25:
+# With so little training the ablation is still on a plateau, and the vanilla model is still improving.
+# More training helps on hard 9×9 puzzles, but **not always at other sizes**. The small
+# Hinted fills in more of a 16×16 grid than the large one does.
 
 # %% tags=["hide-input"]
 Text(
@@ -235,14 +238,14 @@ claims_table(claims())
 # %% tags=["hide-input"]
 Text(
     "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
-    f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal 9×9 "
-    f"puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. Of the public "
-    f"4×4 set it solves {results.fsr('SE-RRM', '4x4 Black-Phoenix')}, or "
-    f"{results.fsr('Rescaled', '4x4 Black-Phoenix')} once rescaled. Above 9×9, the paper's model "
-    "does worse than guessing unless we rescale it. With the rows, columns and boxes built in, a model that has seen only 9×9 finishes large grids: Grouped solves "
-    f"{results.fsr('Grouped', '25x25')} of our 25×25 puzzles, which are easy, with 30% of their cells "
-    f"blank, and {results.fsr('Grouped', '16x16 goomii17')} of goomii17's 16×16 ones, with twice that "
-    "share. The paper solves no grid of either size, but its puzzles are not these. Unlike a "
+    f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
+    f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
+    "not solving it. On goomii17's 16×16 puzzles our SE-RRM does worse than guessing until it is "
+    "rescaled, and at 25×25 it does so even then. With the rows, columns and boxes built in, a model "
+    "that has seen only 9×9 finishes large grids: the shipped Grouped solves "
+    f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
+    f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "
+    "are blank. The paper solves no grid of either size, but its puzzles are not these. Unlike a "
     "crystallised transducer, these networks are only tested, so each answer needs checking."
 )
 
@@ -257,4 +260,4 @@ table(
     ["Live", "GPA after 8 steps"],
     [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
 )
-# Little, on puzzles as easy as these: most blanks are right without them.
+# Much of it. The network has never had to attend to more than nine cells, or nine digits.

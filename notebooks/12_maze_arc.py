@@ -82,12 +82,12 @@ Text(
 # %% [markdown]
 # ### Live: the shipped model
 #
-# Of the recorded models below, this one learned the largest mazes. The pictures show a new maze of
-# that size, and one of twice the side, where it can go wrong. No search runs: each cell is the network's
+# This is one of the recorded models below. The pictures show a new maze of the size that it trained
+# on, and one of twice the side, where it can go wrong. No search runs: each cell is the network's
 # likeliest symbol.
 
 # %%
-shipped, best = load_model(), report.best()
+shipped, best = load_model(), report.shipped()
 fresh = generate(20, best.size, seed=run["seed"] + 1, part="test")
 scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
 assert scores["valid"] >= 14
@@ -112,8 +112,8 @@ figures.curves()
 # usual size. They also see tens of thousands of mazes, where the paper repeats a thousand.
 #
 # Has a network learned to search, or only to search mazes of its own size? These are the valid
-# shortest paths at other sizes, with no further training, after the steps in brackets. The networks
-# trained at different sizes, with one seed each, so take the contrast as a hint.
+# shortest paths at other sizes, with no further training, after the steps in brackets. Each network
+# has one seed. A dash marks a size at which it was not tested.
 
 # %% tags=["hide-input"]
 report.sizes_table()
@@ -163,13 +163,13 @@ display(arc_report.main_table())
 arc_report.method()
 
 # %% [markdown]
-# A network that cannot reproduce its own demonstrations is short of training, and its score says
-# little about the method. The brief run's interval overlaps that of copying. A task with several test
-# inputs can be solved in part.
+# A network that cannot reproduce all its demonstrations is short of training, so its score is a lower
+# bound for the method. The brief run, a few minutes on one core, is not clearly better than copying.
+# A task with several test inputs can be solved in part.
 #
 # Our recipe departs from the paper's as it does for mazes, and further: a step is one or two passes
-# in place of twelve, a pair gets two steps in place of sixteen, the task embeddings learn about ten
-# times as fast, and a quarter of the pairs are not shifted on the canvas.
+# in place of twelve, a pair gets two or three steps in place of sixteen, the task embeddings learn
+# several times as fast, and a quarter of the pairs are not shifted on the canvas.
 #
 # ARC-AGI-2 has jobs of its own (`--only "*-agi-2"`). The two generations never mix, as most of the
 # first's evaluation tasks are training tasks of the second. Only two of its 120 evaluation tasks fit
@@ -179,11 +179,12 @@ arc_report.method()
 arc_report.main_table(generation=2)
 
 # %% [markdown]
-# **Takeaway.** Both networks learn to draw shortest paths in about ten minutes. The one with the
-# paper's attention is lost on a maze two cells wider. The one that is told which cells are adjacent
-# carries over to larger mazes, but less and less well, and it is only tested, never proved. Compare
+# **Takeaway.** Both networks learn to draw shortest paths in minutes on one core. The one with the
+# paper's attention is lost on a maze a few cells wider. The one that is told which cells are adjacent
+# carries over, even to many of Maze-Hard's, but less and less well, and it is only tested. Compare
 # the [maze agent](09_own_algorithm.ipynb), which is shown every step of an algorithm for mazes without
-# loops, and goes from 7×7 to 201×201. Our ARC training is far too short to test the paper's figure.
+# loops, and goes from 7×7 to 201×201. On small ARC tasks a small SE-RRM beats copying, but our
+# training is far too short to test the paper's figure.
 #
 # **Exercise.** A pass of Neighbours carries information two cells, and a step has four passes. Is the
 # shipped model on larger mazes just short of steps? Give it more, and look at how it fails.

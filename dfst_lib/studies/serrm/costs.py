@@ -17,7 +17,7 @@ def origin(record: Record, cost: Record | None) -> str:
     if not cost:
         return told
     hours = cost["outcome"]["seconds_per_update"] * record["outcome"]["history"]["step"] / 3600
-    return f"{told} From a few timed updates, we estimate {hours:.1f} hours on one CPU core."
+    return f"{told} From a few uncompiled updates, we estimate {hours:.1f} hours on one CPU core."
 
 
 def trial(record: Record | None, data: str) -> str:

@@ -5,19 +5,17 @@ import papermill
 import pytest
 
 from dfst_lib.errors import BadInput
-from dfst_lib.studies.neural.weights import file_digest
 from dfst_lib.studies.serrm import costs
 from dfst_lib.studies.serrm.arc import claims as arc_claims
 from dfst_lib.studies.serrm.arc import live as arc_live
 from dfst_lib.studies.serrm.arc import report as arc_report
 from dfst_lib.studies.serrm.maze import claims, live, report
 from dfst_lib.studies.serrm.maze.mazes import generate, score
-from dfst_lib.studies.serrm.maze.solver import SHIPPED, load_model, solve
+from dfst_lib.studies.serrm.maze.solver import load_model, solve
 
 
 def test_the_shipped_model_is_the_recorded_one_and_solves_fresh_mazes():
-    best = report.best()
-    assert file_digest(SHIPPED) == best.record["outcome"]["digest"]
+    best = report.shipped()
     mazes = generate(10, best.size, seed=77, part="test")
     assert score(mazes, solve(load_model(), mazes.questions, int(best.steps)))["valid"] >= 8
 

@@ -70,8 +70,8 @@ def method() -> Text:
     size, tasks, held = run["job"].split("-")[0], outcome["tasks"], outcome["validation"]
     lines = [
         f"- **The {size} run:** {outcome['parameters']:,} weights besides the task embeddings, "
-        f"{plan['recipe']['steps']:,} updates of {plan['batch']} pairs, one seed; "
-        f"{spent(run)}." + origin(run, found.get(f"cost-{size}")),
+        f"{plan['recipe']['steps']:,} updates of {plan['batch']} pairs, one seed."
+        + (origin(run, found.get(f"cost-{size}")) or f" It took {spent(run)}."),
         f"- **Data:** {outcome['training_pairs']:,} pairs. They are all those of {tasks['taught']} "
         f"training and ConceptARC tasks, and the demonstrations alone of {tasks['test']} "
         f"evaluation tasks and of {tasks['validation']} training tasks held out for validation.",

@@ -6,8 +6,10 @@ from dfst_lib.errors import DFSTError
 from dfst_lib.records.record import Record, load_records
 from dfst_lib.show.page import Text, table
 from dfst_lib.studies.neural.intervals import wilson
+from dfst_lib.studies.neural.weights import file_digest
 from dfst_lib.studies.serrm.costs import origin, spent, trial
 from dfst_lib.studies.serrm.maze.profiles import FULL
+from dfst_lib.studies.serrm.maze.solver import SHIPPED
 
 #: Exact match on Maze-Hard, in percent, as the SE-RRM paper reports it.
 PAPER = {"HRM": 74.5, "TRM": 85.3, "SE-RRM": 88.8}
@@ -75,6 +77,15 @@ def best() -> Run:
     )
 
 
+def shipped() -> Run:
+    """The run whose model is in the package."""
+    digest = file_digest(SHIPPED)
+    for run in runs().values():
+        if run.record["outcome"]["digest"] == digest:
+            return run
+    raise DFSTError("the shipped maze model has no record; run the module serrm.maze.ship")
+
+
 def main_table() -> Text:
     found = runs()
     rows: list[tuple[object, ...]] = [
@@ -100,9 +111,9 @@ def _by_size(run: Run) -> dict[str, Json]:
 def sizes_table() -> Text:
     """Valid shortest paths at each size, after the most steps that were recorded."""
 
-    def cell(at: Json | None) -> str:
+    def cell(at: Json | None) -> str | None:
         if not at:
-            return "not run"
+            return None
         steps, last = [*at["steps"].items()][-1]
         return f"{last['valid']} of {last['mazes']} ({steps})"
 

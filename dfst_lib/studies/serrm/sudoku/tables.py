@@ -88,7 +88,7 @@ def costs(results: Results) -> Text:
     for row, (model, _) in ROWS.items():
         if row != "Rescaled" and (cost := estimates.get(model)):
             record = results.records.get(f"{results.scale}-{model}-train")
-            hours = f"{cost['cpu_hours']:.1f} (estimate)"
+            hours = f"{cost['cpu_hours']:.1f} (at most)"
             if record and record["device"] == "cpu":
                 hours = f"{record['outcome']['history']['seconds'] / 3600:.2f}"
             place = (
