@@ -168,8 +168,8 @@ arc_report.method()
 # A task with several test inputs can be solved in part.
 #
 # Our recipe departs from the paper's as it does for mazes, and further: a step is one or two passes
-# in place of twelve, a pair gets two or three steps in place of sixteen, the task embeddings learn
-# several times as fast, and a quarter of the pairs are not shifted on the canvas.
+# in place of twelve, a pair gets two steps in place of sixteen, the task embeddings learn
+# about ten times as fast, and a quarter of the pairs are not shifted on the canvas.
 #
 # ARC-AGI-2 has jobs of its own (`--only "*-agi-2"`). The two generations never mix, as most of the
 # first's evaluation tasks are training tasks of the second. Only two of its 120 evaluation tasks fit

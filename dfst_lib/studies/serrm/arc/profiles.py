@@ -44,15 +44,7 @@ SMALL = replace(
     supervision=replace(BRIEF.supervision, task_rate=0.08),
     batch=32,
 )
-LARGE = replace(
-    SMALL,
-    shape=replace(SMALL.shape, width=128, symbol_heads=2, head_width=32, inner=256),
-    recipe=replace(SMALL.recipe, steps=16_000, muon_rate=0.005, weight_decay=0.03, warm_up=100),
-    supervision=replace(SMALL.supervision, steps=3, task_rate=0.05),
-    batch=64,
-    test_steps=3,
-)
-FULL = {"brief": BRIEF, "small": SMALL, "large": LARGE}
+FULL = {"brief": BRIEF, "small": SMALL}
 
 QUICK = replace(
     BRIEF,

@@ -80,10 +80,8 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             set_path(data, name)
     if profile == "paper":
         return [public("paper", name, profiles.PAPER, LARGEST) for name in GENERATIONS]
-    found = []
-    for size, plan in {"small": profiles.SMALL, "large": profiles.LARGE}.items():
-        timed = {"plan": asdict(plan), "side": SMALL_SIDE, "updates": 3}
-        found.append(Job("arc", f"cost-{size}", cost_job, timed))
+    timed = {"plan": asdict(profiles.SMALL), "side": SMALL_SIDE, "updates": 3}
+    found = [Job("arc", "cost-small", cost_job, timed)]
     if not data:
         leave_out(f"every job on real tasks: {DOWNLOAD}")
         return found
