@@ -20,7 +20,7 @@ def solve(
     ],
     steps: Annotated[
         int | None,
-        Option(help="The most steps for a puzzle; by default 10 or 20, and 64 above 9×9."),
+        Option(help="The most steps for a puzzle; by default 14 or 20, and 64 above 9×9."),
     ] = None,
     model: Annotated[
         str, Option(help="grouped, hinted, serrm, or a file that the study wrote.")

@@ -58,10 +58,17 @@ def test_a_puzzle_without_a_solution_is_never_valid():
     assert (answer.valid, answer.steps) == (False, 5)
 
 
-@pytest.mark.parametrize(("model", "steps"), [("grouped", 10), ("serrm", 20)])
-def test_the_default_steps_are_as_many_passes_for_each_shipped_model(model, steps):
+@pytest.mark.parametrize(("model", "steps"), [("grouped", 14), ("serrm", 20)])
+def test_the_default_steps_depend_on_the_model(model, steps):
     hopeless = parse_puzzles("12345678." + "........9" + "." * 63)
     assert next(solve_sudoku(hopeless, model=model)).steps == steps
+
+
+def test_the_network_decides_between_two_solutions():
+    (puzzle,) = parse_puzzles(SMALL)
+    undecided = Network.load("grouped").attempts(puzzle.grid, 8)
+    assert not any(is_valid(grid, puzzle.grid) for grid in undecided)
+    assert next(solve_sudoku([puzzle])).valid and np.count_nonzero(puzzle.grid) == 5
 
 
 def test_the_network_alone_solves():

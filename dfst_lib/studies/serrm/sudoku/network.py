@@ -19,6 +19,8 @@ KIND = "Sudoku"
 SHIPPED = Path(__file__).parents[3] / "pretrained" / "sudoku"
 SHIPPED_NAMES = ("grouped", "hinted", "serrm")
 SHIPPED_SCALE = "small"
+AT_REST = 0.5  # no probability has moved by this much in a step
+IN_DOUBT = 0.6  # no digit of the cell is this likely
 
 
 def build(shape: Architecture) -> Recurrent:
@@ -58,17 +60,30 @@ class Network:
         )
         return found - np.uint8(digits.start - 1)
 
-    def attempts(self, grid: np.ndarray, steps: int) -> Iterator[np.ndarray]:
-        """One puzzle's `answer` after each step, for as long as the caller wants more."""
+    def attempts(self, grid: np.ndarray, steps: int, decide: bool = False) -> Iterator[np.ndarray]:
+        """One puzzle's `answer` after each step, for as long as the caller wants more.
+
+        Between equally good solutions a network stays torn. With `decide`, whenever it has come to
+        rest, its likeliest digit among the cells in doubt is shown to it as a given.
+        """
         symbols, digits, adjust = self._settings(len(grid))
-        given = torch.from_numpy(self.symbols_of(grid))[None].to(
-            self.model.get_buffer("first").device
+        model, state, before = self.model.eval(), None, None
+        given = torch.from_numpy(self.symbols_of(grid).copy())[None].to(
+            model.get_buffer("first").device
         )
-        unrolled = self.model.eval().unroll(given, steps, None, symbols, adjust)
         for _ in range(steps):
             with torch.no_grad(), mixed_precision(given.device):
-                logits = next(unrolled)[0, ..., digits]
-            yield (logits.argmax(-1) + 1).to("cpu", torch.uint8).numpy()
+                embedded = model.embed(given, None, symbols) * adjust.strength
+                state = model.start(embedded) if state is None else state
+                state, logits, _ = model.step(state, embedded, given.shape[1:], adjust)
+            chances = logits[..., digits].softmax(-1)
+            best, answer = chances.max(-1)
+            yield (answer[0] + 1).to("cpu", torch.uint8).numpy()
+            if decide and before is not None and (chances - before).abs().max() < AT_REST:
+                doubted = (best * (best < IN_DOUBT) * (given < digits.start)).flatten()
+                if doubted[cell := doubted.argmax()] > 0:
+                    given.view(-1)[cell] = answer.flatten()[cell] + digits.start
+            before = chances
 
     def save(self, path: Path) -> str:
         adjustments = {side: asdict(adjust) for side, adjust in self.adjustments.items()}

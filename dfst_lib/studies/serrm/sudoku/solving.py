@@ -39,11 +39,12 @@ def is_valid(grid: np.ndarray, givens: np.ndarray) -> bool:
 def default_steps(network: Network, side: int) -> int:
     """Grouped's steps are longer, so it takes fewer at 9×9, to give up within half a second."""
     shape = network.model.shape
-    return DEFAULT_STEPS[side] // (shape.rounds if shape.grouped and side == 9 else 1)
+    return 14 if side == 9 and shape.grouped and shape.rounds > 1 else DEFAULT_STEPS[side]
 
 
 def _answer(network: Network, puzzle: Puzzle, steps: int) -> Answer:
-    for step, grid in enumerate(network.attempts(puzzle.grid, steps), 1):
+    attempts = network.attempts(puzzle.grid, steps, decide=network.model.shape.grouped)
+    for step, grid in enumerate(attempts, 1):
         if (valid := is_valid(grid, puzzle.grid)) or step == steps:
             break
     return Answer(grid.tolist(), valid, step, puzzle.line, puzzle.symbols)
