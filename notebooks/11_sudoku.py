@@ -112,7 +112,8 @@ pictures.solving(shipped, grid, solution, steps=32)
 
 # %% [markdown]
 # And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
-# in the grid. The rules are used only to see whether it is valid yet.
+# in the grid, and [breaks its own ties](../studies.md#solving-sudoku). The rules are used only to see
+# whether the grid is valid yet.
 
 # %%
 for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
