@@ -92,7 +92,7 @@ _SMALL_VANILLA = replace(
     recipe=replace(_SMALL.recipe, muon_rate=0.003),
     batch=16,
 )
-# Muon, the second round and the dropout were tried together, on 16×16 validation puzzles.
+# Chosen on 16×16 validation puzzles. Which of Muon, the second round and dropout helps is unknown.
 _SMALL_GROUPED = replace(
     _reshaped(_SMALL, **_GROUPED, rounds=2, drop=0.05),
     recipe=Recipe(5_000, 0.003, "muon", muon_rate=0.005, weight_decay=0.05, hold=0.4),
