@@ -1,0 +1,143 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The paper's table, reproduced
+#
+# **Question.** The authors trained for 500,000 to 3,000,000 steps on a GPU. Does their recipe give
+# their figures here, and can a better one give them sooner?
+#
+# *Needs: [binary addition](01_add2.ipynb). Runs in about twenty seconds; the recorded runs took hours.*
+
+# %% tags=["parameters"]
+seed = 0
+steps = 30000  # for both live runs
+
+# %%
+from dfst_lib import train
+from dfst_lib.show import results
+from dfst_lib.show.page import Text, table
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies import tables
+
+parameters = read_parameters(globals(), "seed steps")
+
+# %% [markdown]
+# ## The recipes
+#
+# All three start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32.
+#
+# | | `paper` | `fast` and `long` (ours) |
+# | --- | --- | --- |
+# | Optimiser | Adam | SOAP, with heavy momentum and clipped gradients |
+# | Rate | cosine, with no warm-up | warm up, hold, then decay exponentially |
+# | Traces | one-digit pairs, then random | [curated](02_add10.ipynb), to show every rule |
+# | $h_0$ | trained | a fixed random unit vector |
+#
+# For the paper's recipe, the rate, batch and sampler are those of the follow-up's code. SOAP is
+# Adam in the eigenbasis of the gradients' covariance, which gives rare states a fair step.
+#
+# On `mult2`, some seeds fit the traces and still fail on long inputs. So there the `long` recipe runs
+# its schedule up to four times, each from the last one's weights, until validation inputs of 500 bits
+# are all right. No test input has that length.
+#
+# Here are the two, live, for the same number of steps on binary addition.
+
+# %%
+live = {
+    recipe: train("add2", recipe=recipe, prove=False, **parameters) for recipe in ("paper", "fast")
+}
+losses = {recipe: run.history["losses"][-1][1] for recipe, run in live.items()}
+print(f"seed {live['fast'].config.seed}, {live['fast'].config.steps:,} steps each")
+if parameters == {"seed": 0, "steps": 30000}:
+    assert losses["fast"] < 1e-6 and losses["paper"] < 1e-2
+table(
+    ["Live run", "Last loss", f"RLG (the cap is {live['fast'].generalisation.eval_digits})"],
+    ([recipe, f"{losses[recipe]:.0e}", run.generalisation.robust] for recipe, run in live.items()),
+)
+
+# %% [markdown]
+# ## The recorded table
+#
+# PLG and RLG are those of **the networks as they came out of training**. The last column is apart:
+# it counts the seeds whose [crystallised table](07_exactness.ipynb) was proved at every length.
+#
+# - Lengths are tested at 1 to 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 600, 1,000,
+#   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
+# - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
+#   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
+# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for
+#   training, on one thread.
+# - The first two rows are quoted from the papers.
+# - On `mult10` the paper's recipe had **an eighth of its steps**, with the cosine fitted to them, so its
+#   row is no test of the paper's figure. `--profile paper` runs them all. The long recipe's third seed
+#   has not been run there.
+
+# %% tags=["hide-input"]
+results.results_table("add2", "add10", "mult2", "mult10")
+
+# %% tags=["remove-input"]
+cycled = results.outcomes(results.recorded("results", "mult2", "long"))
+once = [run for run in cycled if run["losses"][-1][0] == run["settings"]["steps"]]
+Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedule only once.")
+
+# %% tags=["remove-input"]
+Text(
+    "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
+    f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
+    "with two or three jobs at a time. The paper's recipe on `mult2` and `mult10` ran on the oldest "
+    "of them, which is the slowest."
+)
+
+# %% [markdown]
+# The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
+# under lower caps, with a line for each seed. On decimal addition the paper's recipe gets there
+# sooner than our long one. A line that falls back on `mult2` is a schedule that starts again.
+
+# %% tags=["hide-input"]
+results.plot_curves("add2", "add10", "mult2", "mult10")
+
+# %% [markdown]
+# ## What buys the speed
+#
+# The first row is the fast recipe on decimal addition. Each other row changes it, and keeps its
+# number of steps (`dfst reproduce ablation --profile full`).
+
+# %% tags=["hide-input"]
+tables.ablation_table()
+
+# %% [markdown]
+# The optimiser buys the most, and a high rate the rest. Schedule and momentum make no difference that
+# this test can see. Every variant's table is proved, even where the network fails within ten digits.
+# At 225 traces the random sampler shows every rule too, and does nearly as well.
+#
+# ## How few traces will do
+#
+# The curated sampler puts first the few inputs that cover every rule, and the random one the
+# one-digit pairs. A smaller set is the start of a larger one.
+
+# %% tags=["hide-input"]
+tables.traces_table()
+
+# %% [markdown]
+# Curating pays when traces are few. The random sampler spends its first traces on one-digit pairs,
+# and then needs more to meet each rule in a longer sum. A proof takes fewer traces than a long reach
+# does.
+#
+# **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
+# seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
+# close, and on decimal multiplication we gave it too few steps to say. Our recipes reach long inputs
+# in far fewer steps, and a proof needs fewer still.
+#
+# **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
+# binary addition, does a lower last loss mean a longer reach?
+
+# %% tags=["hide-cell"]
+runs = results.outcomes(results.recorded("exactness", "add2", "fast"))
+for loss, length in sorted((run["losses"][-1][1], run["test"]["robust"]) for run in runs):
+    print(f"loss {loss:.0e}: RLG {length:,}")

@@ -1,0 +1,213 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Baselines
+#
+# **Question.** A DFST gets two things that most learners do not: traces, and a model with few
+# states. Which of them makes it exact? And does it need gradients at all?
+#
+# *Needs: [the proof](07_exactness.ipynb), and the `studies` extra. Runs in under a minute.*
+
+# %% tags=["parameters"]
+profile = "quick"
+seed = 0
+learners = "dfst, crystal, gru, rpni, two-pass, neural-gpu, transformer"
+eval_digits = 40
+
+# %%
+from dfst_lib.show.page import Text
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies.baselines import live, report
+from dfst_lib.studies.baselines.scoring import RANDOM_INPUTS, reached
+
+parameters = read_parameters(globals(), "profile seed eval_digits", own="learners")
+
+# %% [markdown]
+# ## The rivals
+#
+# | Name | Sees | Is |
+# | --- | --- | --- |
+# | `neural-gpu` | answers | a convolutional GRU, applied once for each cell of the input |
+# | `transformer` | answers | a decoder that writes the sum, lowest digit first |
+# | `scratchpad` | worked columns | the same, but it first writes each column's digits, result and carry |
+# | `rnn`, `gru` | traces | a recurrent network in the DFST's place |
+# | `softmax` | traces | a DFST whose next state is $\mathrm{softmax}(A[x]\,h)$ |
+# | `rpni` | traces | AALpy's state merging: take the first merge that no trace contradicts |
+# | `edsm` | traces | the same, but take the merge with the most evidence |
+# | `two-pass` | traces | EDSM that refuses merges on thin evidence; then the greedy merging that ends crystallisation |
+#
+# Beside them stand `dfst`, the network as the `fast` recipe trains it, and `crystal`, its table.
+# With a given seed, all that see traces see the very same ones. We call `rnn`, `gru` and `softmax`
+# the *controllers*. *State merging* starts with a state for each prefix of a trace, and joins states
+# while no trace contradicts the result. A merge's *evidence* is how much the two states agree on.
+#
+# Everyone takes the same test. At each length it has the same random inputs and, apart, every pair
+# of operands that each repeat one digit. A table or a Neural GPU is right if its answer is. A
+# Transformer must write its whole output exactly, and a network on the grid must take the expert's
+# every step, which is stricter.
+#
+# ## A live race
+#
+# On binary addition. The quick profile gives the DFST's rival networks only a few seconds, enough
+# for a falling loss and no more; `full` gives them the recorded study's settings.
+
+# %%
+runs = live.compare(**parameters)
+print(f"add2, seed {seed}, tested up to {eval_digits} digits: {', '.join(runs)}")
+if (profile, seed) == ("quick", 0):
+    assert all(run["losses"][-1][1] < run["losses"][0][1] for run in runs.values() if run["losses"])
+    assert all(runs[name]["verdict"] == "proved" for name in {"crystal", "two-pass"} & set(runs))
+    if "dfst" in runs:
+        assert reached(runs["dfst"]["curves"]["random"]) >= min(eval_digits // 2, 10)
+report.live_table(runs)
+
+# %% [markdown]
+# *Right* is the accuracy at the training length. *Random* and *Repeated* are the longest lengths up
+# to which every test input of that kind was right.
+#
+# ## The recorded study
+#
+# Three seeds of each (`dfst reproduce baselines --profile full`). A failure on long inputs means
+# nothing if the short ones were never learned. So a Neural GPU or Transformer that gets under 99% of
+# sums right at its training length starts again with twice the steps. Here is each network's worst
+# seed, on validation inputs, with its training length:
+
+# %% tags=["hide-input"]
+study = report.Recorded()
+report.gate_table(study)
+
+# %% [markdown]
+# On multiplication the Neural GPU trains on every pair of up to five bits, and one seed still stays
+# under 99% of them, so we do not count its failures there. Every controller fits all of its traces;
+# what it misses at three digits are sums that it has not seen.
+#
+# In the plot, lines are means over the seeds, so a plateau at a third is one seed that never errs. A
+# dot marks the training length.
+
+# %% tags=["hide-input"]
+report.accuracy_plot(study)
+
+# %% [markdown]
+# The same, on repeated digits:
+
+# %% tags=["hide-input", "hide-output"]
+report.accuracy_plot(study, "repeated")
+
+# %% [markdown]
+# *Samples* are distinct training inputs. *Size* counts weights, or a table's rules. *CPU* is the
+# median time to learn, on one thread. The lengths reached are given for each seed, unless all agree;
+# `≥` marks the longest that we tested, and 0 a mistake at three digits, the shortest. Up to the
+# training length, test inputs may also be training inputs, and a network can pass at that length yet
+# miss a shorter sum.
+
+# %% tags=["hide-input"]
+report.summary_table(study)
+
+# %% [markdown]
+# ## Does a classical learner match us?
+#
+# State merging ends in an agent table, so it can face the same proof as a crystal.
+
+# %% tags=["hide-input"]
+report.proof_table(study)
+
+# %% tags=["hide-input"]
+tasks = ("add2", "add10", "mult2")
+seeds = sum(len(study.jobs(task, "two-pass")) for task in tasks)
+proved = {
+    name: sum(study.proved(t, name) for t in tasks)
+    for name in ("crystal", "two-pass", "edsm", "rpni")
+}
+perfect = sum(
+    all(reached(rows) == job["config"]["cap"] for rows in job["outcome"]["curves"].values())
+    for task in tasks
+    for job in study.jobs(task, "two-pass")
+)
+Text(
+    f"**Nearly. With no network at all, two-pass merging passes every test in {perfect} of {seeds} "
+    f"runs, and is proved in {proved['two-pass']}.** The crystallised DFST is proved in {proved['crystal']}. "
+    f"AALpy alone is not enough: EDSM is proved in {proved['edsm']}, and RPNI in {proved['rpni']}."
+)
+
+# %% [markdown]
+# On binary addition it matches us, in a fraction of the time. On decimal addition it is less
+# reliable, and on multiplication its tables are never seen to fail, but block the proof. Two passes
+# is our own combination, with a threshold tuned for each task. We did not try it on `mult10`.
+#
+# The proof also sees what the test cannot. Some of RPNI's tables for `add2` pass every test above, and
+# are refuted: the test's operands are equally long, and those tables fail when they are not.
+
+# %% [markdown]
+# ## How hard we tried
+#
+# Each setting below was trained on seeds of its own, and scored by its accuracy on random
+# *validation* inputs, averaged over the lengths up to 120. The best went on to the test. Every trial
+# is a record in `results/baselines/`. *Jitter* is noise on a controller's state in training, which
+# forces it to keep its states apart. `order` says which states merging tries first, `least` how much
+# evidence a merge needs, and `samples` how many inputs are drawn, some of them twice.
+
+# %% tags=["hide-input"]
+report.tuning_table(study)
+
+# %% tags=["hide-input"]
+from dfst_lib.studies.baselines.learners import LEARNERS, NETWORKS
+
+Text(
+    f"The whole study took {study.cpu_minutes(*LEARNERS):.0f} CPU-minutes, "
+    f"{study.cpu_minutes(*NETWORKS):.0f} of them on the rival networks. Each length has "
+    f"{RANDOM_INPUTS} random inputs."
+)
+
+# %% [markdown]
+# **Read the rival networks' lengths as lower bounds.** They are small, trained for seconds to minutes,
+# and tuned on one or two seeds; the DFST's recipe had more care. The Neural GPU's and the Transformers'
+# own papers train for much longer, on longer inputs, and report far greater lengths.
+#
+# - Our Neural GPU has a curriculum, gradient noise and parameter relaxation, the first and last on a
+#   fixed schedule, and the diagonal gates and hard units of Freivalds and Liepins. `--profile paper`
+#   has one without those two, at 20 bits, for `--device cuda`. It is not recorded.
+# - *Coupled* positions give the digits of one column one position, and mark each token's role. That
+#   builds the alignment of the digits in. They learn `reach` columns, and can add nothing longer. Plain
+#   *rotary* positions got one trial, with a second layer, and lost it.
+# - The networks train with the Muon optimiser unless the table says otherwise. All training sets include the
+#   repeated-digit pairs of the training length.
+
+# %% [markdown]
+# ## The paper's claims
+
+# %% tags=["hide-input"]
+from dfst_lib.show.claims import claims_table
+from dfst_lib.studies.baselines.claims import claims
+
+claims_table(claims(study))
+
+# %% [markdown]
+# **Takeaway.** Traces alone were not enough: our RNNs and GRUs fit every one, and still lose their way
+# on longer inputs. Few, well-separated states are the rest. The softmax DFST has them built in, and
+# with tuning some of its seeds pass every test; on multiplication it reaches further than our `fast`
+# DFST. But what is *known* to be exact is a table. A DFST is one way to find that table, and careful
+# state merging, with no gradients, is another.
+#
+# **Exercise.** Two-pass merging has a threshold, `least`: a state stays apart unless some merge has
+# that much evidence. Vary it on `add2`, with and without the second pass. Why does caution alone not
+# help?
+
+# %% tags=["hide-cell"]
+from dfst_lib import get_task
+from dfst_lib.exact.prove import prove_table
+from dfst_lib.studies.baselines import automata
+
+for least in (0, 10):
+    for tidy in (False, True):
+        chosen = automata.Settings("states", "shortest", least, tidy)
+        found = automata.learn(get_task("add2"), chosen, seed=0).table
+        verdict = prove_table(found, get_task("add2")).verdict
+        print(f"least {least}, second pass {tidy}: {len(found.states)} states, {verdict}")
+# An early wrong merge is never undone. Caution avoids it, but leaves rarely seen states apart, each
+# with rules missing. The second pass places them once the well-attested states are known.

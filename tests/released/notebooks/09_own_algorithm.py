@@ -1,0 +1,180 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # An algorithm of your own
+#
+# **Question.** The paper tries only arithmetic. What does it take to teach something else, and can
+# that be proved too?
+#
+# *Needs: [the proof](07_exactness.ipynb). Runs in about a minute.*
+
+# %% tags=["parameters"]
+seed = 0
+
+# %%
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+
+from dfst_lib import (
+    BLANK,
+    TableBuilder,
+    Task,
+    cover,
+    get_task,
+    play,
+    solve,
+    traces,
+    train,
+    write_table,
+)
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies import tables
+
+seed = read_parameters(globals(), "seed").get("seed", 0)
+folder = Path(mkdtemp())
+
+# %% [markdown]
+# There are three ways in. Each ends in a run folder with a trained network and its crystallised form,
+# for `dfst solve --model` and `dfst play`.
+#
+# | You have | Command | The proof is against |
+# | --- | --- | --- |
+# | a `Task` in a Python file | `dfst train examples/reverse.py:Reverse` | its grammar, or all paths |
+# | a table, and some inputs | `dfst train --agent examples/increment.csv --inputs examples/increment.txt` | all paths |
+# | traces alone | `dfst train --traces FILE` | nothing: there is no expert |
+#
+# ## A task
+#
+# A task has an expert, a way to draw inputs, and an independent answer that checks the expert. This
+# one divides a decimal number by 7, from left to right, with the remainder in the state.
+
+
+# %%
+class Sevenths(Task):
+    """`100` leaves `014r2`."""
+
+    samples, train_size = 150, 4
+    walk_grammar = "d: 0123456789 \n b: _ \n walk = dR+ bR bS dS"  # optional; see below
+
+    def expert(self):
+        table = TableBuilder()  # on(state, symbols read, move, next state, write=...)
+        for left in range(7):
+            for digit in range(10):
+                quotient, rest = divmod(10 * left + digit, 7)
+                table.on(f"rest {left}", str(digit), "R", f"rest {rest}", write=str(quotient))
+            table.on(f"rest {left}", BLANK, "R", f"write {left}", write="r")
+            table.on(f"write {left}", BLANK, "S", write=str(left))
+            table.on(f"write {left}", str(left), "S")
+        return table.build()
+
+    def sample(self, rng, size):
+        return "".join(rng.choice(list("0123456789"), size))
+
+    def answer(self, text):
+        return f"{int(text) // 7:0{len(text)}}r{int(text) % 7}"
+
+
+run = train(Sevenths(), seed=seed)
+print(f"seed {seed}: width {run.config.hidden}, {run.data.coverage} shown")
+print(run.verdict or run.not_exact)
+if seed == 0:
+    assert run.verdict.verdict == "proved"
+    assert solve("1" + "0" * 300, model=run.exact) == Sevenths().answer("1" + "0" * 300)
+play(run.model, "1000")
+
+# %% [markdown]
+# A task may also define `parse`, to say which inputs are valid; `examples/reverse.py` does.
+#
+# The width is one more than the expert has states. Before training, the command names any rule that
+# the inputs never exercise, as it cannot be learned. `dfst cover` finds a few inputs that fire all
+# the others.
+#
+# ## A table, or traces alone
+#
+# A table is a CSV file, and its inputs a text file; see [the formats](../formats.md). With traces
+# alone there are no states to count, so short trial runs at growing widths choose the width. Traces
+# that no one agent could have made are refused, with the two that clash and the step.
+
+# %%
+write_table(Sevenths().table, folder / "table.csv")
+(folder / "inputs.txt").write_text("\n".join(run.data.inputs))
+files = {"agent": folder / "table.csv", "inputs": folder / "inputs.txt"}
+print(f"{len(cover(**files))} of {len(run.data.inputs)} inputs fire every rule")
+
+traces(**files, out=folder / "traces.jsonl")
+for source in (files, {"traces": folder / "traces.jsonl"}):
+    learned = train(**source, seed=seed)
+    print(solve("22000000000", model=learned.exact) if learned.exact else learned.not_exact)
+
+# %% [markdown]
+# ## Writing a walk grammar
+#
+# With no grammar, a table is compared with the expert on **all paths** through the expert's table.
+# That is seldom enough: some impossible walk, which no trace could show, tends to block the proof.
+# A grammar rules such walks out. To write one:
+#
+# 1. Name the classes of symbols that the expert treats alike in *moving*.
+# 2. Write down the steps of a run or two, as class and move.
+# 3. Put `+` or `*` on what repeats, and `|` between the branches. Forget what is written, and why.
+#
+# Gnome sort walks right while the digits rise. At a pair out of order it swaps them with two steps
+# left, and comes back from a digit, or from the blank before the row.
+
+# %%
+print(get_task("sort10").walk_grammar)
+play("sort10", "31415")
+
+# %% [markdown]
+# Err on the side of too much. A grammar that is too wide can only turn *proved* into *unknown*. One
+# that is too narrow could prove a wrong table; the prover tests it on thousands of runs first, and
+# shows the step that it misses, but the argument that it covers every run is yours.
+#
+# The other way past a block is to **ask the expert**. With `--corrections N`, up to N blocking walks
+# are added to the traces, with the expert's actions, and the network is trained again. Enough of them
+# would simply copy the expert, so the verdict says how many it took.
+#
+# ## Four more tasks
+#
+# | Task | Input | Answer |
+# | --- | --- | --- |
+# | `sub10` | `52-7`, the larger first | `45` |
+# | `sort10` | `3141` | `1134` |
+# | `search2` | `0110/10`: a text above a pattern | `0110/λλ10`, or the text alone if there is no match |
+# | `maze` | walls `#`, free cells `.`, `S` and `G`; no loops | the maze with its path as `o` |
+#
+# The maze agent keeps a hand on the right wall, and unmarks each cell on its way back. It was trained
+# on 7×7 mazes.
+
+# %%
+play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
+
+# %% [markdown]
+# Each recorded seed was tested against an independent Python answer, on 200 random inputs a hundred
+# times longer than it trained on; the mazes are 201×201. `sub10` and `sort10` have walk grammars, and
+# the other two do not. Runs that could ask for corrections have rows of their own
+# (`dfst reproduce own --profile full`).
+
+# %% tags=["hide-input"]
+tables.own_table()
+
+# %% [markdown]
+# **Takeaway.** Nothing in the method is about arithmetic. What it needs is an expert with few states,
+# and inputs that show all of its rules.
+#
+# **Exercise.** `search2` has no grammar, and its proof is blocked. Look at the walk that blocks it.
+# Why can no input produce it?
+
+# %% tags=["hide-cell"]
+from dfst_lib import prove
+
+walk = prove("search2-exact").walk
+print(*map("".join, zip(walk.read, walk.move, strict=True)))
+# Follow the head: the walk comes back to a cell, and reads another symbol there than it left.

@@ -1,0 +1,264 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Sudoku at sizes never seen
+#
+# **Question.** A network has seen only 9×9 Sudoku. What must be built into it, for it to solve
+# 4×4, 16×16 and 25×25?
+#
+# *Needs: no other chapter, but the `studies` extra. Runs in under a minute.*
+
+# %% tags=["parameters"]
+profile = "quick"
+model = "grouped"  # or serrm, hinted, ablated, vanilla, vanilla-augmented
+seed = 0
+steps = None  # updates; by default the profile's
+device = "cpu"
+
+# %%
+import torch
+from IPython.display import display
+
+from dfst_lib import solve_sudoku
+from dfst_lib.show.claims import claims_table
+from dfst_lib.show.page import Text, table
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies.serrm.sudoku import pictures, tables
+from dfst_lib.studies.serrm.sudoku.claims import claims
+from dfst_lib.studies.serrm.sudoku.data import build_corpus
+from dfst_lib.studies.serrm.sudoku.learning import learn
+from dfst_lib.studies.serrm.sudoku.network import Network
+from dfst_lib.studies.serrm.sudoku.profiles import chosen
+from dfst_lib.studies.serrm.sudoku.puzzles import generate
+from dfst_lib.studies.serrm.sudoku.reading import Puzzle
+from dfst_lib.studies.serrm.sudoku.results import Results
+from dfst_lib.studies.serrm.sudoku.scoring import accuracy, describe
+
+read = read_parameters(globals(), "profile seed steps device", own="model")
+seed, device = read.get("seed", 0), read.get("device", "cpu")
+plan, amounts = chosen(profile, model, read.get("steps"))
+
+# %% [markdown]
+# ## A state for each symbol
+#
+# A recurrent reasoning model, such as the Hierarchical or the Tiny Recursive Model (HRM, TRM), keeps a
+# vector for each cell, and applies the same two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
+# training never showed means nothing to it.
+#
+# **SE-RRM** (Freinschlag et al., 2026) keeps a vector for each *pair* of cell and symbol. All digits
+# share one embedding, which says only "this cell holds me". A block attends across the cells for each
+# symbol, with rows and columns as rotary positions, then across the symbols in each cell. No weight
+# belongs to a digit or to a cell. So one set of weights takes any size, and renaming the digits of a
+# puzzle renames the output, whatever the weights have learned. This *symbol equivariance* is the SE:
+
+# %%
+shipped = Network.load("serrm")
+puzzle = torch.tensor(generate(9, 1, seed).grids).long()
+names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
+with torch.no_grad():
+    before, after = (next(shipped.model.unroll(grid, 1)) for grid in (puzzle, names[puzzle]))
+print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
+
+# %% [markdown]
+# It is trained by **deep supervision**. A *step* is a few passes through the blocks, and ends with a
+# loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
+# learns to improve on its own last attempt. At test time it can take as many steps as we like.
+#
+# The paper's model is never told that boxes exist, and has to find them. In a small model that is
+# fragile: in unrecorded pilots with no weight decay and a higher rate, the loss fell and then rose again.
+# Three variants are ours, not the paper's:
+#
+# - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
+#   spans what it did in training.
+# - **Hinted** has SE-RRM's architecture, and is rescaled likewise. For the first half of its training
+#   an extra loss turns one head to each cell's row, one to its column and one to its box. So **its
+#   training is told the 9×9 boxes**, though at test time it has only the grid.
+# - **Grouped** has no positions. Each attention head is confined to a row, a column or a box:
+#   **it is told the boxes**, at every size.
+#
+# ## Live: a few seconds of training
+#
+# The generator digs cells out of a random full grid for as long as the solution stays unique. A
+# *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (**FSR**) and
+# the blank cells that are right (**GPA**). *Guess* picks any digit that the givens do not rule out.
+
+# %%
+corpus = build_corpus(amounts, ["4x4", "9x9 minimal"])
+print(f"{model}, profile {profile}, seed {seed}: {plan.recipe.steps:,} updates on 9×9 puzzles")
+network, history = learn(plan, corpus, seed, device, rounds=4, watch=None)
+
+live = {name: accuracy(network, puzzles) for name, puzzles in corpus.test.items()}
+guess = {name: describe(puzzles)["guess"]["blanks"] for name, puzzles in corpus.test.items()}
+if steps is None:
+    assert history.losses[-1][1] < 0.8 * history.losses[0][1]
+    assert model != "grouped" or live["9x9 minimal"]["gpa"] > guess["9x9 minimal"] + 0.1
+rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
+table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
+
+# %% [markdown]
+# The default run is too short to finish minimal puzzles, so from here on we use the shipped models,
+# which are those of the `small` scale below.
+# This is SE-RRM, on a fresh puzzle. Givens are grey, and wrong digits orange.
+
+# %%
+(grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
+pictures.solving(shipped, grid, solution, steps=32)
+
+# %% [markdown]
+# And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
+# in the grid, and [breaks its own ties](../studies.md#solving-sudoku). The rules are used only to see
+# whether the grid is valid yet.
+
+# %%
+for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
+    (answer,) = solve_sudoku([Puzzle(1, generate(side, 1, 0, blanks, "easy").grids[0])])
+    print(f"{side}×{side}, {blanks} blanks: {'valid' if answer.valid else 'not valid'}")
+    assert answer.valid
+
+# %% tags=["remove-input"]
+results, small = Results(), Results(scale="small")
+cost = results.records["solving-cost"]["outcome"]
+Text(
+    f"Recorded on one CPU core, over 50 minimal 9×9 puzzles: {cost['median_seconds']:.2f} s in the "
+    f"median and {cost['most_seconds']:.2f} s at most. At 25×25 the process peaks at "
+    f"{cost['peak_bytes'] / 1e9:.1f} GB, as it solves one puzzle at a time."
+)
+
+# %% [markdown]
+# ## The recorded study
+#
+# The paper trains 2M weights on Sudoku-Extreme, and reports these figures, in percent. HRM's and TRM's
+# are as it quotes them. Neither its training set nor its test sets were available to us, so no figure
+# of ours is on the same puzzles.
+
+# %% tags=["hide-input"]
+tables.paper_table()
+
+# %% [markdown]
+# Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
+# relabelled. They have one seed each. A step is two passes (four for Grouped), where the paper's is
+# eighteen. Their recipe differs too: Muon, a plain softmax loss, faster-turning rotary positions, no
+# weight averaging or padding symbol, and dropout only in Grouped. Half of the training puzzles have extra
+# givens, and a solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
+#
+# Three rivals get as much arithmetic as SE-RRM: an ablation with **no equivariance** (an embedding for
+# each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
+# permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
+# The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
+# puzzles already use all digits alike, so augmentation has little to add.
+#
+# `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
+# trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
+# uncompiled updates.
+# `--profile paper` has the paper's model and recipe. We ran 48 updates of it on a GPU, at half the batch:
+# enough to show that it runs, and no more.
+
+# %% tags=["hide-input"]
+tables.costs(results)
+
+# %% [markdown]
+# Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
+# bootstrap over puzzles for GPA. *GPA, all* counts the givens too, which flatters any model that can
+# copy. top1465 is a public list of hard puzzles, and the other [public sets](../bibliography.md#data)
+# bear their authors' names. Each is sampled evenly.
+#
+# ### The trained size
+
+# %% tags=["hide-input"]
+nine = ["9x9 minimal", "9x9 top1465"]
+tables.set_tables(results, *nine)
+
+# %% [markdown]
+# The vanilla model, with no symbol axis and only 1D positions, is far behind. Equivariance itself shows
+# on the hard puzzles: the ablation keeps that axis and 2D positions, and solves fewer than SE-RRM.
+#
+# ### Other sizes
+#
+# On a larger grid attention spreads over more cells, so our variants sharpen it by a power of
+# ln N / ln 9, and may rescale the embedding. These *test-time factors* start from a guess, which a
+# search on generated validation puzzles may change. It has 64 puzzles at 16×16, and 16 at 25×25.
+
+# %% tags=["hide-input", "hide-output"]
+tables.adjustments(results)
+
+# %% tags=["hide-input"]
+other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
+tables.set_tables(results, *other)
+
+# %% [markdown]
+# The remaining sets, as FSR / GPA on blanks. An *easy* puzzle always has a cell with one digit left, or
+# a digit with one cell left. A *medium* one also needs digits that a box confines to one line, or a
+# line to one box. A *hard* one needs more.
+
+# %% tags=["hide-input"]
+tables.other_sets(results, nine + other)
+
+# %% [markdown]
+# ### Thinking for longer
+#
+# The weights are fixed, and only the number of steps grows. Grids above 9×9 are run for at most 32.
+
+# %% tags=["hide-input"]
+pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
+
+# %% [markdown]
+# ### On one CPU core
+#
+# The `small` scale has narrower models, trained on one thread (Hinted by AdamW). Its test-time factors
+# come from only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
+# unchanged and the network gives each cell at least 90%. There are 200 puzzles a set, and 100 at 25×25.
+
+# %% tags=["hide-input"]
+display(tables.costs(small))
+tables.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
+
+# %% [markdown]
+# With so little training the ablation is still on a plateau, and the vanilla model is still improving.
+# More training helps on hard 9×9 puzzles, but **not always at other sizes**. The small
+# Hinted fills in more of a 16×16 grid than the large one does.
+
+# %% tags=["hide-input"]
+Text(
+    f"Of the sparse 25×25 puzzles, with 300 blanks, the small Grouped solves "
+    f"{small.fsr('Grouped', '25x25 sparse')} and the large one {results.fsr('Grouped', '25x25 sparse')}. "
+    "The factors for that size are chosen on puzzles with 187 blanks, which may not suit these."
+)
+
+# %% [markdown]
+# ## The paper's claims
+
+# %% tags=["hide-input"]
+claims_table(claims())
+
+# %% tags=["hide-input"]
+Text(
+    "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
+    f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
+    f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
+    "not solving it. On goomii17's 16×16 puzzles our SE-RRM does worse than guessing until it is "
+    "rescaled, and at 25×25 it does so even then. With the rows, columns and boxes built in, a model "
+    "that has seen only 9×9 finishes large grids: the shipped Grouped solves "
+    f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
+    f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "
+    "are blank. The paper solves no grid of either size, but its puzzles are not these. Unlike a "
+    "crystallised transducer, these networks are only tested, so each answer needs checking."
+)
+
+# %% [markdown]
+# **Exercise.** How much of Grouped's reach is due to the test-time factors? Take them away, and score
+# two 25×25 puzzles.
+
+# %% tags=["hide-cell"]
+grouped, large = Network.load("grouped"), generate(25, 2, seed, 260, "easy")
+networks = {"with the factors": grouped, "without": Network(grouped.model)}
+table(
+    ["Live", "GPA after 8 steps"],
+    [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
+)
+# Much of it. The network has never had to attend to more than nine cells, or nine digits.

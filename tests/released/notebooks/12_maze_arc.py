@@ -1,0 +1,205 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Mazes and ARC
+#
+# **Question.** The SE-RRM paper uses one recurrent network for Sudoku, mazes and ARC. What does it
+# learn of the last two on a laptop, and does what it learns reach past its data?
+#
+# *Needs: [Sudoku](11_sudoku.ipynb), for the model, and the `studies` extra. Runs in about a minute.*
+
+# %% tags=["parameters"]
+profile = "quick"
+seed = 0
+size = None  # of the live run's mazes, from 6 to 30
+steps = None  # training updates, in each of the two live runs
+tasks = None  # an ARC file or folder, in place of our generated tasks
+device = "cpu"
+
+# %%
+from IPython.display import display
+
+from dfst_lib.show.page import Text
+from dfst_lib.show.parameters import read_parameters
+from dfst_lib.studies.serrm.arc import figures as arc_figures
+from dfst_lib.studies.serrm.arc import live as arc_live
+from dfst_lib.studies.serrm.arc import report as arc_report
+from dfst_lib.studies.serrm.arc import scoring
+from dfst_lib.studies.serrm.arc import solver as arc
+from dfst_lib.studies.serrm.maze import figures, report
+from dfst_lib.studies.serrm.maze import live as maze_live
+from dfst_lib.studies.serrm.maze.mazes import generate, score
+from dfst_lib.studies.serrm.maze.solver import learn, load_model, solve
+
+asked = read_parameters(globals(), "profile seed size steps device", own="tasks")
+run = {"seed": asked.get("seed", 0), "device": asked.get("device", "cpu"), "rounds": 5}
+maze_plan, training, test = maze_live.prepare(asked)
+arc_plan, split, side = arc_live.prepare(asked)
+
+# %% [markdown]
+# ## Mazes
+#
+# The network sees walls, a start and a goal, and must redraw the maze with a shortest path in it. A
+# wall is not interchangeable with a goal, so **equivariance is switched off**: each symbol has its
+# own embedding, and the head sees all of a cell's symbols at once.
+#
+# Our generator scatters walls about as densely as the paper's Maze-Hard does, and puts the start at
+# least twice the maze's side from the goal. Such mazes have loops, and often several shortest paths.
+# So there are two scores:
+#
+# - **Exact:** every cell matches the one reference answer. This is the paper's score.
+# - **Valid:** the maze is unchanged, and the marked cells are some shortest path and nothing more.
+#
+# There are two networks as well. **SE-RRM** has the paper's attention, which must discover from
+# rotary positions which cells are adjacent. **Neighbours** is ours, and is told: each of its four
+# heads sees the one cell above, below, left or right. It is the one that learns soonest, so the
+# live run uses it.
+#
+# ### Live: a short run
+#
+# The default run is too short to master even 6×6 mazes, so the cell asserts only a falling loss.
+
+# %%
+model, history = learn(maze_plan, training, None, **run)
+print(f"{type(model).__name__}, seed {run['seed']}: {history.step:,} updates", end=" ")
+print("on {}×{} mazes".format(*test.questions.shape[1:]))
+
+first, last = history.losses[0][1], history.losses[-1][1]
+if steps is None:
+    assert last < 0.7 * first
+scores = score(test, solve(model, test.questions, maze_plan.test_steps))
+Text(
+    f"The loss went from {first:.2f} to {last:.2f}. Of {scores['mazes']} unseen mazes, "
+    f"{scores['valid']} get a valid shortest path, and {scores['exact']} the exact one."
+)
+
+# %% [markdown]
+# ### Live: the shipped model
+#
+# This is one of the recorded models below. The pictures show a new maze of the size that it trained
+# on, and one of twice the side, where it can go wrong. No search runs: each cell is the network's
+# likeliest symbol.
+
+# %%
+shipped, best = load_model(), report.shipped()
+fresh = generate(20, best.size, seed=run["seed"] + 1, part="test")
+scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
+assert scores["valid"] >= 14
+display(Text(f"{report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
+for size in (best.size, 2 * best.size):
+    display(figures.solving(shipped, generate(1, size, run["seed"], "validation").questions[0]))
+
+# %% [markdown]
+# ### Recorded
+#
+# `dfst reproduce maze --profile full` trains each network at one size, and tests it on generated
+# mazes whose walls it has not seen. Brackets hold 95% intervals. The published rows are for
+# Maze-Hard, whose paths take over a hundred moves, so they are **not comparable** with ours.
+
+# %% tags=["hide-input"]
+display(report.main_table(), report.method())
+figures.curves()
+
+# %% [markdown]
+# Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, fewer
+# passes in a step, a few steps for each maze, and output weights that start at a tenth of their
+# usual size. They also see tens of thousands of mazes, where the paper repeats a thousand.
+#
+# Has a network learned to search, or only to search mazes of its own size? These are the valid
+# shortest paths at other sizes, with no further training, after the steps in brackets. Each network
+# has one seed. A dash marks a size at which it was not tested.
+
+# %% tags=["hide-input"]
+report.sizes_table()
+
+# %% [markdown]
+# ## ARC
+#
+# An ARC task shows a few pairs of grids, and asks for the output of a new input. The network never
+# has those demonstrations in view. Instead:
+#
+# 1. Each task gets a learned **embedding** for each of its **eight orientations**. The demonstrations
+#    are training data, those of the scored tasks included, and the rule has to end up in the embedding.
+# 2. Colours are interchangeable symbols. Only the embedding, with one number for each colour, can say
+#    that a task paints in red.
+# 3. At test the network answers in all eight orientations. The answers are turned back and **vote**.
+# 4. **pass@2** accepts either of the two most frequent answers, if its shape and every cell are right.
+#
+# So a new task means more training, unlike a new Sudoku.
+#
+# ### Live: generated tasks
+#
+# By default these are **not ARC**, but our own tasks in its style: four easy rules, on grids up to
+# 4×4, with eight demonstrations each. They show that the machinery works. To try real ones, set
+# `tasks` to a task's JSON file, a folder of them, or a file of challenges.
+
+# %%
+solver, history = arc.learn(arc_plan, split, side, **run)
+guesses = solver.guesses(split.test)
+print(f"{len(split.test)} {'of your' if tasks else 'generated'} tasks", end=" ")
+print(f"on a {side}×{side} canvas: {history.step:,} updates")
+
+if steps is None and tasks is None:
+    assert scoring.pass_at(scoring.ranks(split.test, guesses)) >= 0.25
+display(arc_live.verdict(split.test, guesses))
+arc_figures.guessed(split.test, guesses)
+
+# %% [markdown]
+# ### Recorded: ARC-AGI-1
+#
+# `dfst reproduce arc --profile full --data DIR` takes the tasks whose grids all fit 10×10, from a
+# folder that `dfst download arc --out DIR` has filled. *Cells* is the share that the first guess gets
+# right, counting none if its shape is wrong. The published rows are for all 400 evaluation tasks, by
+# networks with 2M weights or more.
+
+# %% tags=["hide-input"]
+display(arc_report.main_table())
+arc_report.method()
+
+# %% [markdown]
+# A network that cannot reproduce all its demonstrations is short of training, so its score is a lower
+# bound for the method. The brief run, a few minutes on one core, is not clearly better than copying.
+# A task with several test inputs can be solved in part.
+#
+# Our recipe departs from the paper's as it does for mazes, and further: a step is one or two passes
+# in place of twelve, a pair gets two steps in place of sixteen, the task embeddings learn
+# about ten times as fast, and a quarter of the pairs are not shifted on the canvas.
+#
+# ARC-AGI-2 has jobs of its own (`--only "*-agi-2"`). The two generations never mix, as most of the
+# first's evaluation tasks are training tasks of the second. Only two of its 120 evaluation tasks fit
+# 10×10, so a score there needs `--profile paper`, with its 30×30 canvas and a GPU.
+
+# %% tags=["hide-input"]
+arc_report.main_table(generation=2)
+
+# %% [markdown]
+# **Takeaway.** Both networks learn to draw shortest paths in minutes on one core. The one with the
+# paper's attention is lost on a maze a few cells wider. The one that is told which cells are adjacent
+# carries over, even to many of Maze-Hard's, but less and less well, and it is only tested. Compare
+# the [maze agent](09_own_algorithm.ipynb), which is shown every step of an algorithm for mazes without
+# loops, and goes from 7×7 to 201×201. On small ARC tasks a small SE-RRM beats copying, but our
+# training is far too short to test the paper's figure.
+#
+# **Exercise.** A pass of Neighbours carries information two cells, and a step has four passes. Is the
+# shipped model on larger mazes just short of steps? Give it more, and look at how it fails.
+
+# %% tags=["hide-cell"]
+from dfst_lib.show.page import table
+from dfst_lib.studies.serrm.maze.study import by_steps
+
+larger = generate(10, best.size + 6, part="validation")
+found = by_steps(shipped, larger, 16)["steps"]
+table(
+    ["Steps", "Valid, of 10", "Faults"],
+    [
+        (n, s["valid"], ", ".join(f"{k}: {v}" for k, v in s["faults"].items()))
+        for n, s in found.items()
+    ],
+)
+# A few steps help, as information must cross the maze. Then the score levels off, so it is not just that.
