@@ -35,7 +35,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 test: lint book
-	$(PYTEST) tests --doctest-modules dfst_lib
+	$(PYTEST) tests --doctest-modules dfst_lib dfst_studies dfst_book
 	$(PYTEST) --nbval --nbval-current-env notebooks
 
 # After editing notebooks/NN_name.py: run it, and store the outputs in its .ipynb.

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import json
 import os
 import re
@@ -61,6 +62,11 @@ def check_version(path: PathLike, version: object, supported: int) -> None:
             f"{path} has format_version {version!r}, but this release reads {supported}; "
             "if a newer release wrote it, upgrade dfst"
         )
+
+
+def file_digest(path: Path) -> str:
+    """The start of a file's SHA-256 digest, which ties a model to the record of its run."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def require_new(path: PathLike | None) -> None:

@@ -20,9 +20,9 @@ problem = "85+7"  # a decimal sum
 # %%
 import numpy as np
 
+from dfst_book.page import table
+from dfst_book.parameters import read_parameters
 from dfst_lib import AgentTable, Player, get_task, run, table_to_dfst, trace_table, traces
-from dfst_lib.show.page import table
-from dfst_lib.show.parameters import read_parameters
 
 addition = get_task("add10")
 problem = addition.parse(read_parameters(globals(), "problem")["problem"])

@@ -27,10 +27,10 @@ device = "cpu"
 out_dir = None  # a new folder under runs/
 
 # %%
+from dfst_book import results, training
+from dfst_book.page import Text
+from dfst_book.parameters import read_parameters
 from dfst_lib import play, trace_table
-from dfst_lib.show import results, training
-from dfst_lib.show.page import Text
-from dfst_lib.show.parameters import read_parameters
 
 parameters = read_parameters(globals())
 

@@ -19,11 +19,10 @@ seed = 0
 steps = 30000  # for both live runs
 
 # %%
+from dfst_book import results, tables
+from dfst_book.page import Text, table
+from dfst_book.parameters import read_parameters
 from dfst_lib import train
-from dfst_lib.show import results
-from dfst_lib.show.page import Text, table
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies import tables
 
 parameters = read_parameters(globals(), "seed steps")
 

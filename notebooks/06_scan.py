@@ -20,10 +20,10 @@ task = "add10"  # for the live benchmark
 # %%
 import torch
 
+from dfst_book import results, speed
+from dfst_book.page import Text
+from dfst_book.parameters import read_parameters
 from dfst_lib import bench
-from dfst_lib.show import results, speed
-from dfst_lib.show.page import Text
-from dfst_lib.show.parameters import read_parameters
 from dfst_lib.speed.bench import busy_model
 
 task = read_parameters(globals(), "task")["task"]

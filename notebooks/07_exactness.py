@@ -18,15 +18,14 @@
 seed = 0
 
 # %%
+from dfst_book import drift, tables
+from dfst_book.diagram import draw_diagram, places_like
+from dfst_book.page import picture
+from dfst_book.parameters import read_parameters
 from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, train
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.run import TableRun
 from dfst_lib.learn.trainer import Trainer
-from dfst_lib.show import drift
-from dfst_lib.show.diagram import draw_diagram, places_like
-from dfst_lib.show.page import picture
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies import tables
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 add2, add10 = get_task("add2"), get_task("add10")

@@ -21,10 +21,10 @@ learners = "dfst, crystal, gru, rpni, two-pass, neural-gpu, transformer"
 eval_digits = 40
 
 # %%
-from dfst_lib.show.page import Text
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies.baselines import live, report
-from dfst_lib.studies.baselines.scoring import RANDOM_INPUTS, reached
+from dfst_book.baselines import live, report
+from dfst_book.page import Text
+from dfst_book.parameters import read_parameters
+from dfst_studies.baselines.scoring import RANDOM_INPUTS, reached
 
 parameters = read_parameters(globals(), "profile seed eval_digits", own="learners")
 
@@ -156,7 +156,7 @@ Text(
 report.tuning_table(study)
 
 # %% tags=["hide-input"]
-from dfst_lib.studies.baselines.learners import LEARNERS, NETWORKS
+from dfst_studies.baselines.learners import LEARNERS, NETWORKS
 
 Text(
     f"The whole study took {study.cpu_minutes(*LEARNERS):.0f} CPU-minutes, "
@@ -182,8 +182,8 @@ Text(
 # ## The paper's claims
 
 # %% tags=["hide-input"]
-from dfst_lib.show.claims import claims_table
-from dfst_lib.studies.baselines.claims import claims
+from dfst_book.baselines.claims import claims
+from dfst_book.claims import claims_table
 
 claims_table(claims(study))
 
@@ -201,7 +201,7 @@ claims_table(claims(study))
 # %% tags=["hide-cell"]
 from dfst_lib import get_task
 from dfst_lib.exact.prove import prove_table
-from dfst_lib.studies.baselines import automata
+from dfst_studies.baselines import automata
 
 for least in (0, 10):
     for tidy in (False, True):

@@ -23,6 +23,8 @@ from tempfile import mkdtemp
 
 import numpy as np
 
+from dfst_book import tables
+from dfst_book.parameters import read_parameters
 from dfst_lib import (
     BLANK,
     TableBuilder,
@@ -35,8 +37,6 @@ from dfst_lib import (
     train,
     write_table,
 )
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies import tables
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 folder = Path(mkdtemp())

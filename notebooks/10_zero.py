@@ -29,14 +29,15 @@ seed = 0
 steps = None  # by default, the profile's
 
 # %%
-from dfst_lib.show.claims import claims_table
-from dfst_lib.studies.zero import agent, figures, prose, tables
-from dfst_lib.studies.zero.arithmetic import complete
-from dfst_lib.studies.zero.claims import claims
-from dfst_lib.studies.zero.live import read_run, train_live
-from dfst_lib.studies.zero.problems import all_problems, pools
-from dfst_lib.studies.zero.results import Results
-from dfst_lib.studies.zero.text import filtered
+from dfst_book.claims import claims_table
+from dfst_book.zero import figures, prose, tables
+from dfst_book.zero.claims import claims
+from dfst_book.zero.live import read_run, train_live
+from dfst_book.zero.results import Results
+from dfst_studies.zero import agent
+from dfst_studies.zero.arithmetic import complete
+from dfst_studies.zero.problems import all_problems, pools
+from dfst_studies.zero.text import filtered
 
 run, length = read_run(globals())
 print(

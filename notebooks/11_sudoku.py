@@ -25,20 +25,20 @@ device = "cpu"
 import torch
 from IPython.display import display
 
+from dfst_book.claims import claims_table
+from dfst_book.page import Text, table
+from dfst_book.parameters import read_parameters
+from dfst_book.sudoku import pictures, tables
+from dfst_book.sudoku.claims import claims
+from dfst_book.sudoku.results import Results
 from dfst_lib import solve_sudoku
-from dfst_lib.show.claims import claims_table
-from dfst_lib.show.page import Text, table
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies.serrm.sudoku import pictures, tables
-from dfst_lib.studies.serrm.sudoku.claims import claims
-from dfst_lib.studies.serrm.sudoku.data import build_corpus
-from dfst_lib.studies.serrm.sudoku.learning import learn
-from dfst_lib.studies.serrm.sudoku.network import Network
-from dfst_lib.studies.serrm.sudoku.profiles import chosen
-from dfst_lib.studies.serrm.sudoku.puzzles import generate
-from dfst_lib.studies.serrm.sudoku.reading import Puzzle
-from dfst_lib.studies.serrm.sudoku.results import Results
-from dfst_lib.studies.serrm.sudoku.scoring import accuracy, describe
+from dfst_studies.serrm.sudoku.data import build_corpus
+from dfst_studies.serrm.sudoku.learning import learn
+from dfst_studies.serrm.sudoku.network import Network
+from dfst_studies.serrm.sudoku.profiles import chosen
+from dfst_studies.serrm.sudoku.puzzles import generate
+from dfst_studies.serrm.sudoku.reading import Puzzle
+from dfst_studies.serrm.sudoku.scoring import accuracy, describe
 
 read = read_parameters(globals(), "profile seed steps device", own="model")
 seed, device = read.get("seed", 0), read.get("device", "cpu")

@@ -25,17 +25,17 @@ device = "cpu"
 # %%
 from IPython.display import display
 
-from dfst_lib.show.page import Text
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies.serrm.arc import figures as arc_figures
-from dfst_lib.studies.serrm.arc import live as arc_live
-from dfst_lib.studies.serrm.arc import report as arc_report
-from dfst_lib.studies.serrm.arc import scoring
-from dfst_lib.studies.serrm.arc import solver as arc
-from dfst_lib.studies.serrm.maze import figures, report
-from dfst_lib.studies.serrm.maze import live as maze_live
-from dfst_lib.studies.serrm.maze.mazes import generate, score
-from dfst_lib.studies.serrm.maze.solver import learn, load_model, solve
+from dfst_book.arc import figures as arc_figures
+from dfst_book.arc import live as arc_live
+from dfst_book.arc import report as arc_report
+from dfst_book.maze import figures, report
+from dfst_book.maze import live as maze_live
+from dfst_book.page import Text
+from dfst_book.parameters import read_parameters
+from dfst_studies.serrm.arc import scoring
+from dfst_studies.serrm.arc import solver as arc
+from dfst_studies.serrm.maze.mazes import generate, score
+from dfst_studies.serrm.maze.solver import learn, load_model, solve
 
 asked = read_parameters(globals(), "profile seed size steps device", own="tasks")
 run = {"seed": asked.get("seed", 0), "device": asked.get("device", "cpu"), "rounds": 5}
@@ -190,8 +190,8 @@ arc_report.main_table(generation=2)
 # shipped model on larger mazes just short of steps? Give it more, and look at how it fails.
 
 # %% tags=["hide-cell"]
-from dfst_lib.show.page import table
-from dfst_lib.studies.serrm.maze.study import by_steps
+from dfst_book.page import table
+from dfst_studies.serrm.maze.study import by_steps
 
 larger = generate(10, best.size + 6, part="validation")
 found = by_steps(shipped, larger, 16)["steps"]

@@ -23,12 +23,12 @@ positions = "columns"  # or rotary
 problem = "What is 85 + 7?"  # for the shipped model
 
 # %%
+from dfst_book.caef import figures, live, prose, tables
+from dfst_book.caef.claims import claims
+from dfst_book.claims import claims_table
+from dfst_book.page import Text
+from dfst_book.parameters import read_parameters
 from dfst_lib import solve_caef
-from dfst_lib.show.claims import claims_table
-from dfst_lib.show.page import Text
-from dfst_lib.show.parameters import read_parameters
-from dfst_lib.studies.caef import figures, live, prose, tables
-from dfst_lib.studies.caef.claims import claims
 
 settings = read_parameters(globals(), "profile seed steps problem", own="part positions")
 problem = settings.pop("problem")
@@ -243,7 +243,7 @@ claims_table(claims())
 # times as many?
 
 # %% tags=["hide-cell"]
-from dfst_lib.studies.caef.expert import reference
+from dfst_studies.caef.expert import reference
 
 for product in ("99*3", "3*99"):
     print(product, len(reference(product)), "queries")

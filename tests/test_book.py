@@ -8,11 +8,12 @@ import jupytext
 import pytest
 
 import dfst_lib
+from dfst_book import summary
 from dfst_lib import load_model, shipped_models
+from dfst_lib.api.studies import STUDIES
 from dfst_lib.records.record import PUBLISHED, read_record
-from dfst_lib.studies import summary
-from dfst_lib.studies.registry import STUDIES, study_jobs
-from dfst_lib.studies.runs import weights_digest
+from dfst_studies.registry import study_jobs
+from dfst_studies.results.runs import weights_digest
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -37,7 +38,7 @@ def test_a_notebook_is_its_script_with_clean_outputs(script):
 @pytest.mark.parametrize("name", summary.PAGES)
 def test_a_pages_figures_are_the_records(name):
     page = (ROOT / name).read_text(encoding="utf-8")
-    assert summary.refreshed(page) == page, "run: python -m dfst_lib.studies.summary"
+    assert summary.refreshed(page) == page, "run: python -m dfst_book.summary"
     assert summary.refreshed(page.replace("0 of", "1 of")) == page != page.replace("0 of", "1 of")
 
 

@@ -7,12 +7,12 @@ import pytest
 import torch
 
 import dfst_lib
+from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.records.record import read_record
-from dfst_lib.studies.caef import model as caef
-from dfst_lib.studies.neural.loop import fit
-from dfst_lib.studies.neural.optimizer import Recipe
-from dfst_lib.studies.serrm.maze import solver as maze
-from dfst_lib.studies.serrm.sudoku.network import Network
+from dfst_studies.caef import model as caef
+from dfst_studies.neural.loop import fit
+from dfst_studies.serrm.maze import solver as maze
+from dfst_studies.serrm.sudoku.network import Network
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 

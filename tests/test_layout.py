@@ -1,27 +1,91 @@
-"""Imports flow one way, and what is published speaks of the project alone."""
+"""Imports point one way, and what is published speaks of the project alone."""
 
 import ast
 import re
-from graphlib import TopologicalSorter
+import subprocess
+import sys
 from pathlib import Path
 
+import pytest
+
+from dfst_lib.old_names import OLD_MODULES
+
 ROOT = Path(__file__).parents[1]
-PACKAGE = ROOT / "dfst_lib"
+#: A part may import only those before it.
+CORE = "errors extras files progress user_code grid tasks model kernels learn exact records speed"
+ORDER = [f"dfst_lib.{part}" for part in f"{CORE} show api cli old_names __main__".split()]
+ORDER += ["dfst_studies", "dfst_book"]
+AGAINST_THE_ORDER = {
+    ("dfst_lib/model/dfst.py", "dfst_lib.kernels"),  # `DFST.forward` offers the kernels, on demand
+    ("dfst_lib/api/studies.py", "dfst_studies"),  # the lazy exports
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("dfst_lib."):
-            yield node.module.split(".")[1]
+def named_modules(source):
+    """Those in import statements, and in any string that starts with a package's name."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, "a relative import would escape this test"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Constant) and re.match(r"dfst_[\w.:]*$", str(node.value)):
+            yield node.value
 
 
-def test_imports_flow_one_way():
-    needs = {}
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        needs.setdefault(part, set()).update(set(imported_parts(path)) - {part})
-    TopologicalSorter(needs).prepare()  # raises on a cycle
-    assert {part for part in needs if "studies" in needs[part]} <= {"cli"}
+def part_of(module):
+    return next((part for part in ORDER if re.match(rf"{part}\b", module)), None)
+
+
+def backward_imports(module, source):
+    parts = set(map(part_of, named_modules(source))) - {None}
+    return {part for part in parts if ORDER.index(part) > ORDER.index(part_of(module))}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import dfst_book.page",
+        "def late():\n    from dfst_book import page",
+        "import_module(f'dfst_book.{name}')",
+        "resolve_name('dfst_book.page:table')",
+    ],
+)
+def test_every_way_to_import_is_seen(source):
+    assert backward_imports("dfst_studies.zero", source) == {"dfst_book"}
+    assert backward_imports("dfst_book.zero", source) == set()
+
+
+def sources():
+    for path in sorted(ROOT.glob("dfst_*/**/*.py")):
+        if path != ROOT / "dfst_lib/__init__.py":
+            yield path.relative_to(ROOT).as_posix(), path.read_text(encoding="utf-8")
+
+
+def test_imports_point_one_way():
+    found = {
+        (name, part)
+        for name, source in sources()
+        for part in backward_imports(name.removesuffix(".py").replace("/", "."), source)
+    }
+    assert found == AGAINST_THE_ORDER
+
+
+def test_our_own_code_uses_no_old_module():
+    gone = {old for old in OLD_MODULES if not (ROOT / f"{old.replace('.', '/')}.py").exists()}
+    scripts = [(p.name, p.read_text(encoding="utf-8")) for p in ROOT.glob("notebooks/*.py")]
+    for name, source in [*sources(), *scripts]:
+        used = {m for found in named_modules(source) for m in (found, found.rpartition(".")[0])}
+        assert not used & gone, name
+
+
+def test_the_library_loads_no_study_unless_asked():
+    code = (
+        "import sys, dfst_lib.cli; dfst_lib.cli.main(['--help']); dfst_lib.train, dfst_lib.play;"
+        "sys.exit(' '.join({'dfst_studies', 'dfst_book', 'IPython'} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_no_record_or_output_names_a_machines_folders():

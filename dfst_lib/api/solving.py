@@ -10,7 +10,7 @@ from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, TableRun, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
-from dfst_lib.model.stepping import NetworkRun
+from dfst_lib.kernels.stepping import NetworkRun
 from dfst_lib.records.run_folder import PRETRAINED, SavedModel, load_model, shipped_models
 from dfst_lib.tasks import Addition, Multiplication, Task, get_task
 from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from dfst_lib.cli.solving import MINUS_IS_TEXT
 from dfst_lib.errors import BadInput
-from dfst_lib.studies.caef.driver import MAX_QUERIES, Query
+from dfst_studies.caef.driver import MAX_QUERIES, Query
 
 app = Typer(rich_markup_mode=None)
 
@@ -36,7 +36,7 @@ def solve(
         raise BadInput(f"no such option: {unknown[0]}")
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "85+7", or --file')
-    from dfst_lib.studies.caef.solving import solve_caef, solve_caef_file
+    from dfst_studies.caef.solving import solve_caef, solve_caef_file
 
     options: dict[str, Any] = {"max_queries": max_queries, "watch": _show if trace else None}
     if file is None:

@@ -21,6 +21,7 @@ def crystallize(
     """Turn a trained network into a table and a one-hot network."""
     exact = dfst_lib.crystallize(model, out)
     table = exact.table
+    assert table is not None  # a crystallised network is one-hot
     print(
         f"crystallised: {len(table.states)} states, {len(table.rules):,} rules, in {exact.folder}"
     )

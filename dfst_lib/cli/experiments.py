@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import dfst_lib
+from dfst_lib.api.studies import STUDIES
 from dfst_lib.cli.options import AsJson, Device
 
 app = Typer()
-STUDIES = "exactness, results, ablation, speed, own, baselines, zero, sudoku, maze, arc, caef"
 
 
 @app.command()
@@ -42,7 +42,7 @@ def bench(
 def reproduce(
     study: Annotated[
         str,
-        Argument(help=f"One of: {STUDIES}."),
+        Argument(help=f"One of: {', '.join(STUDIES)}."),
     ],
     profile: Annotated[str, Option(help="quick, full or paper.")] = "quick",
     jobs: Annotated[int, Option(help="Processes on this machine.")] = 1,

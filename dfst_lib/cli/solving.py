@@ -31,11 +31,10 @@ def solve(
         raise BadInput(f"no such option: {unknown[0]}")
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "123+456", or --file')
-    options = {"base": base, "model": model, "task": task, "max_steps": max_steps}
-    if problem:
-        print(dfst_lib.solve(" ".join(problem), **options))
+    if file is None:
+        print(dfst_lib.solve(" ".join(problem or ()), base, model, task=task, max_steps=max_steps))
     else:
-        for answer in dfst_lib.solve_file(file, **options):
+        for answer in dfst_lib.solve_file(file, base, model, task=task, max_steps=max_steps):
             print(answer, flush=True)
 
 

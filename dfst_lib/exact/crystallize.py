@@ -16,9 +16,9 @@ from dfst_lib.exact.merging import Machine, merge_greedily
 from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
 from dfst_lib.grid.trace import Trace
-from dfst_lib.model import fused
+from dfst_lib.kernels import fused
+from dfst_lib.kernels.product import Floats
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.product import Floats
 
 THRESHOLDS = (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
 TRIES = 4

@@ -17,11 +17,11 @@ from joblib import cpu_count
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.run import Status, TableRun
 from dfst_lib.grid.table import AgentTable
+from dfst_lib.kernels.gpu import ScanFollower, gpu_method
+from dfst_lib.kernels.stepping import Follower
 from dfst_lib.learn.config import checked, whole_number
 from dfst_lib.learn.trainer import require_device
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.gpu import ScanFollower, gpu_method
-from dfst_lib.model.stepping import Follower
 from dfst_lib.progress import progress_bar
 from dfst_lib.tasks.base import Task
 
@@ -137,7 +137,7 @@ def find_mistake(
         start, jobs = partial(ScanFollower, weights), 1
         most = max(min(GPU_GROUP, GROUP_CELLS // cells), 1)
         if gpu_method(len(model.symbols), model.hidden) == "triton":
-            from dfst_lib.model import triton_fused
+            from dfst_lib.kernels import triton_fused
 
             start = partial(triton_fused.Follower, weights)
     count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))

@@ -10,8 +10,8 @@ from torch.nn.functional import one_hot
 
 from dfst_lib.extras import require
 from dfst_lib.grid.table import MOVES
+from dfst_lib.kernels import fused
 from dfst_lib.learn.data import Dataset
-from dfst_lib.model import fused
 from dfst_lib.model.dfst import stacked_scores
 
 #: Given the indices of some traces, overwrites the gradient and returns the loss.
@@ -40,7 +40,7 @@ def fused_backprop(
 def triton_backprop(data: Dataset, weights: list[Tensor], gradient: list[Tensor]) -> Backprop:
     """For a GPU, if `triton_fits`."""
     require("the Triton kernel", "gpu", "triton")
-    from dfst_lib.model.triton_fused import loss_and_gradient
+    from dfst_lib.kernels.triton_fused import loss_and_gradient
 
     steps = torch.tensor(data.steps, device=weights[0].device).contiguous()
     starts, lengths = data.starts, data.lengths

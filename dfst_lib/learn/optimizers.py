@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from dfst_lib.grid.table import MOVES
-from dfst_lib.learn import optimizer_kernels as kernels
+from dfst_lib.kernels import optimizer_steps as kernels
+from dfst_lib.kernels.fused import squared_norm
 from dfst_lib.learn.config import TrainConfig
-from dfst_lib.model.fused import squared_norm
 
 
 class Adam:

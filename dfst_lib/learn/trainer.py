@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.kernels.gpu import gpu_method
 from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.optimizers import OPTIMIZERS
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.gpu import gpu_method
 
 ROUNDS, LONGEST_ROUND = 200, 2000
 WARM_UP = 100

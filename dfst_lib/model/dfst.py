@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from dfst_lib.errors import BadInput
 from dfst_lib.extras import require
 from dfst_lib.grid.table import BLANK, MAX_SYMBOLS, MOVES
-from dfst_lib.model.fused import Stack
-from dfst_lib.model.fused_autograd import FusedScores, to_stack
-from dfst_lib.model.gpu import gpu_method
+from dfst_lib.kernels.fused import Stack
+from dfst_lib.kernels.fused_autograd import FusedScores, to_stack
+from dfst_lib.kernels.gpu import gpu_method
 from dfst_lib.model.scan import read_out, states_loop, states_scan
 
 METHODS = ("fused", "loop", "scan", "compiled", "triton")
@@ -98,7 +98,7 @@ class DFST(nn.Module):
 
 def _triton_states() -> Callable[..., Tensor]:
     require("the Triton kernel", "gpu", "triton")
-    from dfst_lib.model.triton_kernels import TritonStates
+    from dfst_lib.kernels.triton_kernels import TritonStates
 
     return TritonStates.apply
 

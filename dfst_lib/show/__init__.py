@@ -1,1 +1,1 @@
-"""Figures, tables and the trace player. Nothing here needs Jupyter to be installed."""
+"""The trace player."""

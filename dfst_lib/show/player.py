@@ -13,8 +13,8 @@ from dfst_lib.grid.reference import cells_of
 from dfst_lib.grid.run import Run, Status, TableRun
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
+from dfst_lib.kernels.stepping import NetworkRun
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.stepping import NetworkRun
 from dfst_lib.records.run_folder import SavedModel, load_model
 from dfst_lib.tasks import Task, get_task
 

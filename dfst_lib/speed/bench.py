@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from dfst_lib.errors import BadInput
+from dfst_lib.kernels.gpu import triton_fits
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.data import Dataset, watch
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.trainer import one_fast_thread, require_device
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.gpu import triton_fits
 from dfst_lib.progress import progress_bar
 from dfst_lib.speed.timing import milliseconds
 from dfst_lib.tasks import get_task

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from dfst_lib import BadInput, evaluate, get_task, load_model, table_to_dfst
+from dfst_lib.kernels import gpu, stepping
 from dfst_lib.learn.data import watch
 from dfst_lib.learn.gradients import torch_backprop, triton_backprop
-from dfst_lib.model import gpu, stepping
 from dfst_lib.speed.bench import busy_model
 
 pytest.importorskip("triton")
@@ -33,7 +33,7 @@ def check_gradient(name, hidden, inputs, device):
 
 def check_following(name, inputs, device, method="triton"):
     """Networks that are right, that overflow or vanish unless rescaled, and that fail."""
-    from dfst_lib.model import triton_fused
+    from dfst_lib.kernels import triton_fused
 
     Follower = triton_fused.Follower if method == "triton" else gpu.ScanFollower
     table, counts = get_task(name).table, []

@@ -13,8 +13,8 @@ from numba import njit
 from torch.testing import assert_close
 
 from dfst_lib import DFST, BadInput, get_task
-from dfst_lib.model.clear_win import clear_win, clear_win_reference
-from dfst_lib.model.product import padded, product, product_reference
+from dfst_lib.kernels.clear_win import clear_win, clear_win_reference
+from dfst_lib.kernels.product import padded, product, product_reference
 from dfst_lib.model.scan import states_loop, states_scan
 from dfst_lib.speed.bench import busy_model
 

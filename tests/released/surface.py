@@ -9,9 +9,9 @@ from dfst_lib.cli import app
 
 def parameters_of(value):
     """As in ["a", "b=", "*", "c=", "**more"], where `=` marks a default; None for no callable."""
-    if not (inspect.isfunction(inspect.unwrap(value)) or inspect.ismethod(value)):
-        if not inspect.isclass(value) or issubclass(value, BaseException):
-            return None
+    is_function = inspect.isfunction(inspect.unwrap(value)) or inspect.ismethod(value)
+    if not is_function and (not inspect.isclass(value) or issubclass(value, BaseException)):
+        return None
     words = []
     for p in inspect.signature(value).parameters.values():
         if p.kind == p.KEYWORD_ONLY and not any(word.startswith("*") for word in words):

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from dfst_lib.records.record import PUBLISHED, read_record
-from dfst_lib.studies.caef import small_jobs
-from dfst_lib.studies.registry import study_jobs
-from dfst_lib.studies.serrm.sudoku import study as sudoku
+from dfst_studies.caef import small_jobs
+from dfst_studies.registry import study_jobs
+from dfst_studies.serrm.sudoku import study as sudoku
 
 
 class Found(Exception):

@@ -7,10 +7,10 @@ import pytest
 
 from dfst_lib import reproduce
 from dfst_lib.errors import BadInput, DFSTWarning
-from dfst_lib.studies.serrm.arc import canvas, profiles, solver
-from dfst_lib.studies.serrm.arc.made import made_tasks
-from dfst_lib.studies.serrm.arc.solver import Examples, Solver, Split, learn, split
-from dfst_lib.studies.serrm.arc.tasks import Task
+from dfst_studies.serrm.arc import canvas, profiles, solver
+from dfst_studies.serrm.arc.made import made_tasks
+from dfst_studies.serrm.arc.solver import Examples, Solver, Split, learn, split
+from dfst_studies.serrm.arc.tasks import Task
 
 TINY = {"width": 8, "heads": 1, "symbol_heads": 1, "head_width": 4, "inner": 8, "blocks": 1}
 

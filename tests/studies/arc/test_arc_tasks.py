@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from dfst_lib.errors import BadInput
-from dfst_lib.studies.serrm.arc import canvas, scoring
-from dfst_lib.studies.serrm.arc.made import made_tasks
-from dfst_lib.studies.serrm.arc.tasks import Task, read_set, read_tasks
+from dfst_studies.serrm.arc import canvas, scoring
+from dfst_studies.serrm.arc.made import made_tasks
+from dfst_studies.serrm.arc.tasks import Task, read_set, read_tasks
 
 SHOWN = [{"input": [[1, 0, 0]], "output": [[2], [0]]}]
 TASK = {"train": SHOWN, "test": [{"input": [[3]], "output": [[4, 5]]}]}

@@ -11,15 +11,9 @@ from dfst_lib.errors import BadInput
 from dfst_lib.exact.prove import prove_table
 from dfst_lib.grid.run import trace_table
 from dfst_lib.grid.table import MOVES, encode
-from dfst_lib.studies.baselines import (
-    automata,
-    controllers,
-    examples,
-    neural_gpu,
-    recurrence,
-    transformer,
-)
-from dfst_lib.studies.baselines.learners import learn
+from dfst_lib.kernels import cells as recurrence
+from dfst_studies.baselines import automata, controllers, examples, neural_gpu, transformer
+from dfst_studies.baselines.learners import learn
 
 ADD2, ADD10 = get_task("add2"), get_task("add10")
 
@@ -143,7 +137,7 @@ def test_the_cells_are_torchs(cell, kind):
 
 @pytest.mark.parametrize("cell", controllers.CELLS)
 def test_a_controller_is_marked_across_stretches_as_in_one_pass(cell, monkeypatch):
-    monkeypatch.setattr("dfst_lib.studies.baselines.scoring.STRETCH", 7)
+    monkeypatch.setattr("dfst_studies.baselines.scoring.STRETCH", 7)
     models, build = [], controllers.build
     monkeypatch.setattr(controllers, "build", lambda *a: models.append(build(*a)) or models[0])
     chosen = controllers.Settings(cell, 32, "adamw", 0.05, steps=300)

@@ -5,17 +5,18 @@ import papermill
 import pytest
 import torch
 
+from dfst_book.baselines import report
+from dfst_book.baselines.claims import claims
 from dfst_lib import get_task
 from dfst_lib.grid.table import Rule
+from dfst_lib.kernels.stepping import Follower
 from dfst_lib.learn.generalisation import length_generalisation
-from dfst_lib.model.stepping import Follower
 from dfst_lib.records.record import PUBLISHED
 from dfst_lib.records.sweep import run_job
-from dfst_lib.studies.baselines import report, scoring
-from dfst_lib.studies.baselines.claims import claims
-from dfst_lib.studies.baselines.learners import learn, settings_of
-from dfst_lib.studies.baselines.settings import CHOSEN, GRIDS
-from dfst_lib.studies.baselines.study import jobs, measure
+from dfst_studies.baselines import scoring
+from dfst_studies.baselines.learners import learn, settings_of
+from dfst_studies.baselines.settings import CHOSEN, GRIDS
+from dfst_studies.baselines.study import jobs, measure
 
 ADD2 = get_task("add2")
 

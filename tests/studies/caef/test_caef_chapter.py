@@ -3,13 +3,13 @@
 import papermill
 import pytest
 
+from dfst_book.caef import records, tables
+from dfst_book.caef.live import teach
 from dfst_lib.errors import BadInput
 from dfst_lib.records.record import PUBLISHED
-from dfst_lib.studies.caef import records, tables
-from dfst_lib.studies.caef.live import teach
-from dfst_lib.studies.caef.solving import SHIPPED
-from dfst_lib.studies.caef.study import jobs
-from dfst_lib.studies.neural.weights import file_digest
+from dfst_studies.caef.solving import SHIPPED
+from dfst_studies.caef.study import jobs
+from dfst_studies.neural.weights import file_digest
 
 
 def test_the_shipped_model_is_the_recorded_one():

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from dfst_lib import solve_caef
-from dfst_lib.studies.caef.model import Shape, SmallModel, save_model
-from dfst_lib.studies.caef.request import read_request
+from dfst_studies.caef.model import Shape, SmallModel, save_model
+from dfst_studies.caef.request import read_request
 
 
 @pytest.mark.parametrize(
@@ -124,5 +124,5 @@ def test_the_trace_goes_to_standard_error(dfst):
 def test_solving_needs_no_extra_and_no_expert():
     code = "import sys, dfst_lib; dfst_lib.solve_caef('2*1'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    symbolic = {f"dfst_lib.studies.caef.{name}" for name in ("expert", "executors", "composers")}
+    symbolic = {f"dfst_studies.caef.{name}" for name in ("expert", "executors", "composers")}
     assert not {"scipy", "transformers", "peft", *symbolic} & set(loaded)

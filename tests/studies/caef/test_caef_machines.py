@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_lib.studies.caef.driver import Driver, OverBudget
-from dfst_lib.studies.caef.examples import examples
-from dfst_lib.studies.caef.executors import blocks_from, start
-from dfst_lib.studies.caef.expert import expert, reference
-from dfst_lib.studies.caef.measuring import cell_problems
-from dfst_lib.studies.caef.notation import ADAPTERS, Malformed, read_block
-from dfst_lib.studies.caef.one_query import one_query
-from dfst_lib.studies.caef.tokens import decode, encode
+from dfst_studies.caef.driver import Driver, OverBudget
+from dfst_studies.caef.examples import examples
+from dfst_studies.caef.executors import blocks_from, start
+from dfst_studies.caef.expert import expert, reference
+from dfst_studies.caef.measuring import cell_problems
+from dfst_studies.caef.notation import ADAPTERS, Malformed, read_block
+from dfst_studies.caef.one_query import one_query
+from dfst_studies.caef.tokens import decode, encode
 
 PYTHON = {
     "+": operator.add,

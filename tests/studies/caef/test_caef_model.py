@@ -10,19 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dfst_lib.records.sweep import run_job
-from dfst_lib.studies.caef import scoring
-from dfst_lib.studies.caef.decoding import reply, reply_slowly
-from dfst_lib.studies.caef.examples import examples
-from dfst_lib.studies.caef.expert import reference
-from dfst_lib.studies.caef.layout import lay_out
-from dfst_lib.studies.caef.model import LoRA, Shape, SmallModel, load_model
-from dfst_lib.studies.caef.plans import RIVALS, rival_plan
-from dfst_lib.studies.caef.scoring import margins, tally
-from dfst_lib.studies.caef.solving import SHIPPED
-from dfst_lib.studies.caef.study import jobs
-from dfst_lib.studies.caef.timing_jobs import damaged
-from dfst_lib.studies.caef.tokens import FIRST_WORD, VOCABULARY, encode_prompt, encode_query
-from dfst_lib.studies.caef.training import Lesson, hardest_first, packed, train_adapters, train_base
+from dfst_studies.caef import scoring
+from dfst_studies.caef.decoding import reply, reply_slowly
+from dfst_studies.caef.examples import examples
+from dfst_studies.caef.expert import reference
+from dfst_studies.caef.layout import lay_out
+from dfst_studies.caef.model import LoRA, Shape, SmallModel, load_model
+from dfst_studies.caef.plans import RIVALS, rival_plan
+from dfst_studies.caef.scoring import margins, tally
+from dfst_studies.caef.solving import SHIPPED
+from dfst_studies.caef.study import jobs
+from dfst_studies.caef.timing_jobs import damaged
+from dfst_studies.caef.tokens import FIRST_WORD, VOCABULARY, encode_prompt, encode_query
+from dfst_studies.caef.training import Lesson, hardest_first, packed, train_adapters, train_base
 
 
 def row(tokens):

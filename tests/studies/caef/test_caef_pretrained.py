@@ -7,16 +7,16 @@ import pytest
 import torch
 
 from dfst_lib.errors import DFSTError
+from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.records.sweep import run_job
-from dfst_lib.studies.caef.expert import reference
-from dfst_lib.studies.caef.study import SMALL_PRETRAINED, jobs
-from dfst_lib.studies.neural.optimizer import Recipe
+from dfst_studies.caef.expert import reference
+from dfst_studies.caef.study import SMALL_PRETRAINED, jobs
 
 transformers = pytest.importorskip("transformers")
 pytest.importorskip("peft")
 
-from dfst_lib.studies.caef.huggingface import Pretrained  # noqa: E402
-from dfst_lib.studies.caef.pretrained_jobs import prompted_job  # noqa: E402
+from dfst_studies.caef.huggingface import Pretrained  # noqa: E402
+from dfst_studies.caef.pretrained_jobs import prompted_job  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_the_paper_profile_runs_and_its_adapters_serve_the_command(tiny, dfst):
 
 def test_a_tuned_adapter_decodes_what_it_scores_and_only_it_does(tiny, monkeypatch):
     query = reference("1+1")[0]
-    monkeypatch.setattr("dfst_lib.studies.caef.huggingface.examples", lambda *_: iter([query] * 7))
+    monkeypatch.setattr("dfst_studies.caef.huggingface.examples", lambda *_: iter([query] * 7))
     model = Pretrained(tiny)
     for adapter in ("router", "add"):
         model.add_adapter(adapter, 8)

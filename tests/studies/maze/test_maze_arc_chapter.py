@@ -4,14 +4,14 @@ from pathlib import Path
 import papermill
 import pytest
 
+from dfst_book.arc import claims as arc_claims
+from dfst_book.arc import live as arc_live
+from dfst_book.arc import report as arc_report
+from dfst_book.maze import claims, live, report
 from dfst_lib.errors import BadInput
-from dfst_lib.studies.serrm import costs
-from dfst_lib.studies.serrm.arc import claims as arc_claims
-from dfst_lib.studies.serrm.arc import live as arc_live
-from dfst_lib.studies.serrm.arc import report as arc_report
-from dfst_lib.studies.serrm.maze import claims, live, report
-from dfst_lib.studies.serrm.maze.mazes import generate, score
-from dfst_lib.studies.serrm.maze.solver import load_model, solve
+from dfst_studies.serrm import costs
+from dfst_studies.serrm.maze.mazes import generate, score
+from dfst_studies.serrm.maze.solver import load_model, solve
 
 
 def test_the_shipped_model_is_the_recorded_one_and_solves_fresh_mazes():

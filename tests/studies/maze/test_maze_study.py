@@ -8,12 +8,12 @@ import torch
 
 from dfst_lib import reproduce
 from dfst_lib.errors import DFSTWarning
-from dfst_lib.studies.neural.blocks import attend
-from dfst_lib.studies.serrm.maze import profiles, study
-from dfst_lib.studies.serrm.maze.mazes import SYMBOLS, WALL, generate
-from dfst_lib.studies.serrm.maze.profiles import Amounts
-from dfst_lib.studies.serrm.maze.solver import load_model, save_model
-from dfst_lib.studies.serrm.neighbours import NeighbourHeads
+from dfst_studies.neural.blocks import attend
+from dfst_studies.serrm.maze import profiles, study
+from dfst_studies.serrm.maze.mazes import SYMBOLS, WALL, generate
+from dfst_studies.serrm.maze.profiles import Amounts
+from dfst_studies.serrm.maze.solver import load_model, save_model
+from dfst_studies.serrm.neighbours import NeighbourHeads
 
 TINY = {"width": 8, "heads": 1, "symbol_heads": 1, "head_width": 4, "inner": 8, "blocks": 1}
 

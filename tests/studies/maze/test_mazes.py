@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 
 from dfst_lib.errors import BadInput
-from dfst_lib.studies.serrm.maze.loader import maze_hard, read_mazes
-from dfst_lib.studies.serrm.maze.mazes import (
+from dfst_studies.serrm.maze.loader import maze_hard, read_mazes
+from dfst_studies.serrm.maze.mazes import (
     GOAL,
     START,
     SYMBOLS,

@@ -11,11 +11,11 @@ from threading import Thread
 import numpy as np
 import pytest
 
-from dfst_lib.studies.serrm.arc.tasks import read_set
-from dfst_lib.studies.serrm.download import contents_digest
-from dfst_lib.studies.serrm.maze.loader import maze_hard
-from dfst_lib.studies.serrm.origins import MEASURED, ORIGINS
-from dfst_lib.studies.serrm.sudoku.data import PUBLIC, public
+from dfst_studies.serrm.arc.tasks import read_set
+from dfst_studies.serrm.download import contents_digest
+from dfst_studies.serrm.maze.loader import maze_hard
+from dfst_studies.serrm.origins import MEASURED, ORIGINS
+from dfst_studies.serrm.sudoku.data import PUBLIC, public
 
 PAIR = {"input": [[1]], "output": [[2]]}
 

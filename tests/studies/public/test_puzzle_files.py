@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfst_lib import BadInput
-from dfst_lib.studies.serrm.sudoku.reading import SIZES, SYMBOLS, parse_puzzles, read_puzzles
+from dfst_studies.serrm.sudoku.reading import SIZES, SYMBOLS, parse_puzzles, read_puzzles
 
 
 def solved(size):

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.studies.serrm.sudoku.data import Amounts, build_corpus, is_only_solution, public
-from dfst_lib.studies.serrm.sudoku.puzzles import (
+from dfst_studies.serrm.sudoku.data import Amounts, build_corpus, is_only_solution, public
+from dfst_studies.serrm.sudoku.puzzles import (
     GRADES,
     Puzzles,
     generate,
@@ -15,9 +15,9 @@ from dfst_lib.studies.serrm.sudoku.puzzles import (
     relabelled,
     solution_of,
 )
-from dfst_lib.studies.serrm.sudoku.scoring import describe, score
-from dfst_lib.studies.serrm.sudoku.search import board_of, fill_singles, strike_locked, units_of
-from dfst_lib.studies.serrm.sudoku.solving import is_valid
+from dfst_studies.serrm.sudoku.scoring import describe, score
+from dfst_studies.serrm.sudoku.search import board_of, fill_singles, strike_locked, units_of
+from dfst_studies.serrm.sudoku.solving import is_valid
 
 seeds = st.integers(0, 10**6)
 
@@ -102,7 +102,7 @@ def test_training_drops_a_held_out_puzzle(monkeypatch):
         copies = relabelled(leaked, rng)
         return Puzzles(*map(np.concatenate, zip(puzzles, copies, strict=True)))
 
-    monkeypatch.setattr("dfst_lib.studies.serrm.sudoku.data.rearranged", leaking)
+    monkeypatch.setattr("dfst_studies.serrm.sudoku.data.rearranged", leaking)
     training, validation, test = build_corpus(amounts, names)
     held = [pattern(grid) for part in (*validation.values(), *test.values()) for grid in part.grids]
     assert len({*held}) == 610 and len(training.grids) == 40

@@ -8,17 +8,18 @@ import papermill
 import pytest
 import torch
 
+from dfst_book.sudoku import tables
+from dfst_book.sudoku.claims import claims
+from dfst_book.sudoku.results import Results
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.records.record import PUBLISHED
-from dfst_lib.studies.neural.weights import file_digest
-from dfst_lib.studies.serrm.sudoku import costs, data, profiles, study, tables
-from dfst_lib.studies.serrm.sudoku.claims import claims
-from dfst_lib.studies.serrm.sudoku.hint import Hint
-from dfst_lib.studies.serrm.sudoku.learning import Plan
-from dfst_lib.studies.serrm.sudoku.network import SHIPPED, SHIPPED_NAMES, build
-from dfst_lib.studies.serrm.sudoku.profiles import PAPER, PROFILES, QUICK, Scale, shortened
-from dfst_lib.studies.serrm.sudoku.puzzles import generate
-from dfst_lib.studies.serrm.sudoku.results import Results
+from dfst_studies.neural.weights import file_digest
+from dfst_studies.serrm.sudoku import costs, data, profiles, study
+from dfst_studies.serrm.sudoku.hint import Hint
+from dfst_studies.serrm.sudoku.learning import Plan
+from dfst_studies.serrm.sudoku.network import SHIPPED, SHIPPED_NAMES, build
+from dfst_studies.serrm.sudoku.profiles import PAPER, PROFILES, QUICK, Scale, shortened
+from dfst_studies.serrm.sudoku.puzzles import generate
 
 
 @pytest.fixture

@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dfst_book.zero import tables
+from dfst_book.zero.claims import claims
+from dfst_book.zero.live import read_run
+from dfst_book.zero.results import Results
 from dfst_lib.errors import BadInput
 from dfst_lib.files import write_json
-from dfst_lib.studies.neural.weights import file_digest
-from dfst_lib.studies.registry import study_jobs
-from dfst_lib.studies.zero import tables
-from dfst_lib.studies.zero.claims import claims
-from dfst_lib.studies.zero.live import read_run
-from dfst_lib.studies.zero.problems import Run
-from dfst_lib.studies.zero.results import Results
-from dfst_lib.studies.zero.saving import THRESHOLDS, needed, savings
-from dfst_lib.studies.zero.ship import SHIPPED, shipped
-from dfst_lib.studies.zero.study import EXAMPLES
+from dfst_studies.neural.weights import file_digest
+from dfst_studies.registry import study_jobs
+from dfst_studies.zero.problems import Run
+from dfst_studies.zero.saving import THRESHOLDS, needed, savings
+from dfst_studies.zero.ship import SHIPPED, shipped
+from dfst_studies.zero.study import EXAMPLES
 
 PLACES = np.log1p(EXAMPLES)
 DEFAULTS = {"profile": "quick", "seed": 0, "steps": None, "base": 10, "digit": 0, "examples": 0}

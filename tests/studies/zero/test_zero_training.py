@@ -7,17 +7,17 @@ import torch
 
 from dfst_lib import get_task, reproduce
 from dfst_lib.learn.data import watch
-from dfst_lib.studies.neural import devices
-from dfst_lib.studies.neural.optimizer import Recipe
-from dfst_lib.studies.registry import study_jobs
-from dfst_lib.studies.zero import agent
-from dfst_lib.studies.zero.arithmetic import IGNORED, Exam, complete, learn
-from dfst_lib.studies.zero.model import Transformer
-from dfst_lib.studies.zero.prefixes import wanted_logits
-from dfst_lib.studies.zero.pretraining import arithmetic_perplexity, english_perplexity
-from dfst_lib.studies.zero.problems import Run, all_problems
-from dfst_lib.studies.zero.settings import SMALL, with_steps
-from dfst_lib.studies.zero.text import SYMBOLS
+from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.neural import devices
+from dfst_studies.registry import study_jobs
+from dfst_studies.zero import agent
+from dfst_studies.zero.arithmetic import IGNORED, Exam, complete, learn
+from dfst_studies.zero.model import Transformer
+from dfst_studies.zero.prefixes import wanted_logits
+from dfst_studies.zero.pretraining import arithmetic_perplexity, english_perplexity
+from dfst_studies.zero.problems import Run, all_problems
+from dfst_studies.zero.settings import SMALL, with_steps
+from dfst_studies.zero.text import SYMBOLS
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.is_available()"))]
 

@@ -1,0 +1,104 @@
+"""Look things up in the published records."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from dfst_lib.records.record import Record, load_records
+from dfst_studies.caef.plans import rival_plan
+from dfst_studies.proportion import wilson
+
+Scored = dict[str, Any]  #: a cell, as `measuring.score_cells` gives it
+BUDGET = "short"  #: that of the `full` profile
+MODEL = f"{BUDGET}-model"  #: the job that made the shipped model
+
+
+#: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
+PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
+PAPER_ADD_100, PAPER_LOOPS = 98.6, 99.3
+
+
+@cache
+def records() -> dict[str, Record]:
+    """The finished jobs, by name."""
+    return {found["job"]: found for found in load_records("caef") if found["status"] == "done"}
+
+
+def outcome(job: str) -> dict[str, Any]:
+    """Empty if the job has not run."""
+    return records()[job]["outcome"] if job in records() else {}
+
+
+def shipped() -> dict[str, Any]:
+    return outcome(MODEL)
+
+
+def shipped_plan() -> dict[str, Any]:
+    return records()[MODEL]["config"]["plan"]
+
+
+def training_digits(plan: dict[str, Any]) -> int:
+    return max(lesson["digits"] for lesson in (*plan["base"], plan["adapters"]))
+
+
+def lessons(trained: dict[str, Any]) -> list[dict[str, Any]]:
+    """The history of each stage of a model's training."""
+    return [*trained["base"], trained["adapters"]]
+
+
+def cells(kind: str | None = None) -> list[Scored]:
+    """The shipped model's."""
+    return [
+        scored
+        for record in records().values()
+        if record["outcome"].get("weights") == shipped()["weights"]
+        for scored in record["outcome"].get("cells", ())
+        if kind in (None, scored["kind"])
+    ]
+
+
+def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
+    found = (c for c in cells(kind) if (c["operator"], c["digits"]) == (operator, digits))
+    return next(found, None)
+
+
+def rival_digits() -> int:
+    """The length of the rivals' longest training operands."""
+    return training_digits(rival_plan(BUDGET, "columns"))
+
+
+def rival(name: str, digits: int) -> Scored | None:
+    scored = outcome(f"{BUDGET}-rival-{name}").get("cells", ())
+    return next((c for c in scored if c["digits"] == digits), None)
+
+
+def counts(scored: Scored | Iterable[Scored], part: str = "pipeline") -> tuple[int, int]:
+    """Problems right, and problems, in one cell or in several."""
+    several = [scored] if isinstance(scored, dict) else list(scored)
+    return sum(c["right"][part] for c in several), sum(c["problems"] for c in several)
+
+
+def share(scored: Scored | Iterable[Scored], part: str = "pipeline") -> float:
+    right, total = counts(scored, part)
+    return 100 * right / total
+
+
+def percent(right: int, total: int) -> str:
+    """With its 95% interval.
+
+    >>> percent(200, 200)
+    '100 (98.1–100)'
+    """
+    value, low, high = (f"{round(100 * x, 1):g}" for x in (right / total, *wilson(right, total)))
+    return f"{value} ({low}–{high})"
+
+
+def wording_counts(group: str) -> tuple[int, int]:
+    right, total = map(sum, zip(*shipped()["wordings"][group].values(), strict=True))
+    return right, total
+
+
+def decoded(operator: str | None = None, digits: int | None = None) -> list[dict[str, Any]]:
+    """The problems that were decoded freely."""
+    rows = outcome("decoding-short")["problems"]
+    return [r for r in rows if operator in (None, r["operator"]) and digits in (None, r["digits"])]

@@ -1,0 +1,105 @@
+"""What the four task notebooks share: the live run, and its curves."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, FuncFormatter
+
+from dfst_book.page import BLUE, GREY, Picture, Text, picture, table
+from dfst_book.parameters import RECIPE_OF
+from dfst_lib.api.solving import solve
+from dfst_lib.api.training import TrainResult, train
+from dfst_lib.errors import DFSTError, DFSTWarning
+
+CURVE_POINTS = 10
+
+
+def train_live(task: str, parameters: Mapping[str, Any], **quick: Any) -> TrainResult:
+    """Train under a notebook's parameters. `quick` has defaults for the quick profile alone.
+
+    Only the slow profiles show a progress bar, so none is left in the book's pages.
+    """
+    settings = dict(parameters)
+    profile = settings.pop("profile", "quick")
+    recipe = settings.setdefault("recipe", RECIPE_OF[profile])
+    defaults = quick if (profile, recipe) == ("quick", "fast") else {}
+    out, options = settings.pop("out_dir", None), defaults | settings
+    return train(task, out, curve_points=CURVE_POINTS, progress=recipe != "fast", **options)
+
+
+def is_default(parameters: Mapping[str, Any]) -> bool:
+    """Whether the run is the one for which a notebook's checks were written."""
+    return dict(parameters) == {"profile": "quick", "seed": 0, "device": "cpu"}
+
+
+def describe_run(run: TrainResult) -> Text:
+    found, crystal = run.generalisation, run.exact and run.exact.table
+    capped = " (the cap)" if found and found.robust == found.eval_digits else ""
+    rows = {
+        "Training": f"{run.steps:,} steps in {run.history['cpu_seconds']:.1f} CPU-seconds",
+        "Last loss": f"{run.history['losses'][-1][1]:.1e}",
+        "Training steps that it gets wrong": run.wrong_steps,
+        "RLG on validation inputs": found and f"{found.robust:,}{capped}",
+        "Its crystallised table": crystal
+        and f"{len(crystal.states)} states, {run.verdict and run.verdict.verdict}",
+    }
+    return table(["Live run", ""], rows.items())
+
+
+def settings_line(run: TrainResult) -> str:
+    config = run.config
+    return (
+        f"recipe {config.recipe}, seed {config.seed}, {config.steps:,} steps on {config.device}; "
+        f"width {config.hidden}, {run.model.network.parameter_count:,} parameters; "
+        f"{len(run.data.traces):,} traces of up to {config.max_digits} digits"
+    )
+
+
+def try_problem(run: TrainResult, problem: str) -> str:
+    """A line on what the live network, running alone, makes of a problem."""
+    task = run.model.task
+    assert task
+    try:
+        with warnings.catch_warnings(action="ignore", category=DFSTWarning):
+            answer = solve(problem, model=run.model)
+    except DFSTError as error:
+        return f"no answer: {error}"
+    judged = "right" if answer == task.answer(task.parse(problem)) else "wrong"
+    return f"{problem} = {answer} ({judged})"
+
+
+def length_axis(axes: Axes, trained: int, cap: int) -> None:
+    """Make the y axis show lengths, with the training range shaded and the test's cap dotted."""
+    axes.set_yscale("symlog", linthresh=1, linscale=0.4)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+    axes.axhspan(0, trained, color=GREY, alpha=0.15, linewidth=0, label="lengths trained on")
+    axes.axhline(cap, color=GREY, linestyle=":", label="the test's cap")
+    axes.set_ylim(0, cap * 1.6)
+
+
+def plot_curve(
+    axes: Axes, curve: Sequence[Mapping[str, float]], x: str = "step", **style: Any
+) -> None:
+    axes.plot(
+        [point[x] for point in curve],
+        [point["robust"] for point in curve],
+        **style,
+    )
+
+
+def plot_run(run: TrainResult) -> Picture:
+    """Loss and length reached, against training steps."""
+    alt = "The training loss, and the length up to which the network is right, against steps."
+    with picture(alt, columns=2, sharex=True) as result:
+        loss, length = result.axes
+        loss.semilogy(*zip(*run.history["losses"], strict=True), color=BLUE, linewidth=1)
+        loss.set(xlabel="training steps", ylabel="mean squared error", title="Loss")
+        plot_curve(length, run.history["curve"], color=BLUE, marker="o")
+        assert run.generalisation
+        length_axis(length, run.config.max_digits, run.generalisation.eval_digits)
+        length.set(xlabel="training steps", ylabel="RLG, in digits", title="Length reached")
+        length.xaxis.set_major_formatter(EngFormatter(sep=""))
+        result.legend()
+    return result

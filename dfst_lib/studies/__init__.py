@@ -1,1 +1,0 @@
-"""The experiments behind the book, each a list of jobs per profile."""

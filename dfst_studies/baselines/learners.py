@@ -1,0 +1,95 @@
+"""Every learner behind one call, and the two that are ours."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dfst_lib.errors import BadInput, DFSTError, excerpt
+from dfst_lib.kernels.stepping import Follower
+from dfst_lib.records.run_folder import EXACT, load_model
+from dfst_lib.tasks import get_task
+from dfst_lib.tasks.arithmetic import Arithmetic
+from dfst_studies.baselines import automata, controllers, neural_gpu, transformer
+from dfst_studies.baselines.scoring import Learned, follower_judge, table_judge
+from dfst_studies.neural.stages import shared_stage
+from dfst_studies.results.runs import train_and_test
+
+
+@dataclass(frozen=True)
+class DFSTSettings:
+    crystallise: bool = False
+    recipe: str = "fast"
+    steps: int | None = None  #: the recipe's
+
+
+class Learner(NamedTuple):
+    label: str
+    settings: type
+    fixed: dict[str, Any]  #: the settings that make it this learner
+
+
+LEARNERS = {
+    "dfst": Learner("DFST", DFSTSettings, {}),
+    "crystal": Learner("DFST, crystallised", DFSTSettings, {"crystallise": True}),
+    "neural-gpu": Learner("Neural GPU", neural_gpu.Settings, {}),
+    "transformer": Learner("Transformer", transformer.Settings, {}),
+    "scratchpad": Learner("Scratchpad", transformer.Settings, {"scratchpad": True}),
+    "rnn": Learner("RNN", controllers.Settings, {"cell": "rnn"}),
+    "gru": Learner("GRU", controllers.Settings, {"cell": "gru"}),
+    "softmax": Learner("Softmax DFST", controllers.Settings, {"cell": "softmax"}),
+    "rpni": Learner("RPNI", automata.Settings, {"evidence": "none", "order": "shortest"}),
+    "edsm": Learner("EDSM", automata.Settings, {}),
+    "two-pass": Learner("EDSM, two passes", automata.Settings, {"tidy": True}),
+}
+#: Those that see no traces. They must learn their training length before their failures count,
+#: and they alone can use a GPU.
+GATED = ("neural-gpu", "transformer", "scratchpad")
+NETWORKS = (*GATED, "rnn", "gru", "softmax")
+
+
+def settings_of(learner: str, **changes: Any) -> dict[str, Any]:
+    """All of a learner's settings."""
+    if learner not in LEARNERS:
+        raise BadInput(f"unknown learner {excerpt(learner)}; choose from {', '.join(LEARNERS)}")
+    _, kind, fixed = LEARNERS[learner]
+    if unknown := set(changes) - set(known := asdict(kind())):
+        raise BadInput(f"{learner} has no setting {min(unknown)!r}; it has {', '.join(known)}")
+    return asdict(kind(**fixed | changes))
+
+
+def _learn_dfst(task: Arithmetic, chosen: DFSTSettings, seed: int, folder: Path) -> Learned:
+    """The network and its crystal come from one run."""
+    config: dict[str, Any] = {"task": task.name, "seed": seed, "eval_digits": 1}
+    config |= {"recipe": chosen.recipe, "steps": chosen.steps}
+    stage, run = shared_stage(
+        folder, "dfst", config, lambda stage: train_and_test(stage / "run", **config)
+    )
+    seconds, seen = run["seconds"]["training"], (run["traces"], task.train_size)
+    if not chosen.crystallise:
+        weights = load_model(stage / "run").network.to_stack()
+        judge = follower_judge(lambda count: Follower(weights, count), task)
+        return Learned(judge, *seen, run["parameters"], seconds, run["losses"][3::4])
+    if not (table := "exact" in run and load_model(stage / "run" / EXACT).table):
+        raise DFSTError("the network gave no table")
+    seconds += run["seconds"]["exact"]
+    return Learned(table_judge(table, task), *seen, len(table.rules), seconds, table=table)
+
+
+def learn(
+    folder: Path, task: str, learner: str, seed: int = 0, device: str = "cpu", **changes: Any
+) -> Learned:
+    """Train one of `LEARNERS` on an arithmetic task. `folder` is for checkpoints."""
+    settings = settings_of(learner, **changes)
+    if not isinstance(problem := get_task(task), Arithmetic) or problem.family == "sub":
+        raise BadInput(f"the baselines add or multiply, so they cannot learn {excerpt(task)}")
+    checkpoint = folder / f"seed{seed}.safetensors"
+    match chosen := LEARNERS[learner].settings(**settings):
+        case neural_gpu.Settings():
+            return neural_gpu.learn(problem, chosen, seed, device, checkpoint)
+        case transformer.Settings():
+            return transformer.learn(problem, chosen, seed, device, checkpoint)
+        case controllers.Settings():
+            return controllers.learn(problem, chosen, seed, checkpoint)
+        case automata.Settings():
+            return automata.learn(problem, chosen, seed)
+    return _learn_dfst(problem, chosen, seed, folder)

@@ -1,0 +1,137 @@
+"""The small model: one base transformer, and a stack of LoRA adapters on each of its matrices."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike
+from dfst_studies.caef.layout import LINES, PERIOD, Layout, lay_out
+from dfst_studies.caef.notation import ADAPTERS
+from dfst_studies.caef.tokens import VOCABULARY
+from dfst_studies.neural.blocks import Cache, Decoder, linear, rotary_angles
+from dfst_studies.neural.weights import load_weights, save_weights
+
+KIND = "CAEF"
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int = 64
+    layers: int = 3
+    heads: int = 4
+    rank: int = 8
+    positions: str = "columns"  #: or "rotary": the place in the text, and no other help
+    adapters: Sequence[str] = ADAPTERS  #: "x+y" is one adapter that does the work of two
+
+
+class LoRA(nn.Module):
+    """The base's matrix plus a low-rank change for each adapter (Hu et al., arXiv 2106.09685)."""
+
+    def __init__(self, inputs: int, outputs: int, count: int, rank: int) -> None:
+        super().__init__()
+        self.base, self.rank = linear(inputs, outputs), rank
+        self.lora_in = nn.Parameter(torch.randn(count * rank, inputs) * inputs**-0.5)
+        self.lora_out = nn.Parameter(torch.zeros(count * rank, outputs))
+        #: The rows of a batch are shared out equally, in order, between these adapters.
+        self.active: slice | None = None
+
+    def _adapted(self) -> Float[Tensor, "adapter inputs outputs"]:
+        down = self.lora_in.unflatten(0, (-1, self.rank))[self.active]
+        up = self.lora_out.unflatten(0, (-1, self.rank))[self.active]
+        return torch.baddbmm(self.base.weight.T, down.mT, up)
+
+    def merged(self) -> Float[Tensor, "outputs inputs"]:
+        """The matrix in force while at most one adapter is active."""
+        matrix = self.base.weight if self.active is None else self._adapted()[0].T
+        return matrix.detach().contiguous()
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.active is None:
+            return self.base(x)
+        weights = self._adapted()
+        return x.reshape(len(weights), -1, x.shape[-1]).bmm(weights).view(*x.shape[:-1], -1)
+
+
+class SmallModel(nn.Module):
+    turns: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, self.adapted = shape, list[LoRA]()
+        self.slots = {n: i for i, names in enumerate(shape.adapters) for n in names.split("+")}
+
+        def layer(inputs: int, outputs: int) -> LoRA:
+            self.adapted.append(LoRA(inputs, outputs, len(shape.adapters), shape.rank))
+            return self.adapted[-1]
+
+        self.embed = nn.Embedding(len(VOCABULARY), shape.width)
+        self.embed_label = nn.Embedding(len(VOCABULARY), shape.width)
+        self.embed_line = nn.Embedding(LINES, shape.width)
+        self.decoder = Decoder(shape.width, shape.layers, shape.heads, layer=layer)
+        self.head = layer(shape.width, len(VOCABULARY))
+        # Half of the pairs of features ignore the column; the rest turn once or twice a period.
+        pairs = torch.arange(shape.width // shape.heads // 2)
+        turns = (pairs % 4 - 1).clamp(min=0) * 2 * math.pi / PERIOD
+        self.register_buffer("turns", turns, persistent=False)
+
+    def activate(self, slots: slice | None) -> None:
+        for layer in self.adapted:
+            layer.active = slots
+
+    def use(self, adapter: str) -> None:
+        """Swap to one adapter."""
+        self.activate(slice(self.slots[adapter], self.slots[adapter] + 1))
+
+    def embedded(self, tokens: Tensor, layout: Layout, start: int = 0) -> Tensor:
+        x = self.embed(tokens[:, start:])
+        if self.shape.positions == "columns":
+            x = x + self.embed_label(layout.label[:, start:])
+            x = x + self.embed_line(layout.line[:, start:])
+        return x
+
+    def forward(
+        self,
+        tokens: Int[Tensor, "row token"],
+        layout: Layout | None = None,
+        caches: list[Cache] | None = None,
+    ) -> Float[Tensor, "row new vocabulary"]:
+        """The logits after each token that is not yet in the caches."""
+        layout, columns = layout or lay_out(tokens), self.shape.positions == "columns"
+        start = caches[0][0].shape[-2] if caches and caches[0] else 0
+        x = self.embedded(tokens, layout, start)
+        if columns:
+            angles = (layout.column[:, None, start:, None] % PERIOD) * self.turns
+        else:
+            places = torch.arange(start, tokens.shape[1], device=tokens.device)
+            angles = rotary_angles(places, len(self.turns))
+        return self.head(self.decoder(x, angles, layout.visible(start, columns), caches))
+
+    def base_weights(self) -> dict[str, Tensor]:
+        return {name: p for name, p in self.named_parameters() if "lora" not in name}
+
+    def sizes(self) -> dict[str, int]:
+        """The number of parameters in the base, and in each adapter."""
+        base = sum(p.numel() for p in self.base_weights().values())
+        rest = sum(p.numel() for p in self.parameters()) - base
+        return {"base": base, "adapter": rest // len(self.shape.adapters)}
+
+
+def save_model(model: SmallModel, path: Path) -> str:
+    return save_weights(path, KIND, model.state_dict(), asdict(model.shape), half=True)
+
+
+def load_model(path: PathLike) -> SmallModel:
+    tensors, config = load_weights(path, KIND)
+    try:
+        with torch.random.fork_rng([]):
+            model = SmallModel(Shape(**config))
+        model.load_state_dict(tensors)
+    except (TypeError, RuntimeError):
+        raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
+    return model.eval().requires_grad_(False)

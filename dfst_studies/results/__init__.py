@@ -1,0 +1,1 @@
+"""The studies of the DFST itself: the paper's table, ablations, proofs, new tasks and speed."""

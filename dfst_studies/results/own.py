@@ -1,0 +1,58 @@
+"""Tasks that the paper does not try, each tested on inputs a hundred times longer."""
+
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dfst_lib.api.solving import Solver
+from dfst_lib.errors import DFSTError
+from dfst_lib.learn.generalisation import find_mistake
+from dfst_lib.records.run_folder import EXACT, SavedModel, load_model
+from dfst_lib.records.sweep import Job
+from dfst_lib.tasks import Task, get_task
+from dfst_studies.results.runs import train_and_test
+
+TEST_SIZES = {"sub10": 400, "sort10": 800, "search2": 800, "maze": 201}
+CORRECTIONS = 200
+
+
+def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
+    """On how many inputs the model, running alone, gives the task's independent answer."""
+    solver, right = Solver(model, task), 0
+    for text in inputs:
+        with suppress(DFSTError):
+            right += solver.answer(text) == task.answer(text)
+    return right
+
+
+def train_and_solve(
+    folder: Path, task: str, size: int, count: int, **options: Any
+) -> dict[str, Any]:
+    outcome, chosen = train_and_test(folder, task, **options), get_task(task)
+    rng = np.random.default_rng([0, 3])
+    inputs = [chosen.sample(rng, size) for _ in range(count)]
+    # Following the expert is the same test as running alone, and stops at the first wrong step.
+    network = load_model(folder).network
+    outcome["network_right"] = sum(not find_mistake(network, chosen, [text], 1) for text in inputs)
+    has_table = "exact" in outcome
+    outcome["exact_right"] = (
+        count_right(load_model(folder / EXACT), chosen, inputs) if has_table else 0
+    )
+    return outcome
+
+
+def jobs(profile: str) -> list[Job]:
+    if profile == "quick":
+        config = {"task": "search2", "seed": 0, "steps": 3000, "size": 50, "count": 10}
+        return [Job("own", "search2-fast-seed0", train_and_solve, config)]
+    found = []
+    for (task, size), seed in product(TEST_SIZES.items(), range(5)):
+        config = {"task": task, "seed": seed, "size": size, "count": 200}
+        found.append(Job("own", f"{task}-fast-seed{seed}", train_and_solve, config))
+        if get_task(task).walk_grammar is None:
+            asking = config | {"corrections": CORRECTIONS}
+            found.append(Job("own", f"{task}-corrected-seed{seed}", train_and_solve, asking))
+    return found

@@ -1,0 +1,33 @@
+"""The paper's table: its own recipe, and our `long` one, at its sample counts and widths."""
+
+from dfst_lib.records.sweep import Job
+from dfst_studies.results.runs import seeded
+
+#: The follow-up's caps for the test, and the lower ones that validation uses along the way.
+TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
+VALIDATION_DIGITS = {"add2": 1000, "add10": 400, "mult2": 400, "mult10": 250}
+SEEDS = {
+    "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
+    "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
+}
+
+
+#: The paper's 3,000,000 steps on mult10 would take about 15 CPU-hours. In the `full` profile its
+#: recipe gets this many, with the cosine fitted to them.
+MULT10_PAPER_STEPS = 375_000
+
+
+def jobs(profile: str) -> list[Job]:
+    """`paper` runs the paper's recipe alone, and in full."""
+    found = []
+    for recipe in ("paper",) if profile == "paper" else SEEDS:
+        if profile == "quick":
+            small = {"steps": 3000, "eval_digits": 20, "test_digits": 20, "curve_points": 3}
+            found += seeded("results", recipe, 1, "add2", recipe=recipe, **small)
+            continue
+        for task, seeds in SEEDS[recipe].items():
+            caps = {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
+            if (profile, recipe, task) == ("full", "paper", "mult10"):
+                caps["steps"] = MULT10_PAPER_STEPS
+            found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
+    return found

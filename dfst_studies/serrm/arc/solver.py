@@ -1,0 +1,138 @@
+"""Train a network on ARC tasks, and let its eight orientations vote.
+
+A task reaches the network through its embedding alone, so the demonstrations of the tasks that
+will be scored are part of the training data. Their test pairs never are.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dfst_lib.errors import BadInput, excerpt
+from dfst_studies.neural.loop import History
+from dfst_studies.serrm.arc.canvas import (
+    ORIENTATIONS,
+    PADDING,
+    cropped,
+    oriented,
+    painted,
+    restored,
+    shifted,
+)
+from dfst_studies.serrm.arc.scoring import Guesses, cells_right, pass_at, ranks, voted
+from dfst_studies.serrm.arc.tasks import Task, Tasks
+from dfst_studies.serrm.model import SERRM
+from dfst_studies.serrm.plan import Plan
+from dfst_studies.serrm.training import predict
+
+UNSHIFTED = 0.25  # the share of training pairs left at the top left, where test inputs are
+
+
+class Split(NamedTuple):
+    taught: Tasks  #: their test pairs are training data too
+    validation: Tasks
+    test: Tasks
+
+    @property
+    def tasks(self) -> Tasks:
+        return self.taught | self.validation | self.test
+
+    def pairs(self) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray]]]:
+        """All that training sees, each with its task's number."""
+        for number, (name, task) in enumerate(self.tasks.items()):
+            more = task.test_pairs if name in self.taught else []
+            yield from ((number, pair) for pair in task.demonstrations + more)
+
+
+def _keys(pairs: list[tuple[np.ndarray, np.ndarray]]) -> set[str]:
+    turns = range(ORIENTATIONS)
+    return {str([oriented(grid, n).tolist() for grid in pair]) for pair in pairs for n in turns}
+
+
+def split(training: Tasks, test: Tasks, side: int, held: int, extra: Tasks | None = None) -> Split:
+    """Of the tasks that fit the canvas, `held` of `training` are for validation.
+
+    No task is taught if it has the name of a scored one, or one's test pair in any orientation.
+    """
+
+    def fitting(tasks: Tasks) -> Tasks:
+        return {name: task for name, task in tasks.items() if task.side <= side}
+
+    pool, test = {n: task for n, task in fitting(training).items() if n not in test}, fitting(test)
+    if not test:
+        raise BadInput(f"none of the tasks to be scored fits {side}×{side}")
+    chosen = np.random.default_rng(0).permutation(len(pool))[: min(held, len(pool) // 2)]
+    validation = {name: pool[name] for number, name in enumerate(pool) if number in chosen}
+    scored = validation | test
+    secret = _keys([pair for task in scored.values() for pair in task.test_pairs])
+    taught = {
+        name: task
+        for name, task in (pool | fitting(extra or {})).items()
+        if name not in scored and not secret & _keys(task.demonstrations + task.test_pairs)
+    }
+    return Split(taught, validation, test)
+
+
+class Examples:
+    """Batches of training pairs, each in a random orientation and place."""
+
+    def __init__(self, tasks: Split, side: int, batch: int) -> None:
+        every = [(task, pair, n) for task, pair in tasks.pairs() for n in range(ORIENTATIONS)]
+        turned = [[oriented(grid, n) for grid in pair] for _, pair, n in every]
+        self.canvases = np.array([[painted(grid, side) for grid in pair] for pair in turned])
+        self.room = side - np.array([np.maximum(x.shape, y.shape) for x, y in turned])
+        self.rows = np.array([task * ORIENTATIONS + n for task, _, n in every])
+        self.batch = batch
+
+    def __call__(self, step: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        chosen = rng.integers(len(self.rows), size=self.batch)
+        offsets = rng.integers(self.room[chosen] + 1) * (rng.random((self.batch, 1)) >= UNSHIFTED)
+        return *(shifted(self.canvases[chosen, n], offsets) for n in (0, 1)), self.rows[chosen]
+
+
+@dataclass(frozen=True)
+class Solver:
+    model: SERRM
+    names: list[str]  #: the tasks that it has embeddings for, in their order
+    side: int
+    steps: int
+
+    def guesses(self, tasks: Tasks) -> Guesses:
+        """For each test input, the answers in all orientations, turned back and voted on."""
+        if unknown := tasks.keys() - set(self.names):
+            raise BadInput(f"the model was not trained with the task {excerpt(min(unknown))}")
+        turns = range(ORIENTATIONS)
+        asked = [(name, grid) for name, task in tasks.items() for grid in task.questions]
+        grids = np.array([painted(oriented(q, n), self.side) for _, q in asked for n in turns])
+        rows = np.array([self.names.index(t) * ORIENTATIONS + n for t, _ in asked for n in turns])
+        found = iter(
+            predict(self.model, grids, [self.steps], rows, among=slice(PADDING + 1, None))[0]
+        )
+        return {
+            name: [voted(restored(cropped(next(found)), n) for n in turns) for _ in task.questions]
+            for name, task in tasks.items()
+        }
+
+
+def as_tests(tasks: Tasks) -> Tasks:
+    """Each task's first demonstration as its test, to see whether training has fitted it."""
+    first = {name: task.demonstrations[0] for name, task in tasks.items()}
+    return {name: Task([], [question], [answer]) for name, (question, answer) in first.items()}
+
+
+def learn(
+    plan: Plan, tasks: Split, side: int, seed: int = 0, device: str = "cpu", **options: Any
+) -> tuple[Solver, History]:
+    """`options` are those of `fit`. The history's curve holds the validation tasks' scores."""
+    names = list(tasks.tasks)
+    solver = Solver(plan.model(seed, len(names) * ORIENTATIONS), names, side, plan.test_steps)
+
+    def watch(step: int) -> dict[str, Any]:
+        guesses = solver.guesses(tasks.validation)
+        solved = round(pass_at(ranks(tasks.validation, guesses)), 4)
+        return {"pass@2": solved, "cells": cells_right(tasks.validation, guesses)}
+
+    options |= {"seed": seed, "watch": watch if tasks.validation else None}
+    return solver, plan.train(solver.model, Examples(tasks, side, plan.batch), device, **options)

@@ -1,0 +1,63 @@
+"""Train a network on mazes, keep it in a file, and let it answer."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike
+from dfst_lib.records.run_folder import PRETRAINED
+from dfst_studies.neural.loop import History
+from dfst_studies.neural.weights import load_weights, save_weights
+from dfst_studies.serrm.maze.mazes import Mazes, score
+from dfst_studies.serrm.model import SERRM, Architecture
+from dfst_studies.serrm.neighbours import Neighbours
+from dfst_studies.serrm.plan import Plan
+from dfst_studies.serrm.training import predict
+
+KIND = "maze"
+SHIPPED = PRETRAINED / "serrm-maze" / "model.safetensors"
+
+
+def learn(
+    plan: Plan,
+    training: Mazes,
+    validation: Mazes | None,
+    seed: int = 0,
+    device: str = "cpu",
+    **options: Any,
+) -> tuple[SERRM, History]:
+    """`options` are those of `fit`. The history's curve holds the scores on `validation`."""
+    model = plan.model(seed)
+
+    def batches(step: int, rng: np.random.Generator) -> Mazes:
+        return training.part(rng.integers(len(training.answers), size=plan.batch))
+
+    def watch(step: int) -> dict[str, Any]:
+        if validation is None:
+            return {}
+        return score(validation, solve(model, validation.questions, plan.test_steps))
+
+    return model, plan.train(model, batches, device, seed=seed, watch=watch, **options)
+
+
+def solve(model: SERRM, questions: np.ndarray, steps: int = 16) -> np.ndarray:
+    """The network's likeliest symbol for each cell, and nothing more."""
+    return predict(model, questions, [steps])[0]
+
+
+def save_model(path: Path, model: SERRM) -> str:
+    config = {"shape": asdict(model.shape), "neighbours": isinstance(model, Neighbours)}
+    return save_weights(path, KIND, model.state_dict(), config)
+
+
+def load_model(path: PathLike = SHIPPED) -> SERRM:
+    tensors, config = load_weights(path, KIND)
+    try:
+        model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
+        model.load_state_dict(tensors)
+    except (KeyError, TypeError, ValueError, RuntimeError):
+        raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
+    return model.eval()

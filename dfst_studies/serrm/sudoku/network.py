@@ -1,0 +1,106 @@
+"""A trained model as a Sudoku player: its file, and its answers at any size that it can take."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike
+from dfst_lib.records.run_folder import PRETRAINED
+from dfst_studies.neural.devices import mixed_precision
+from dfst_studies.neural.weights import load_weights, save_weights
+from dfst_studies.serrm.baseline import Vanilla
+from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
+from dfst_studies.serrm.training import predict
+
+KIND = "Sudoku"
+SHIPPED = PRETRAINED / "sudoku"
+SHIPPED_NAMES = ("grouped", "hinted", "serrm")
+SHIPPED_SCALE = "small"
+AT_REST = 0.5  # no probability has moved by this much in a step
+IN_DOUBT = 0.6  # no digit of the cell is this likely
+
+
+def build(shape: Architecture) -> Recurrent:
+    """Without heads for symbols, a model has no symbol axis: it is the vanilla one."""
+    return SERRM(shape) if shape.symbol_heads else Vanilla(shape)
+
+
+@dataclass
+class Network:
+    model: Recurrent
+    adjustments: dict[int, Adjustment] = field(default_factory=dict)  #: by side
+
+    def takes(self, side: int) -> bool:
+        """Without equivariance, a digit that training never showed has no embedding."""
+        shape = self.model.shape
+        return shape.equivariant or side <= shape.symbols - shape.specials
+
+    def symbols_of(self, grids: np.ndarray) -> np.ndarray:
+        """The blank is the last of the special symbols, and the digits follow."""
+        return grids + np.uint8(self.model.shape.specials - 1)
+
+    def _settings(self, side: int) -> tuple[int, slice, Adjustment]:
+        """The number of symbols, which of them are digits, and the adjustment."""
+        if not self.takes(side):
+            raise BadInput(f"this model has no embedding for the digits of a {side}×{side} puzzle")
+        shape = self.model.shape
+        symbols = side + shape.specials if shape.equivariant else shape.symbols
+        digits = slice(shape.specials, shape.specials + side)
+        return symbols, digits, self.adjustments.get(side, UNADJUSTED)
+
+    def answer(self, grids: np.ndarray, steps: Sequence[int], settle: float = 0.0) -> np.ndarray:
+        """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
+        symbols, digits, adjust = self._settings(grids.shape[-1])
+        given = self.symbols_of(grids)
+        found = predict(
+            self.model, given, steps, symbols=symbols, among=digits, adjust=adjust, settle=settle
+        )
+        return found - np.uint8(digits.start - 1)
+
+    def attempts(self, grid: np.ndarray, steps: int, decide: bool = False) -> Iterator[np.ndarray]:
+        """One puzzle's `answer` after each step, for as long as the caller wants more.
+
+        Between equally good solutions a network stays torn. With `decide`, whenever it has come to
+        rest, its likeliest digit among the cells in doubt is shown to it as a given.
+        """
+        symbols, digits, adjust = self._settings(len(grid))
+        model, state, before = self.model.eval(), None, None
+        given = torch.from_numpy(self.symbols_of(grid).copy())[None].to(
+            model.get_buffer("first").device
+        )
+        for _ in range(steps):
+            with torch.no_grad(), mixed_precision(given.device):
+                embedded = model.embed(given, None, symbols) * adjust.strength
+                state = model.start(embedded) if state is None else state
+                state, logits, _ = model.step(state, embedded, given.shape[1:], adjust)
+            chances = logits[..., digits].softmax(-1)
+            best, answer = chances.max(-1)
+            yield (answer[0] + 1).to("cpu", torch.uint8).numpy()
+            if decide and before is not None and (chances - before).abs().max() < AT_REST:
+                doubted = (best * (best < IN_DOUBT) * (given < digits.start)).flatten()
+                if doubted[cell := doubted.argmax()] > 0:
+                    given.view(-1)[cell] = answer.flatten()[cell] + digits.start
+            before = chances
+
+    def save(self, path: Path) -> str:
+        adjustments = {side: asdict(adjust) for side, adjust in self.adjustments.items()}
+        config = {"architecture": asdict(self.model.shape), "adjustments": adjustments}
+        return save_weights(path, KIND, self.model.state_dict(), config)
+
+    @classmethod
+    def load(cls, path: PathLike, device: str = "cpu") -> "Network":
+        """From a file, or by one of `SHIPPED_NAMES`."""
+        if path in SHIPPED_NAMES:
+            path = SHIPPED / f"{path}.safetensors"
+        tensors, config = load_weights(path, KIND)
+        try:
+            model = build(Architecture(**config["architecture"]))
+            model.load_state_dict(tensors)
+            adjustments = {int(n): Adjustment(**a) for n, a in config["adjustments"].items()}
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
+            raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
+        return cls(model.to(device).eval(), adjustments)

@@ -1,0 +1,164 @@
+"""Train models on arithmetic, and score their answers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize
+
+from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.neural.devices import mixed_precision
+from dfst_studies.neural.loop import fit
+from dfst_studies.zero.model import Ensemble, LanguageModel, Transformer
+from dfst_studies.zero.prefixes import wanted_logits
+from dfst_studies.zero.problems import VALIDATION, Run, all_problems
+from dfst_studies.zero.text import END
+
+BAR = 0.98  #: the validation accuracy below which a test score does not count
+LENGTH = len("9+9+9+9=36" + END)
+IGNORED = -100
+WATCHED = 250  #: problems of each split behind a point of a learning curve
+
+
+@cache
+def _layout(base: int) -> tuple[str, NDArray[np.bool_]]:
+    """All problems, padded and joined; and which next tokens are of an answer, or its end."""
+    problems, places = all_problems(base), np.arange(1, LENGTH)
+    starts, ends = np.array([(len(p.question), len(str(p))) for p in problems]).T[..., None]
+    text = "".join(str(problem).ljust(LENGTH, END) for problem in problems)
+    return text, (places >= starts) & (places <= ends)
+
+
+class Exam:
+    """The problems of one base on the device, for models with one vocabulary."""
+
+    def __init__(self, models: Sequence[LanguageModel], base: int, device: str) -> None:
+        text, answers = _layout(base)
+        tokens = torch.from_numpy(models[0].symbols(text)).view(-1, LENGTH)
+        self.inputs = tokens[:, :-1].to(device)
+        self.targets = tokens[:, 1:].where(torch.from_numpy(answers), IGNORED).to(device)
+        self.ensemble, self.chunk, self.device = Ensemble(models), models[0].chunk, device
+        first, alone = models[0], len(models) == 1 and device == "cpu"
+        self.small = first if alone and isinstance(first, Transformer) else None
+
+    def _logits(self, places: Tensor) -> Tensor:
+        """`[model, batch, token, symbol]`. Only those that predict an answer need be right."""
+        if self.small is None:
+            return self.ensemble(self.inputs[places])
+        wanted = self.targets[places] != IGNORED
+        found = wanted_logits(self.small, self.inputs[places[0]], wanted[0])
+        return found.new_zeros(*wanted.shape, found.shape[-1]).index_put((wanted,), found)
+
+    def loss(self, places: Tensor) -> Tensor:
+        """The sum of each model's mean loss on its answers, for `[model, batch]` problems."""
+        logits, targets = self._logits(places), self.targets[places].flatten(1)
+        losses = cross_entropy(logits.flatten(0, 2).float(), targets.flatten(), reduction="none")
+        return (losses.view_as(targets).sum(1) / (targets != IGNORED).sum(1)).sum()
+
+    @torch.no_grad()
+    def right(self, places: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Greedy decoding is right just when each true token is the likeliest after the others."""
+        marks = []
+        with mixed_precision(self.device):
+            for part in torch.from_numpy(places).to(self.device).split(self.chunk, dim=1):
+                guesses, targets = self._logits(part).argmax(-1), self.targets[part]
+                marks.append(((guesses == targets) | (targets == IGNORED)).all(-1))
+        return torch.cat(marks, 1).cpu().numpy()
+
+    def marks(self, splits: Sequence[dict[str, Any]], most: int) -> list[dict[str, Any]]:
+        """For each model and split, `right` on up to `most` problems. One read from the device."""
+        sizes = {name: min(len(part), most) for name, part in splits[0].items()}
+        sizes["train"] = min(most, VALIDATION)  # the last ones, as the first may be examples
+        places = [
+            np.concatenate([split[n][-size:] for n, size in sizes.items()]) for split in splits
+        ]
+        parts = np.split(self.right(np.stack(places)), np.cumsum([*sizes.values()])[:-1], axis=1)
+        return [dict(zip(sizes, row, strict=True)) for row in zip(*parts, strict=True)]
+
+
+@torch.no_grad()
+def complete(model: LanguageModel, question: str) -> str:
+    """The greedy answer to a question such as `4+0=`. A token that is no digit shows as `?`."""
+    known = "0123456789" + END
+    names = dict(zip(model.symbols(known).tolist(), known, strict=True))
+    tokens, answer = model.symbols(question).tolist(), ""
+    device = model.embeddings().device
+    while len(answer) < 3 and not answer.endswith(END):
+        with mixed_precision(device):
+            tokens.append(int(model(torch.tensor([tokens], device=device))[0, -1].argmax()))
+        answer += names.get(tokens[-1], "?")
+    return answer.removesuffix(END)
+
+
+def _accuracies(marks: dict[str, Any]) -> dict[str, float]:
+    return {name: round(float(right.mean()), 4) for name, right in marks.items()}
+
+
+def _outcome(run: Run, model: LanguageModel, marks: dict[str, Any]) -> dict[str, Any]:
+    outcome: dict[str, Any] = asdict(run) | _accuracies(marks)
+    outcome["counts"] = outcome["validation"] >= BAR
+    if run.digit is None:
+        digits = model.symbols("0123456789"[: run.base])
+        vectors = normalize(model.embeddings().detach().cpu()[digits].double(), dim=1)
+        return outcome | {"similarity": (vectors @ vectors.T).numpy().round(3).tolist()}
+    kinds: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+    for place, right in zip(run.splits()["test"][::-1], marks["test"][::-1], strict=False):
+        problem = all_problems(run.base)[place]
+        for kind in (problem.role(run.digit), f"{len(problem.operands)} operands"):
+            kinds[kind][0] += int(right)
+            kinds[kind][1] += 1
+    return outcome | {"test_by_kind": dict(sorted(kinds.items()))}  # each [right, of]
+
+
+def score(run: Run, model: LanguageModel, device: str = "cpu", most: int = 2000) -> dict[str, Any]:
+    """How a model does as it is, on up to `most` problems of each split."""
+    return _outcome(run, model, Exam([model], run.base, device).marks([run.splits()], most)[0])
+
+
+def learn(
+    runs: Sequence[Run],
+    models: Sequence[LanguageModel],
+    recipe: Recipe,
+    batch: int,
+    *,
+    rounds: int = 10,
+    most: int = 2000,
+    device: str = "cpu",
+    checkpoint: Path | None = None,
+) -> list[dict[str, Any]]:
+    """Train each model, in place, as its run says. The last weights are scored, whatever came."""
+    if len(runs) > 1 and (recipe.clip or len({run.base for run in runs}) > 1):
+        raise ValueError("runs that train together need one base, and no clipping to couple them")
+    exam, splits = Exam(models, runs[0].base, device), [run.splits() for run in runs]
+    order = np.stack([run.batches(recipe.steps, batch) for run in runs], axis=1)
+    batches = torch.from_numpy(order).to(device)
+
+    def watch(step: int) -> dict[str, Any]:
+        return {"runs": [*map(_accuracies, exam.marks(splits, min(most, WATCHED)))]}
+
+    history = fit(
+        exam.ensemble,
+        exam.loss,
+        lambda step, _: [batches[step]],
+        recipe,
+        seed=runs[0].seed,
+        device=device,
+        rounds=rounds,
+        watch=watch,
+        checkpoint=checkpoint,
+        replay=models[0].replayable,
+    )
+    outcomes = [*map(_outcome, runs, models, exam.marks(splits, most))]
+    for index, outcome in enumerate(outcomes):
+        curve = {name: [p["runs"][index][name] for p in history.curve] for name in splits[0]}
+        outcome["curve"] = {"step": [point["step"] for point in history.curve], **curve}
+        if len(runs) == 1:
+            outcome |= {"seconds": history.seconds, "losses": [v for _, v in history.losses]}
+    return outcomes
