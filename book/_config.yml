@@ -8,7 +8,7 @@ execute:
   execute_notebooks: "off"  # the pages show the committed outputs, which nbval checks
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 launch_buttons:
   binderhub_url: ""

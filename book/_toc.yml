@@ -27,6 +27,7 @@ parts:
       - file: limits
   - caption: Reference
     chapters:
+      - file: glossary
       - file: commands
       - file: studies
       - file: formats

@@ -1,15 +1,21 @@
-"""What a notebook displays: prose with computed numbers, tables, and figures with alt text."""
+"""What a notebook displays: prose with computed numbers, tables, source code and figures."""
 
+import inspect
 import io
+import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
+from textwrap import dedent
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from dfst_lib.records.collect import RESULTS_MIME, RESULTS_VERSION
 
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
@@ -50,6 +56,38 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Text:
     return Text("\n".join([line(header), "|" + " --- |" * len(header), *map(line, rows)]))
 
 
+def source(*objects: Any) -> Text:
+    """The source code of some functions or classes, highlighted, under the name of their module."""
+    blocks, previous = [], None
+    for item in objects:
+        heading = f"# {item.__module__}\n" if item.__module__ != previous else ""
+        blocks.append(heading + dedent(inspect.getsource(item)))
+        previous = item.__module__
+    return Text("````python\n" + "\n\n".join(blocks) + "````")
+
+
+def _as_json(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+
+
+def keep_results(settings: Mapping[str, Any], results: Mapping[str, Any]) -> None:
+    """Store a run's settings and results, unseen, in the executed notebook, for `dfst collect`.
+
+    Name each setting as the notebook's parameter is named. Values may be JSON values, paths,
+    dataclasses, arrays or tensors. Several calls in one notebook add to the same row.
+    """
+    from IPython import get_ipython
+    from IPython.display import display
+
+    kept = {"version": RESULTS_VERSION, "settings": dict(settings), "results": dict(results)}
+    text = json.dumps(kept, default=_as_json)
+    if get_ipython():  # a chapter that runs as a plain script has nowhere to keep them
+        plain = json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN or infinity
+        display({RESULTS_MIME: plain, "text/plain": ""}, raw=True)
+
+
 class Picture:
     """A figure with a description for readers who cannot see it."""
 
@@ -64,6 +102,10 @@ class Picture:
             entries |= dict(zip(labels, handles, strict=True))
         self.figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
 
+    def captioned(self, caption: str) -> "Captioned":
+        """The figure with a caption below it, in Markdown, that says what to see in it."""
+        return Captioned(self, caption)
+
     def _repr_png_(self) -> tuple[bytes, dict[str, str]]:
         image = io.BytesIO()
         with mpl.rc_context(STYLE):
@@ -72,6 +114,19 @@ class Picture:
 
     def __repr__(self) -> str:
         return "Picture(…)"
+
+
+@dataclass(frozen=True)
+class Captioned:
+    """A picture and its caption. A notebook shows one above the other."""
+
+    picture: Picture
+    caption: str
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.picture, Text(f'<div class="figure-caption">\n\n{self.caption}\n\n</div>'))
 
 
 @contextmanager

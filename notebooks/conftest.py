@@ -4,7 +4,9 @@ Training differs between CPUs, so measured numbers go in Markdown, HTML and pict
 not compared. Assertions in the cells hold them to their thresholds.
 """
 
+from dfst_lib.records.collect import RESULTS_MIME
+
 
 def pytest_collectstart(collector):
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("text/markdown", "text/html", "stderr")
+        collector.skip_compare += ("text/markdown", "text/html", "stderr", RESULTS_MIME)

@@ -4,15 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+from dfst_lib.records.collect import RESULTS_MIME
+
 SOLUTION = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 
 
 def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
-    """Label the folded solutions, and move each picture's alt text to where MyST-NB looks."""
+    """Label folded solutions, drop kept results, and move alt text to where MyST-NB looks."""
     for cell in notebook["cells"]:
         options = cell["metadata"].setdefault("mystnb", {})
         if "hide-cell" in cell["metadata"].get("tags", ()):
             options |= SOLUTION
+        if "outputs" in cell:
+            cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
         for output in cell.get("outputs", ()):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 options["image"] = {"alt": alt}
