@@ -1,1 +1,1 @@
-"""What the studies of larger networks share: transformer blocks, one training loop, intervals."""
+"""What the studies of larger networks share: transformer blocks, a training loop, model files."""

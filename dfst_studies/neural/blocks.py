@@ -14,22 +14,25 @@ Cache = list[Tensor]
 
 
 def linear(inputs: int, outputs: int) -> nn.Linear:
-    """No bias, and truncated-normal weights of variance 1/inputs."""
+    """A linear layer with no bias, and truncated-normal weights of variance 1/inputs."""
     layer = nn.Linear(inputs, outputs, bias=False)
-    spread = inputs**-0.5 / 0.8796  # cutting at two deviations leaves that share of the deviation
+    spread = inputs**-0.5 / 0.8796  # a normal cut off at ±2σ has a deviation of 0.8796σ
     nn.init.trunc_normal_(layer.weight, std=spread, a=-2 * spread, b=2 * spread)
     return layer
 
 
 def normalised(x: Tensor) -> Tensor:
-    """RMSNorm with no gain."""
+    """Divide by the root mean square of the last axis: RMSNorm with no learned gain."""
     return rms_norm(x, x.shape[-1:], eps=1e-5)
 
 
 def rotary_angles(
     positions: Float[Tensor, "*shape"], pairs: int, base: float = 10_000.0
 ) -> Float[Tensor, "*shape pair"]:
-    """Pair j turns by position × base^(−j/pairs). For 2D, join the rows' and the columns'."""
+    """The angles of rotary position embedding: position × base^(−j/pairs) for feature pair j.
+
+    On a grid, concatenate the angles of the row and those of the column.
+    """
     powers = torch.arange(pairs, device=positions.device) / pairs
     return positions[..., None] * torch.pow(base, -powers)
 
@@ -91,7 +94,7 @@ class Attention(nn.Module):
         sharpness: float = 1.0,
         cache: Cache | None = None,
     ) -> Float[Tensor, "batch token width"]:
-        """`allowed` must leave each token at least one key."""
+        """`allowed` says which keys each token may attend to, and must leave it at least one."""
         query, key, value = self.qkv(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if angles is not None:
             query, key = rotated(query, angles), rotated(key, angles)
@@ -104,6 +107,8 @@ class Attention(nn.Module):
 
 
 class SwiGLU(nn.Module):
+    """The feed-forward layer: `down(silu(gate) * value)`, where `up` makes gate and value."""
+
     def __init__(self, width: int, inner: int, layer: Linear = linear) -> None:
         super().__init__()
         self.up, self.down = layer(width, 2 * inner), layer(inner, width)

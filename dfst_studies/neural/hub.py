@@ -11,7 +11,7 @@ from dfst_lib.extras import require
 
 @contextmanager
 def _loading(name: str) -> Iterator[Any]:
-    """Gives `transformers`, and turns its many kinds of failure into one line."""
+    """Yield the `transformers` module, and turn any failure to load `name` into a plain error."""
     require("a Hugging Face model", "pretrained", "transformers")
     import transformers
 
@@ -31,7 +31,7 @@ def _loading(name: str) -> Iterator[Any]:
 
 
 def open_causal(name: str) -> tuple[Any, Any]:
-    """The config and the tokenizer. This reads no weights."""
+    """The model's config and tokenizer, without its weights. Raises `BadInput` if not causal."""
     with _loading(name) as library:
         config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
         # Encoders have a causal head in the library too, but it looks ahead unless told not to.
@@ -43,7 +43,7 @@ def open_causal(name: str) -> tuple[Any, Any]:
 
 
 def causal_network(name: str, config: Any = None, **options: Any) -> Any:
-    """With its published weights; or, from a `config`, with random ones."""
+    """The network with its published weights or, if `config` is given, with random ones."""
     with _loading(name) as library:
         causal, options["trust_remote_code"] = library.AutoModelForCausalLM, False
         if config is None:

@@ -1,12 +1,18 @@
-"""The one training loop of the studies: any model, any device, resumable."""
+"""The training loop of the studies' networks: any model, on a CPU or a GPU, resumable."""
 
 import json
 import math
+import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
+from sysconfig import get_path
 from typing import Any
 
 import numpy as np
@@ -20,18 +26,17 @@ from dfst_lib.files import check_version, write_atomic
 from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.trainer import Diverged, require_device
 from dfst_lib.progress import progress_bar
-from dfst_studies.neural.devices import Replayed, mixed_precision
 
 FORMAT_VERSION = 1
 CHECKPOINT_SECONDS = 120.0
 
-#: From the step and a generator that depends on nothing but the seed and the round, a batch.
+#: Makes the batch of a step. Its generator depends on the seed and the round, so a run can resume.
 Batches = Callable[[int, np.random.Generator], Sequence[Tensor | np.ndarray]]
 
 
 @dataclass
 class History:
-    """A run so far. `asdict` of it can go in a record."""
+    """What training has done so far. `dataclasses.asdict` turns it into JSON for a record."""
 
     step: int = 0
     seconds: float = 0.0  #: of training alone: CPU time on a CPU, wall time on a GPU
@@ -39,12 +44,66 @@ class History:
     curve: list[dict[str, Any]] = field(default_factory=list)  #: what `watch` returned, with "step"
 
 
-def _random_state(device: str) -> Tensor:
-    return torch.cuda.get_rng_state() if device == "cuda" else torch.get_rng_state()
+@cache
+def _cpu_has_bfloat16() -> bool:
+    """Without these instructions bfloat16 is emulated, and far slower than float32."""
+    found: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return any(found.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def mixed_precision(device: str | torch.device) -> torch.autocast:
+    """A context that computes in bfloat16, if this device has instructions for it."""
+    kind = torch.device(device).type
+    fast = torch.cuda.is_bf16_supported(False) if kind == "cuda" else _cpu_has_bfloat16()
+    # A CUDA graph must record each cast of a weight, so none may come from the cache.
+    return torch.autocast(kind, torch.bfloat16, enabled=fast, cache_enabled=kind == "cpu")
+
+
+def can_compile(device: str) -> bool:
+    """Whether `torch.compile` has its tools here. TORCHDYNAMO_DISABLE=1 turns it off anyway."""
+    tools = which("g++") and Path(get_path("include"), "Python.h").exists()
+    return bool(sys.platform == "linux" and tools and (device == "cpu" or find_spec("triton")))
+
+
+class Replayed:
+    """A function of tensors, run on a GPU as one CUDA graph for each set of their shapes.
+
+    A small network's step is otherwise all launch time. The function must return nothing, keep its
+    effects in tensors that outlive it, and never read a value back from the device.
+    """
+
+    WARM_UP = 2  # ordinary calls for each set of shapes, in which libraries set themselves up
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function, self.stream = function, torch.cuda.Stream()
+        self.pool = torch.cuda.graph_pool_handle()
+        self.calls: Counter[tuple[torch.Size, ...]] = Counter()
+        self.graphs: dict[tuple[torch.Size, ...], tuple[torch.cuda.CUDAGraph, list[Tensor]]] = {}
+
+    def __call__(self, *tensors: Tensor) -> None:
+        shapes = tuple(tensor.shape for tensor in tensors)
+        if shapes not in self.graphs:
+            inputs = [tensor.to("cuda", copy=True) for tensor in tensors]
+            self.calls[shapes] += 1
+            if self.calls[shapes] <= self.WARM_UP:
+                self.stream.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.stream):
+                    self.function(*inputs)
+                torch.cuda.current_stream().wait_stream(self.stream)
+                return
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, self.pool, self.stream, "thread_local"):
+                self.function(*inputs)
+            self.graphs[shapes] = graph, inputs
+        graph, inputs = self.graphs[shapes]
+        for place, tensor in zip(inputs, tensors, strict=True):
+            place.copy_(tensor, non_blocking=True)
+        graph.replay()
 
 
 def _save(path: Path, tensors: dict[str, Tensor], history: History, device: str) -> None:
-    tensors = tensors | {f"random.{device}": _random_state(device)}
+    random_state = (torch.cuda if device == "cuda" else torch).get_rng_state()
+    tensors = tensors | {f"random.{device}": random_state}
     copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
     notes = {"format_version": str(FORMAT_VERSION), "history": json.dumps(asdict(history))}
     write_atomic(path, save(copies, notes))
@@ -80,12 +139,15 @@ def fit(
 ) -> History:
     """Minimise `loss(*batch)` over `model`, already on `device`, and leave it in eval mode.
 
-    After each round `watch(step)` measures the model.
-    A `checkpoint` file holds the trained parameters and the buffers, so state that lasts from
-    step to step belongs in buffers, changed in place. `mixed` allows bfloat16.
+    The steps are split into `rounds`. After each, `watch(step)` may measure the model, and what it
+    returns goes into the history's curve. Training resumes from `checkpoint`, if that exists.
+    It holds the trained parameters and the buffers, so keep any state that lasts from step to step
+    in buffers, and change it in place. `mixed` allows bfloat16.
 
     With `replay`, steps on a GPU are `Replayed`: batches must come in few shapes, `loss` must not
     read values back (no `item`, no boolean indexing), and its Python runs only the first times.
+
+    Raises `Diverged` if the loss stops being finite, and `BadInput` for another run's checkpoint.
     """
     require_device(device)
     torch.manual_seed(seed)
@@ -120,10 +182,8 @@ def fit(
                 bar.update()
             if not math.isfinite(mean := total.item() / len(steps)):
                 raise Diverged(f"training diverged before step {steps.stop:,}; try a lower rate")
-            history.step, history.seconds = (
-                steps.stop,
-                round(history.seconds + clock() - started, 3),
-            )
+            history.step = steps.stop
+            history.seconds = round(history.seconds + clock() - started, 3)
             history.losses.append([history.step, float(f"{mean:.4g}")])
             if watch:
                 model.eval()

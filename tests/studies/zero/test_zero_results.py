@@ -13,8 +13,7 @@ from dfst_book.zero.claims import claims
 from dfst_book.zero.live import read_run
 from dfst_book.zero.results import Results
 from dfst_lib.errors import BadInput
-from dfst_lib.files import write_json
-from dfst_studies.neural.weights import file_digest
+from dfst_lib.files import file_digest, write_json
 from dfst_studies.registry import study_jobs
 from dfst_studies.zero.problems import Run
 from dfst_studies.zero.saving import THRESHOLDS, needed, savings

@@ -8,7 +8,7 @@ import torch
 from dfst_lib import get_task, reproduce
 from dfst_lib.learn.data import watch
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.neural import devices
+from dfst_studies.neural import loop
 from dfst_studies.registry import study_jobs
 from dfst_studies.zero import agent
 from dfst_studies.zero.arithmetic import IGNORED, Exam, complete, learn
@@ -32,7 +32,7 @@ def weights(model):
 
 @pytest.fixture
 def float32(monkeypatch):
-    monkeypatch.setattr(devices, "_cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(loop, "_cpu_has_bfloat16", lambda: False)
 
 
 @pytest.mark.parametrize("device", DEVICES)

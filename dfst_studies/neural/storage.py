@@ -1,0 +1,100 @@
+"""What the studies keep on disk: model files, and stages.
+
+A stage is work that several jobs need, such as pretraining. It is done once on each machine.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike, check_version, file_digest, read_json, write_atomic, write_json
+from dfst_lib.records.record import PACKAGE
+from dfst_studies.records import Outcome, Records
+
+FORMAT_VERSION = 1
+
+
+def save_weights(
+    path: Path, kind: str, tensors: Mapping[str, Tensor], config: dict[str, Any], half: bool = False
+) -> str:
+    """Write the tensors, in float16 if `half`, with the `config` that rebuilds the model.
+
+    Returns the file's digest, by which a record names it.
+    """
+    stored = {}
+    for name, tensor in tensors.items():
+        dtype = torch.float16 if half and tensor.is_floating_point() else tensor.dtype
+        stored[name] = tensor.detach().to("cpu", dtype, copy=True).contiguous()
+    header = {"format_version": FORMAT_VERSION, "kind": kind, "config": config}
+    write_atomic(path, save(stored, {"dfst": json.dumps(header)}))
+    return file_digest(path)
+
+
+def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and the config in a file that `save_weights` wrote for this `kind` of model."""
+    if not Path(path).is_file():
+        raise BadInput(f"there is no model file at {path}")
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["dfst"])
+            version, found, config = (header[key] for key in ("format_version", "kind", "config"))
+            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError):
+        raise BadInput(f"{path} is damaged, or is not a {kind} model") from None
+    check_version(path, version, FORMAT_VERSION)
+    if found != kind:
+        raise BadInput(f"{path} holds a {found} model, not a {kind} model")
+    return tensors, config
+
+
+def _stage_folder(job_folder: Path, name: str, config: dict[str, Any]) -> Path:
+    digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
+    return job_folder.parent / f"stage-{name}-{digest[:8]}"
+
+
+def shared_stage(
+    job_folder: Path, name: str, config: dict[str, Any], make: Callable[[Path], Outcome]
+) -> tuple[Path, Outcome]:
+    """Run `make(folder)` unless a job already has. Return the folder, and what `make` returned.
+
+    `config` must hold all that decides the result. Other processes wait while one makes it.
+    """
+    folder = _stage_folder(job_folder, name, config)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "outcome.json").exists():
+            write_json(folder / "outcome.json", make(folder))
+    return folder, read_json(folder / "outcome.json")
+
+
+def shipped_stage(
+    job_folder: Path,
+    study: str,
+    config: dict[str, Any],
+    recorded_as: dict[str, Any],
+    name: str = "model",
+) -> tuple[Path, Outcome] | None:
+    """The model file that the package ships for a stage, and the recorded outcome that names it.
+
+    With it, a fresh checkout can score a published model without training it again. Returns None
+    if this machine has begun the stage itself, or if nothing is shipped for it. `recorded_as` is
+    how the stage's `config` appears in the configs of the study's records.
+    """
+    if _stage_folder(job_folder, name, config).exists():
+        return None
+    outcomes = Records.read(study).where(**json.loads(json.dumps(recorded_as))).outcomes
+    for path in (PACKAGE / "pretrained" / study).glob("*.safetensors"):
+        digest = file_digest(path)
+        for outcome in outcomes:
+            if digest in outcome.values():
+                return path, outcome
+    return None
