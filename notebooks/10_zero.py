@@ -30,14 +30,12 @@ steps = None  # by default, the profile's
 
 # %%
 from dfst_book.claims import claims_table
-from dfst_book.zero import figures, prose, tables
-from dfst_book.zero.claims import claims
-from dfst_book.zero.live import read_run, train_live
+from dfst_book.zero import claims, display, plots, read_run, train_live
 from dfst_book.zero.results import Results
 from dfst_studies.zero import agent
-from dfst_studies.zero.arithmetic import complete
-from dfst_studies.zero.problems import all_problems, pools
-from dfst_studies.zero.text import filtered
+from dfst_studies.zero.data import all_problems, pools
+from dfst_studies.zero.english import filtered
+from dfst_studies.zero.train import complete
 
 run, length = read_run(globals())
 print(
@@ -75,26 +73,28 @@ for name, places in zip(("training", "validation", "test"), splits.values(), str
 model, outcome = train_live(run, length)
 if length >= 500:
     assert outcome["validation"] > 0.9, "the model did not learn arithmetic"
-prose.live(outcome)
+display.describe_live(outcome)
 
 # %% tags=["hide-input"]
-figures.live_curves(outcome) if length else None
+plots.live_curves(outcome) if length else None
 
 # %% [markdown]
 # These are its own answers to a few test problems.
 
 # %%
-tables.answers([problems[place] for place in splits["test"][:6]], lambda q: complete(model, q))
+display.answers_table(
+    [problems[place] for place in splits["test"][:6]], lambda q: complete(model, q)
+)
 
 # %% [markdown]
 # ## The recorded study
 
 # %% tags=["hide-input"]
 study = Results()
-prose.scope(study)
+display.describe_scope(study)
 
 # %% tags=["hide-input"]
-prose.speed(study)
+display.describe_speed(study)
 
 # %% [markdown]
 # ### English first
@@ -111,10 +111,10 @@ prose.speed(study)
 print(filtered("Inflation fell from 10.5% to 0, and 2+2=4."))
 
 # %% tags=["hide-input"]
-prose.reading(study)
+display.describe_reading(study)
 
 # %% tags=["hide-input"]
-tables.perplexities(study)
+display.perplexities_table(study)
 
 # %% [markdown]
 # ### Zero-shot
@@ -122,10 +122,10 @@ tables.perplexities(study)
 # The paper's four conditions, recorded, with three lines for each seed. It reports that all of them fail.
 
 # %% tags=["hide-input"]
-figures.zero_shot(study)
+plots.zero_shot(study)
 
 # %% tags=["hide-input"]
-tables.zero_shot(study)
+display.zero_shot_table(study)
 
 # %% [markdown]
 # ### A few examples
@@ -135,7 +135,7 @@ tables.zero_shot(study)
 # A dot is a recorded run, and a line the mean.
 
 # %% tags=["hide-input"]
-figures.few_shot(study)
+plots.few_shot(study)
 
 # %% [markdown]
 # To count the examples saved, we make each mean curve monotone, and interpolate it in
@@ -145,17 +145,17 @@ figures.few_shot(study)
 # not extrapolated; the last column says how often that happens among the resamples.
 
 # %% tags=["hide-input"]
-tables.savings(study)
+display.savings_table(study)
 
 # %% tags=["hide-input"]
-prose.saving(study)
+display.describe_saving(study)
 
 # %% [markdown]
 # A mean hides what was learned. Most test problems have 0 as an operand, and few as the answer. Here
 # is the recorded accuracy on each kind, without / with filtered pretraining.
 
 # %% tags=["hide-input"]
-tables.by_kind(study)
+display.by_kind_table(study)
 
 # %% [markdown]
 # ### Is zero special?
@@ -167,7 +167,7 @@ tables.by_kind(study)
 # thinner range of answers.
 
 # %% tags=["hide-input"]
-figures.digits(study)
+plots.digits(study)
 
 # %% [markdown]
 # Zero is not special: the largest digit fails as badly. A digit in the middle is sometimes guessed
@@ -176,14 +176,14 @@ figures.digits(study)
 # each side in base 10, and fails too.
 
 # %% tags=["hide-input"]
-figures.similarity(study)
+plots.similarity(study)
 
 # %% [markdown]
 # The paper's cutoff for a neighbour is unknown, so we sweep it. The last column is the rank correlation
 # of neighbours with accuracy. Over so few digits it is weak evidence, and it shows no cause.
 
 # %% tags=["hide-input"]
-tables.neighbours(study)
+display.neighbours_table(study)
 
 # %% [markdown]
 # ### Larger models
@@ -196,10 +196,10 @@ tables.neighbours(study)
 # and nearly twice the arithmetic (`long-*`), which has not been run.
 
 # %% tags=["hide-input"]
-tables.large(Results("large"))
+display.large_table(Results("large"))
 
 # %% tags=["hide-input"]
-prose.public_gpt2()
+display.describe_public_gpt2()
 
 # %% [markdown]
 # ## A DFST without zero
@@ -222,10 +222,10 @@ print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 # same as a proof: merging can supply a rule that was never shown, and one shown once may be lost.
 
 # %% tags=["hide-input"]
-tables.agent(Results("dfst"))
+display.agent_table(Results("dfst"))
 
 # %% tags=["hide-input"]
-prose.agent(Results("dfst"))
+display.describe_agent(Results("dfst"))
 
 # %% [markdown]
 # ## The paper's claims
@@ -247,4 +247,4 @@ claims_table(claims())
 # %% tags=["hide-cell"]
 tens = [problems[place] for place in splits["validation"] if problems[place].answer == "10"]
 # In training, all that ever follows a 0 is the end token. The loss asks nothing of 0 as a quantity.
-tables.answers(tens[:6], lambda question: complete(model, question))
+display.answers_table(tens[:6], lambda question: complete(model, question))

@@ -1,1 +1,142 @@
-"""Tables, figures and verdicts of the study `zero`."""
+"""The chapter on zero: its live run, and the paper's claims beside our records."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dfst_book.claims import Claim, Finding
+from dfst_book.page import NOT_RUN
+from dfst_book.parameters import read_parameters
+from dfst_book.zero.display import interval, percent, tested
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean
+from dfst_lib.errors import BadInput
+from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.records import Outcome, Records
+from dfst_studies.zero.data import PRETRAININGS, TRAINING, Run
+from dfst_studies.zero.english import ARITHMETIC
+from dfst_studies.zero.model import LanguageModel, Transformer
+from dfst_studies.zero.study import COMPARED, LONG, SEEDS, SMALL, restore, shipped, with_steps
+from dfst_studies.zero.train import learn, score
+
+ENGLISH_ONLY = "english-only"  # unfiltered English, and then no arithmetic at all
+STEPS = {"quick": SMALL["recipe"]["steps"], "full": LONG["recipe"]["steps"]}
+MAX_STEPS = 100_000
+FAILS = 0.25  #: we call a lower accuracy a failure
+
+
+def read_run(namespace: Mapping[str, Any]) -> tuple[Run, int]:
+    """The run and the steps that a notebook's `globals()` ask for."""
+    given = read_parameters(namespace, "profile seed steps", "base digit examples pretraining")
+    profile, kind = given.get("profile", "quick"), given.get("pretraining", "none")
+    if profile not in STEPS:
+        raise BadInput(
+            "profile paper trains GPT-2, which is too large for a notebook; "
+            "run dfst reproduce zero --profile paper"
+        )
+    if kind not in (kinds := (*PRETRAININGS, ENGLISH_ONLY)):
+        raise BadInput(f"pretraining must be one of {', '.join(kinds)}, not {kind!r}")
+    if (steps := given.get("steps", STEPS[profile])) > MAX_STEPS:
+        raise BadInput(f"steps must be at most {MAX_STEPS:,}, not {steps:,}")
+    if kind == ENGLISH_ONLY:
+        if asked := [name for name in ("examples", "steps") if given.get(name)]:
+            raise BadInput(f"{ENGLISH_ONLY} never trains on arithmetic, so it takes no {asked[0]}")
+        kind, steps = "unfiltered", 0
+    shown = given.get("base", 10), given.get("digit"), given.get("examples", 0)
+    return Run(*shown, kind, given.get("seed", 0)), steps
+
+
+def train_live(run: Run, steps: int) -> tuple[LanguageModel, Outcome]:
+    """Train and score the small transformer. Pretraining is loaded from the shipped weights."""
+    model = Transformer(run.seed)
+    if run.pretraining != "none":
+        restore(model, shipped(run.pretraining))
+    if not steps:
+        return model, score(run, model)
+    recipe = Recipe(**with_steps(SMALL, steps)["recipe"])
+    return model, learn([run], [model], recipe, SMALL["batch"], rounds=SMALL["rounds"])[0]
+
+
+def _claim(claim: str, paper: str, ours: str | None, *checks: bool) -> Claim:
+    return Claim(claim, paper, ours or NOT_RUN, Finding.of(*checks))
+
+
+def _zero_shot(claim: str, results: Results) -> Claim:
+    kinds = [kind for kind in PRETRAININGS if results.runs(kind)]
+    ours = "; ".join(f"{kind}: {tested(results.runs(kind))}" for kind in kinds)
+    scores = [score for kind in kinds if not np.isnan(score := results.accuracy(kind))]
+    return _claim(claim, "fails", ours, *(score < FAILS for score in scores))
+
+
+def _filter(results: Results) -> Claim:
+    claim, paper = "Filtered English teaches no arithmetic", "high perplexity"
+    found = {kind: read["perplexity"] for kind in PRETRAININGS if (read := results.english(kind))}
+    if len(found) < len(PRETRAININGS):
+        return _claim(claim, paper, None)
+    ours = "; ".join(f"{kind}: {each['arithmetic']:,.0f}" for kind, each in found.items())
+    filtered, raw = (found[kind]["arithmetic"] for kind in ("filtered", "unfiltered"))
+    if raw > len(ARITHMETIC):  # worse than guessing: the text had no arithmetic to filter out
+        return Claim(claim, paper, ours, Finding.UNTESTABLE)
+    return _claim(claim, paper, ours, filtered > len(ARITHMETIC))
+
+
+def _few_shot(results: Results, examples: int, least: float) -> Claim:
+    score = results.accuracy("filtered", examples)
+    return _claim(
+        f"Pretrained, {examples:,} examples are enough",
+        f"above {least:.0%}",
+        tested(results.runs("filtered", examples)),
+        *([] if np.isnan(score) else [score > least]),
+    )
+
+
+def _saving(results: Results) -> Claim:
+    claim, paper = "Pretraining saves examples", f"about {SAVING:.0%}"
+    found, seeds = results.savings()[-1], len(results.few_shot("filtered"))
+    if np.isnan(found.value):
+        return _claim(claim, paper, None)
+    ours = f"{percent(found.value, 0)} ({interval(found)})"
+    if seeds < len(SEEDS):
+        ours += f", from only {seeds} of {len(SEEDS)} seeds"
+        return _claim(claim, paper, ours)
+    saves = found.low > 0
+    return _claim(claim, paper, ours, saves, saves and found.high >= SAVING)
+
+
+def _ends_against_middle(values: np.ndarray, unit: str) -> tuple[str | None, list[bool]]:
+    """Are the first and the last digit's values below the mean of the middle third's?"""
+    third = len(values) // 3
+    first, last, middle = values[0], values[-1], mean(values[third:-third])
+    if np.isnan([first, last, middle]).any():
+        return None, []
+    ours = f"0: {first:{unit}}; {len(values) - 1}: {last:{unit}}; middle: {middle:{unit}}"
+    return ours, [first < middle, last < middle]
+
+
+def _digits(results: Results, base: int) -> Claim:
+    scores = np.concatenate([results.by_digit(kind, base) for kind in COMPARED])
+    ours, checks = _ends_against_middle(means := mean(scores), ".0%")
+    if ours and (known := np.isfinite(means).sum()) < base:  # the others might yet be worse
+        ours, checks = f"{ours}; only {known} of {base} digits run", []
+    return _claim(f"Base {base}: middle digits do best", f"0, {base - 1} worst", ours, *checks)
+
+
+def _neighbours(results: Results) -> Claim:
+    counts = mean([results.neighbours(kind, 10, CUTOFF) for kind in COMPARED])
+    ours, checks = _ends_against_middle(counts, ".1f")
+    return _claim("0 and 9 have fewer close digits", "fewer", ours, *checks)
+
+
+def claims(records: Records | None = None) -> list[Claim]:
+    """A verdict on each of the paper's claims, by default from the published records."""
+    results = Results(records=records)
+    return [
+        _zero_shot("Zero-shot, 4 layers", results),
+        _zero_shot("Zero-shot, GPT-2's size", Results("large", records=records)),
+        Claim("Zero-shot, 1B models", "fails", NOT_RUN, Finding.UNTESTABLE),
+        _filter(results),
+        *(_few_shot(results, *figure) for figure in FEW_SHOT.items()),
+        _saving(results),
+        *(_digits(results, base) for base in TRAINING),
+        _neighbours(results),
+    ]

@@ -23,23 +23,25 @@ from dfst_studies.results.own import count_right
 TASK, TEST_DIGITS, TESTS = "add10", 5, 200
 
 
-def _watched(text: str) -> tuple[bool, NDArray[np.bool_]]:
+def _run_expert(text: str) -> tuple[bool, NDArray[np.bool_]]:
     """Whether the expert reads or writes a 0, as it does on `5+5`; and which rules fire."""
     trace = (run := TableRun(get_task(TASK).table, text)).trace()
     return "0" in trace.read + trace.write, run.fired.ravel()
 
 
 class Inputs(NamedTuple):
-    clean: list[str]  #: as many as `train` takes; they fire every rule that needs no 0
-    chosen: list[str]  #: with 0; each fires the most rules that none before it did, until all have
-    random: list[str]  #: with 0
+    """Sums to train on. A rule *fires* when the expert uses it."""
+
+    clean: list[str]  #: without 0; together they fire every rule that needs no 0
+    chosen: list[str]  #: with 0, picked greedily until every other rule has fired
+    random: list[str]  #: with 0, in random order
 
 
 @cache
 def inputs(seed: int) -> Inputs:
     task = get_task(TASK)
     pool = np.array(training_inputs(task, CANDIDATES, task.train_size, seed, "random"))
-    zero, fired = map(np.array, zip(*map(_watched, pool.tolist()), strict=True))
+    zero, fired = map(np.array, zip(*map(_run_expert, pool.tolist()), strict=True))
     clean, held = pool[~zero].tolist(), pool[zero].tolist()
     clean = [*dict.fromkeys(covering_inputs(task.table, clean) + clean)][: task.samples]
     unseen, chosen = fired[zero][:, ~fired[~zero].any(axis=0)], []
@@ -61,7 +63,7 @@ def _tests() -> dict[str, list[str]]:
     rng = np.random.default_rng([0, 5])
     sums = [get_task(TASK).sample(rng, TEST_DIGITS) for _ in range(20 * TESTS)]
     kinds = {"without": False, "with": True}
-    return {k: [s for s in sums if _watched(s)[0] == zero][:TESTS] for k, zero in kinds.items()}
+    return {k: [s for s in sums if _run_expert(s)[0] == zero][:TESTS] for k, zero in kinds.items()}
 
 
 def learn_zero(

@@ -1,13 +1,24 @@
-"""Attention along the paths of a prefix tree, and SwiGLU's gate, each as one pass on a CPU."""
+"""The small transformer's answers on a CPU, with each distinct prefix of a batch computed once.
+
+A causal model's features at a token depend on the prefix alone, and short problems share many.
+Padding is skipped too, as is most of the last layer on tokens that predict no answer.
+`wanted_logits` is the entry point, and `Transformer.forward` its plain reference.
+"""
 
 from typing import Any
 
 import numpy as np
 import torch
+from jaxtyping import Bool, Float, Int
 from numba import njit
 from numpy import ndarray
 from torch import Tensor
 from torch.autograd import Function
+from torch.nn.functional import linear
+
+from dfst_studies.neural.blocks import normalised
+from dfst_studies.zero.english import SYMBOLS
+from dfst_studies.zero.model import HEADS, Transformer
 
 _kernel = njit(cache=True, fastmath=True, error_model="numpy")
 
@@ -64,7 +75,7 @@ def _attend_back(
 
 
 class PathAttention(Function):
-    """From `[node, 3, head, feature]` queries, keys and values to `[path, head, feature]`.
+    """Attention in a prefix tree, from `[node, 3, head, feature]` to `[path, head, feature]`.
 
     The query of a path is its node number `depth`, and the keys are its nodes up to that one.
     """
@@ -102,7 +113,7 @@ def _gate_back(both: ndarray, opened: ndarray, back: ndarray) -> ndarray:
 
 
 class Gate(Function):
-    """`silu(both[:, 0]) * both[:, 1]`"""
+    """SwiGLU's gate in one pass: `silu(both[:, 0]) * both[:, 1]`."""
 
     @staticmethod
     def forward(ctx: Any, both: Tensor) -> Tensor:
@@ -112,3 +123,42 @@ class Gate(Function):
     @staticmethod
     def backward(ctx: Any, *back: Tensor) -> Tensor:
         return torch.from_numpy(_gate_back(*ctx.kept, back[0].contiguous().numpy()))
+
+
+def _tree(tokens: ndarray, wanted: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+    """Number the distinct prefixes. Returns each token's number, and each one's row and column."""
+    needed = np.logical_or.accumulate(wanted[:, ::-1], axis=1)[:, ::-1]
+    nodes, ends = np.zeros(tokens.shape, np.int64), list[ndarray]()
+    for place in range(tokens.shape[1]):
+        rows, count = np.flatnonzero(needed[:, place]), sum(map(len, ends))
+        keys = nodes[rows, max(place - 1, 0)] * len(SYMBOLS) + tokens[rows, place]
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        nodes[rows, place] = count + which
+        ends.append(rows[first])
+    return nodes, np.concatenate(ends), np.repeat(np.arange(len(ends)), [*map(len, ends)])
+
+
+def _rows(x: Tensor, numbers: ndarray) -> Tensor:
+    return x.index_select(0, torch.from_numpy(numbers))
+
+
+def wanted_logits(
+    model: Transformer, tokens: Int[Tensor, "batch token"], wanted: Bool[Tensor, "batch token"]
+) -> Float[Tensor, "wanted symbol"]:
+    """The same as `model(tokens)[wanted]`, but faster."""
+    nodes, rows, places = _tree(tokens.numpy(), wanted.numpy())
+    # The first layer's queries, keys and values depend only on a symbol and its place.
+    pairs, pair = np.unique(places * len(SYMBOLS) + tokens.numpy()[rows, places], False, True)
+    x = _rows(model.embed_symbol, pairs % len(SYMBOLS))
+    x = x + _rows(model.embed_place, pairs // len(SYMBOLS))
+    layers: list[Any] = [*zip(model.decoder.attentions, model.decoder.mixers, strict=True)]
+    for index, (attention, mixer) in enumerate(layers):
+        qkv = attention.qkv(normalised(x)).float().unflatten(1, (3, HEADS, -1))
+        if index == 0:
+            x, qkv = _rows(x, pair), _rows(qkv, pair)
+        if index == len(layers) - 1:
+            rows, places = map(np.ascontiguousarray, wanted.numpy().nonzero())
+            x = _rows(x, nodes[rows, places])
+        x = x + attention.out(PathAttention.apply(qkv, nodes[rows], places).flatten(1))
+        x = x + mixer.down(Gate.apply(mixer.up(normalised(x)).float().unflatten(1, (2, -1))))
+    return linear(normalised(x), model.embed_symbol)

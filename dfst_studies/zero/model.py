@@ -1,6 +1,10 @@
-"""The small transformer, and a way to train many of them in one pass."""
+"""The small transformer, any causal Hugging Face model, and a way to train several as one."""
 
+import hashlib
+import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,24 +13,28 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from dfst_lib.errors import BadInput
 from dfst_studies.neural.blocks import Decoder
-from dfst_studies.zero.text import SYMBOLS, encode
+from dfst_studies.neural.hub import causal_network, open_causal
+from dfst_studies.zero.english import ARITHMETIC, END, SYMBOLS, encode
 
 WIDTH, LAYERS, HEADS, CONTEXT = 128, 4, 4, 128
-SPREAD = 0.02  # of the first weights, as in GPT-2
+SPREAD = 0.02  #: the standard deviation of the initial weights, as in GPT-2
+GPT2 = "openai-community/gpt2"
 
 
 class LanguageModel(nn.Module):
     """What the study needs of a network: from `[batch, token]` to the next tokens' logits."""
 
     chunk = 500  #: problems to score at once
-    replayable = True  #: as a CUDA graph
+    replayable = True  #: whether a training step can be replayed as a CUDA graph
 
     def symbols(self, text: str) -> NDArray[np.int64]:
         """One token for each character of arithmetic."""
         return encode(text)
 
     def prose(self, text: str) -> NDArray[np.int64]:
+        """The tokens of English text, which may span several characters."""
         return encode(text)
 
     def embeddings(self) -> Float[Tensor, "token width"]:
@@ -34,7 +42,7 @@ class LanguageModel(nn.Module):
 
 
 def _times(x: Tensor, weight: Tensor) -> Tensor:
-    """`x @ weight.T`. Of a stack of weights, each takes an equal run of the batch."""
+    """`x @ weight.T`. Given an ensemble's stack of weights, each takes its part of the batch."""
     if weight.ndim == 2:
         return nn.functional.linear(x, weight)
     return x.reshape(len(weight), -1, x.shape[-1]).bmm(weight.mT).view(*x.shape[:-1], -1)
@@ -50,7 +58,7 @@ class _Dense(nn.Module):
 
 
 class Transformer(LanguageModel):
-    """Like GPT-2, it learns its positions, and its embeddings serve as its head too."""
+    """A causal transformer. Like GPT-2, it learns its positions and scores by its embeddings."""
 
     def __init__(self, seed: int = 0) -> None:
         super().__init__()
@@ -73,7 +81,7 @@ class Transformer(LanguageModel):
 
 
 class Ensemble(nn.Module):
-    """Models that share nothing but kernel launches, of which a GPU would otherwise run short."""
+    """Runs independent models in one pass, as one small model alone leaves a GPU mostly idle."""
 
     def __init__(self, members: Sequence[LanguageModel]) -> None:
         super().__init__()
@@ -88,3 +96,60 @@ class Ensemble(nn.Module):
             for name, _ in first.named_parameters()
         }
         return functional_call(first, stacked, tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
+
+
+def _open(name: str) -> tuple[Any, Any, dict[str, int]]:
+    """The config, the tokenizer and the tokens of arithmetic. This reads no weights."""
+    config, tokenizer = open_causal(name)
+    vocabulary = tokenizer.get_vocab() | {END: tokenizer.eos_token_id}
+    if missing := [symbol for symbol in ARITHMETIC if vocabulary.get(symbol) is None]:
+        lacking = "the end" if missing[0] == END else repr(missing[0])
+        raise BadInput(f"the tokenizer of {name} has no single token for {lacking}")
+    return config, tokenizer, {symbol: vocabulary[symbol] for symbol in ARITHMETIC}
+
+
+def model_label(name: str) -> str:
+    """Check a model, and name it for jobs. A folder's label changes with what it holds."""
+    _open(name)
+    if (folder := Path(name)).is_dir():
+        digest = hashlib.sha256()
+        for path in sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")]):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        name = f"{folder.resolve().name}-{digest.hexdigest()[:8]}"
+    return re.sub(r"[^\w.-]+", "_", name)
+
+
+class HubModel(LanguageModel):
+    """A Hugging Face model with its published weights or, given a `seed`, with random ones."""
+
+    chunk, replayable = 100, False
+
+    def __init__(self, name: str, seed: int | None = None) -> None:
+        super().__init__()
+        config, self.tokenizer, self.tokens = _open(name)
+        if seed is not None:
+            torch.manual_seed(seed)
+        network = causal_network(name, None if seed is None else config)
+        # The optimiser knows an embedding by "embed" in its name, so list them under that first.
+        self.embeds = nn.ModuleList(m for m in network.modules() if isinstance(m, nn.Embedding))
+        self.network = network.float().eval()
+        start = self.tokenizer.bos_token_id
+        self.start = start if self.tokenizer("1").input_ids[0] == start else None
+
+    def symbols(self, text: str) -> NDArray[np.int64]:
+        return np.array([self.tokens[symbol] for symbol in text], np.int64)
+
+    def prose(self, text: str) -> NDArray[np.int64]:
+        pieces = re.findall(r"(?s).{1,5000}\S{0,50}", text)  # they end where words do
+        found = self.tokenizer(pieces, add_special_tokens=False, verbose=False).input_ids
+        return np.concatenate(found, dtype=np.int64, casting="unsafe")
+
+    def embeddings(self) -> Tensor:
+        return self.network.get_input_embeddings().weight
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        length = tokens.shape[1]
+        if self.start is not None:  # the model was trained with a start token before every text
+            tokens = nn.functional.pad(tokens, (1, 0), value=self.start)
+        return self.network(input_ids=tokens, use_cache=False).logits[:, -length:]

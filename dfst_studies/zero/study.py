@@ -1,38 +1,199 @@
-"""The jobs of `dfst reproduce zero`."""
+"""The jobs of `dfst reproduce zero`, and how long and how fast each network trains.
+
+The paper's training settings are unknown, so every one here is ours, in the `paper` profile too.
+`SMALL` was chosen on validation problems, and `LONG` lengthens it. The others are untuned.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
+import torch
+
+from dfst_lib.learn.module_optimizer import Recipe
+from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.records.sweep import Job
-from dfst_studies.zero import settings
+from dfst_studies.neural.storage import load_weights, save_weights, shared_stage, shipped_stage
+from dfst_studies.records import Outcome, Records
+from dfst_studies.ship import ship_recorded
 from dfst_studies.zero.agent import learn_zero
-from dfst_studies.zero.corpus import PACKAGED, corpus_name
-from dfst_studies.zero.experiments import learn_arithmetic, read_english
-from dfst_studies.zero.hub import GPT2, model_label
-from dfst_studies.zero.problems import PRETRAININGS, PUBLISHED, TESTS, TRAINING
-from dfst_studies.zero.settings import Config, with_steps
+from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TESTS, TRAINING, Run
+from dfst_studies.zero.english import PACKAGED, corpus_name, english
+from dfst_studies.zero.model import GPT2, HubModel, LanguageModel, Transformer, model_label
+from dfst_studies.zero.train import (
+    arithmetic_perplexity,
+    english_perplexity,
+    learn,
+    pretrain,
+    score,
+)
 
 STUDY, PUBLIC = "zero", GPT2.replace("/", "_")
+WEIGHTS, CHECKPOINT = "pretrained.safetensors", "checkpoint.safetensors"
 EXAMPLES = (0, *(2**power for power in range(11)))
 SEEDS, CONTROL_SEEDS = range(5), range(3)
-COMPARED = ("none", "filtered")
+COMPARED = ("none", "filtered")  #: the pretrainings between which the saving is measured
+SHIPPED = ("filtered", "unfiltered")  #: those whose weights come with the package
 TRACES_WITH_ZERO = {"random": (0, 16, 32, 64, 128, 256), "chosen": (8, 16, 32)}
+
+Config = dict[str, Any]  #: settings as a job's record holds them
+
+
+def _recipe(steps: int, rate: float, muon_rate: float | None, clip: float = 1.0) -> Config:
+    """Muon, with AdamW at `rate` for the embeddings; or with no `muon_rate`, AdamW for all."""
+    muon = {"optimizer": "muon", "muon_rate": muon_rate} if muon_rate else {}
+    schedule = {"warm_up": steps // 20, "hold": 0.3, "weight_decay": 0.1, "clip": clip}
+    return {"steps": steps, "rate": rate, **muon, **schedule}
+
+
+def with_steps(settings: Config, steps: int, **changes: int) -> Config:
+    """The settings with this many steps, a warm-up in proportion, and any other `changes`."""
+    recipe = settings["recipe"] | {"steps": steps, "warm_up": steps // 20}
+    return settings | {"recipe": recipe, **changes}
+
+
+# Arithmetic. The small transformer's gradient is not clipped, so that many can train as one.
+SMALL: Config = {"recipe": _recipe(500, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 10}
+LONG: Config = with_steps(SMALL, 900, rounds=18)
+LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
+FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
+
+# English, in passages of 128 tokens.
+SMALL_READING: Config = {"recipe": _recipe(1200, 3e-3, 0.005), "batch": 16}
+LONG_READING: Config = with_steps(SMALL_READING, 3000, batch=64)
+LARGE_READING: Config = {"recipe": _recipe(600, 1e-3, 0.005), "batch": 32}
+
+
+def build(network: str | None, pretraining: str, seed: int) -> LanguageModel:
+    """The Hugging Face model called `network`, or the small transformer if that is None."""
+    if network is None:
+        return Transformer(seed)
+    return HubModel(network, None if pretraining == PUBLISHED else seed)
+
+
+@torch.no_grad()
+def restore(model: LanguageModel, path: Path) -> LanguageModel:
+    """Load pretrained weights into the model, and return it."""
+    tensors, _ = load_weights(path, STUDY)
+    for name, weight in model.named_parameters():
+        weight.copy_(tensors[name])
+    return model
+
+
+def _start(
+    folder: Path,
+    network: str | None,
+    run: Run,
+    reading: Config,
+    device: str,
+    data: str | None,
+    use_shipped: bool = True,
+) -> tuple[LanguageModel, Outcome]:
+    """A run's model before any arithmetic, and the outcome of its pretraining.
+
+    `reading` says how to pretrain. All runs share one pretraining of each kind.
+    """
+    kind = run.pretraining
+    if kind in ("none", PUBLISHED):
+        return build(network, kind, run.seed).to(device), {}
+    named = {"network": network, "pretraining": kind}
+    config = named | reading
+
+    def make(stage: Path) -> Outcome:
+        model = build(network, kind, 0).to(device)
+        text = english(reading["corpus"], data, kind == "filtered").train
+        recipe = Recipe(**reading["recipe"])
+        outcome = pretrain(model, text, recipe, reading["batch"], device, stage / CHECKPOINT)
+        weights = dict(model.named_parameters())
+        outcome["weights"] = save_weights(stage / WEIGHTS, STUDY, weights, config, half=True)
+        (stage / CHECKPOINT).unlink(missing_ok=True)
+        return outcome
+
+    recorded_as = named | {"reading": reading}
+    if use_shipped and (found := shipped_stage(folder, STUDY, config, recorded_as, kind)):
+        path, outcome = found
+    else:
+        stage, outcome = shared_stage(folder, kind, config, make)
+        path = stage / WEIGHTS
+    return restore(build(network, kind, run.seed), path).to(device), outcome
+
+
+def read_english(
+    folder: Path,
+    network: str | None,
+    pretraining: str,
+    reading: Config,
+    most: int,
+    device: str = "cpu",
+    data: str | None = None,
+) -> Outcome:
+    """A job: pretrain, and measure the model before any training on arithmetic."""
+    run = Run(pretraining=pretraining)
+    model, outcome = _start(folder, network, run, reading, device, data, use_shipped=False)
+    perplexity = {"arithmetic": arithmetic_perplexity(model, most, device)}
+    for name in ("filtered", "unfiltered"):
+        text = english(reading["corpus"], data, name == "filtered").held_out
+        perplexity[name] = english_perplexity(model, text, 50 * most, device)
+    return outcome | {
+        "parameters": sum(weight.numel() for weight in model.parameters()),
+        "perplexity": perplexity,
+        "score": score(run, model, device, most),
+    }
+
+
+def learn_arithmetic(
+    folder: Path,
+    network: str | None,
+    base: int,
+    digits: list[int | None],
+    examples: list[int],
+    pretrainings: list[str],
+    seed: int,
+    reading: Config,
+    recipe: Config,
+    device: str = "cpu",
+    data: str | None = None,
+    **options: int,
+) -> Outcome:
+    """A job: a fresh run for each digit, number of examples and pretraining.
+
+    `options` go to `learn`. On a GPU small transformers train together. Otherwise each run is saved
+    as it ends, so that a stopped job resumes with the next.
+    """
+
+    def train(runs: list[Run], place: Path) -> list[Outcome]:
+        models, origins = zip(
+            *(_start(folder, network, run, reading, device, data) for run in runs), strict=True
+        )
+        saved = place / CHECKPOINT
+        found = learn(runs, models, Recipe(**recipe), device=device, checkpoint=saved, **options)
+        saved.unlink(missing_ok=True)
+        return [f | {"start": o.get("weights")} for f, o in zip(found, origins, strict=True)]
+
+    def alone(run: Run) -> Outcome:
+        config = [network, reading, recipe, options, device]
+        stage = {"run": asdict(run), "settings": config}
+        return shared_stage(folder, "run", stage, lambda place: train([run], place)[0])[1]
+
+    runs = [Run(base, *chosen, seed) for chosen in product(digits, examples, pretrainings)]
+    together = device == "cuda" and network is None
+    return {"runs": train(runs, folder) if together else [*map(alone, runs)]}
 
 
 @dataclass(frozen=True)
-class Plan:
+class JobMaker:
     """Makes the jobs of one network. Their names are `label-what`, and end with a user's corpus."""
 
     label: str
     network: str | None
     training: Config
     reading: Config
-    where: Config
-    most: int = TESTS
+    where: Config  #: the device and the folder of text, which are no part of a record
+    most: int = TESTS  #: how many problems of each split are scored
 
-    def _job(self, what: str, function: Callable[..., Config], **config: Any) -> Job:
+    def _job(self, what: str, function: Callable[..., Outcome], **config: Any) -> Job:
         corpus = self.reading["corpus"]
         name = f"{self.label}-{what}" + ("" if corpus == PACKAGED else f"-{corpus}")
         config = {"network": self.network, **config, "reading": self.reading, "most": self.most}
@@ -62,10 +223,7 @@ class Plan:
         return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
 
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
-        """The whole study with a job for each run, zero-shot first.
-
-        The controls are in the first condition alone.
-        """
+        """The whole study, a job for each run. The controls have the first pretraining only."""
         found = [self.english(pretraining) for pretraining in pretrainings]
         found += [self.few_shot(kind, 0, seed) for seed, kind in product(SEEDS, pretrainings)]
         kinds = [kind for kind in pretrainings if kind != "unfiltered"]
@@ -83,36 +241,36 @@ def _agent(picking: str, examples: int, seed: int, **more: int) -> Job:
 
 
 def _published(model: str, label: str, profile: str, corpus: Config, where: Config) -> list[Job]:
-    training, most = settings.FINE_TUNING, TESTS
+    training, most = FINE_TUNING, TESTS
     if profile == "quick":
         label, training, most = f"{label}-smoke", with_steps(training, 4, rounds=2), 50
-    plan = Plan(label, model, training, corpus, where, most)
-    every = plan.one_by_one([PUBLISHED])
+    maker = JobMaker(label, model, training, corpus, where, most)
+    every = maker.one_by_one([PUBLISHED])
     return every if profile == "paper" else every[:2]
 
 
 def _quick(corpus: Config, where: Config) -> list[Job]:
-    reading = with_steps(settings.SMALL_READING, 20, batch=8) | corpus
-    plan = Plan("quick", None, with_steps(settings.SMALL, 40, rounds=2), reading, where, 200)
-    examples = plan.arithmetic("examples", COMPARED, examples=[0, 64])
-    return [plan.english("filtered"), examples, _agent("random", 0, 0, steps=3000)]
+    reading = with_steps(SMALL_READING, 20, batch=8) | corpus
+    maker = JobMaker("quick", None, with_steps(SMALL, 40, rounds=2), reading, where, 200)
+    examples = maker.arithmetic("examples", COMPARED, examples=[0, 64])
+    return [maker.english("filtered"), examples, _agent("random", 0, 0, steps=3000)]
 
 
 def _long(corpus: Config, where: Config) -> list[Job]:
     """More English and more arithmetic. A job has many runs, which a GPU trains as one."""
-    plan = Plan("long", None, settings.LONG, settings.LONG_READING | corpus, where)
-    found = [plan.english(pretraining) for pretraining in PRETRAININGS]
-    found += [plan.arithmetic("examples", COMPARED, seed, EXAMPLES) for seed in SEEDS]
-    found += [plan.arithmetic("unfiltered", ["unfiltered"], seed) for seed in SEEDS]
+    maker = JobMaker("long", None, LONG, LONG_READING | corpus, where)
+    found = [maker.english(pretraining) for pretraining in PRETRAININGS]
+    found += [maker.arithmetic("examples", COMPARED, seed, EXAMPLES) for seed in SEEDS]
+    found += [maker.arithmetic("unfiltered", ["unfiltered"], seed) for seed in SEEDS]
     for base, seed in product(TRAINING, CONTROL_SEEDS):
         digits = [*range(base), None]
-        found.append(plan.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
+        found.append(maker.arithmetic(f"base{base}", COMPARED, seed, base=base, digits=digits))
     return found
 
 
 def _full(corpus: Config, where: Config) -> list[Job]:
-    plan = Plan("small", None, settings.SMALL, settings.SMALL_READING | corpus, where)
-    found = plan.one_by_one(PRETRAININGS)
+    maker = JobMaker("small", None, SMALL, SMALL_READING | corpus, where)
+    found = maker.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
     for picking, counts in TRACES_WITH_ZERO.items():
@@ -123,17 +281,30 @@ def _full(corpus: Config, where: Config) -> list[Job]:
 def jobs(
     profile: str, device: str = "cpu", data: str | None = None, model: str | None = None
 ) -> list[Job]:
-    """`data` is a folder of text to pretrain on, and `model` a causal Hugging Face model.
+    """The jobs of a profile. `paper` has the paper's model sizes, but our training settings.
 
-    A `model` takes the place of all other networks, and keeps its published weights: `quick` tries
-    a few steps, `full` is one zero-shot run, and `paper` the whole study.
+    `data` is a folder of text to pretrain on. `model` names a causal Hugging Face model, which
+    replaces all other networks and keeps its published weights: `quick` then tries a few steps,
+    `full` is one zero-shot run, and `paper` the whole study.
     """
     corpus, where = {"corpus": corpus_name(data)}, {"device": device, "data": data}
     if model is not None:
         return _published(model, model_label(model), profile, corpus, where)
     if profile != "paper":
         return _quick(corpus, where) if profile == "quick" else _full(corpus, where)
-    large = Plan("large", GPT2, settings.LARGE, settings.LARGE_READING | corpus, where)
+    large = JobMaker("large", GPT2, LARGE, LARGE_READING | corpus, where)
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
     return _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
+
+
+def shipped(pretraining: str) -> Path:
+    """The package's file of the small transformer's weights after this pretraining."""
+    return PRETRAINED / STUDY / f"{pretraining}.safetensors"
+
+
+def ship() -> None:
+    """Copy the recorded pretrained transformers from the job folders into the package."""
+    records = Records.read(STUDY)
+    for kind in SHIPPED:
+        ship_recorded(STUDY, records.outcome(f"small-english-{kind}").get("weights"), shipped(kind))

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dfst_lib.errors import BadInput
-from dfst_studies.zero import corpus
-from dfst_studies.zero.problems import Run, all_problems, pools
-from dfst_studies.zero.text import ARITHMETIC, SYMBOLS, encode, filtered, unfiltered
+from dfst_studies.zero import english as corpus
+from dfst_studies.zero.data import Run, all_problems, pools
+from dfst_studies.zero.english import ARITHMETIC, SYMBOLS, encode, filtered, unfiltered
 
 DIGITS = [(base, digit) for base in (10, 8) for digit in range(base)]
 TEXT = "Café prices rose 12% — “again”.\nWe paid 3+4=7 dollars for the well-known cake.\n" * 500

@@ -8,17 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_book.zero import tables
-from dfst_book.zero.claims import claims
-from dfst_book.zero.live import read_run
-from dfst_book.zero.results import Results
+from dfst_book.zero import display, read_run
+from dfst_book.zero.results import THRESHOLDS, Results, needed, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest, write_json
 from dfst_studies.registry import study_jobs
-from dfst_studies.zero.problems import Run
-from dfst_studies.zero.saving import THRESHOLDS, needed, savings
-from dfst_studies.zero.ship import SHIPPED, shipped
-from dfst_studies.zero.study import EXAMPLES
+from dfst_studies.zero.data import Run
+from dfst_studies.zero.study import EXAMPLES, SHIPPED, shipped
 
 PLACES = np.log1p(EXAMPLES)
 DEFAULTS = {"profile": "quick", "seed": 0, "steps": None, "base": 10, "digit": 0, "examples": 0}
@@ -66,7 +62,7 @@ def test_a_run_below_the_validation_bar_does_not_count():
         write_json(job.path(Path("out")), job.record(outcome, None))
     runs = (results := Results(folder="out")).runs("unfiltered")
     assert len(runs) == 2 and results.accuracy("unfiltered") == 0.1
-    assert [tables.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
+    assert [display.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
 
 
 @pytest.mark.parametrize(
@@ -89,10 +85,6 @@ def test_shipped_weights_are_those_that_the_recorded_runs_started_from(kind):
     results = Results()
     starts = {run["start"] for run in results.all_runs if run["pretraining"] == kind}
     assert starts == {results.english(kind)["weights"]} == {file_digest(shipped(kind))}
-
-
-def test_the_first_claim_has_our_figure():
-    assert f"none: {Results().accuracy('none'):.1%}" in claims()[0].ours
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,19 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural import loop
 from dfst_studies.registry import study_jobs
 from dfst_studies.zero import agent
-from dfst_studies.zero.arithmetic import IGNORED, Exam, complete, learn
+from dfst_studies.zero.data import Run, all_problems
+from dfst_studies.zero.english import SYMBOLS
+from dfst_studies.zero.kernels import wanted_logits
 from dfst_studies.zero.model import Transformer
-from dfst_studies.zero.prefixes import wanted_logits
-from dfst_studies.zero.pretraining import arithmetic_perplexity, english_perplexity
-from dfst_studies.zero.problems import Run, all_problems
-from dfst_studies.zero.settings import SMALL, with_steps
-from dfst_studies.zero.text import SYMBOLS
+from dfst_studies.zero.study import SMALL, with_steps
+from dfst_studies.zero.train import (
+    IGNORED,
+    Exam,
+    arithmetic_perplexity,
+    complete,
+    english_perplexity,
+    learn,
+)
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.is_available()"))]
 

@@ -13,13 +13,16 @@ from dfst_lib.learn.config import checked, whole_number
 
 #: Training problems in each base. Base 8 has only 6,093 clean ones when 1 is held out.
 TRAINING = {10: 10_000, 8: 5000}
-VALIDATION, DONORS, TESTS = 1000, 1024, 2000
+VALIDATION, TESTS = 1000, 2000
+DONORS = 1024  #: held-out problems that are never tested, so that they can serve as examples
 PRETRAININGS = ("none", "filtered", "unfiltered")
 PUBLISHED = "published"  # the weights that a Hugging Face model comes with
 
 
 class Problem(NamedTuple):
-    question: str  #: up to and with the `=`
+    """One problem. It prints as `7+5-3=9`."""
+
+    question: str  #: such as `7+5-3=`
     answer: str
     totals: tuple[int, ...]  #: the running totals before the last
 
@@ -31,7 +34,7 @@ class Problem(NamedTuple):
         return self.question[::2]
 
     def pool(self, digit: int | None) -> Literal["held out", "discarded", "clean"]:
-        """A clean problem shows `digit` at most as the second digit of its answer."""
+        """The hold-out rule. A clean problem has `digit` only as a two-digit answer's last."""
         if digit is None:
             return "clean"
         if str(digit) in (*self.operands, self.answer):
@@ -39,7 +42,7 @@ class Problem(NamedTuple):
         return "discarded" if digit in self.totals or self.answer[0] == str(digit) else "clean"
 
     def role(self, digit: int | None) -> str:
-        """Where a held-out problem has its digit."""
+        """Whether a held-out problem has `digit` as an "operand", as the "answer" or "both"."""
         if self.answer != str(digit):
             return "operand"
         return "both" if str(digit) in self.operands else "answer"
@@ -47,7 +50,7 @@ class Problem(NamedTuple):
 
 @cache
 def all_problems(base: int) -> tuple[Problem, ...]:
-    """Two to four digits, added and subtracted from the left, with no negative total."""
+    """Every way to add and subtract two to four digits, left to right, with no negative total."""
     found: list[Problem] = []
     sums = [(str(digit), (digit,)) for digit in range(base)]
     for _ in range(3):
@@ -62,14 +65,14 @@ def all_problems(base: int) -> tuple[Problem, ...]:
 
 @cache
 def pools(base: int, digit: int | None) -> dict[str, NDArray[np.intp]]:
-    """Places in `all_problems(base)`."""
+    """The problems in each pool, as indices into `all_problems(base)`."""
     kinds = np.array([problem.pool(digit) for problem in all_problems(base)])
     return {kind: np.flatnonzero(kinds == kind) for kind in ("held out", "discarded", "clean")}
 
 
 @dataclass(frozen=True)
 class Run:
-    """What one model is shown. With no `digit` nothing is held out."""
+    """What one model is trained on. `digit` is the one held out, or None to hold none out."""
 
     base: int = 10
     digit: int | None = 0
@@ -102,7 +105,10 @@ class Run:
             )
 
     def splits(self) -> dict[str, NDArray[np.intp]]:
-        """Places in `all_problems(base)`. Runs that differ in `examples` share all else."""
+        """The "train", "validation" and "test" problems, as indices into `all_problems(base)`.
+
+        The examples replace the first training problems, and change nothing else.
+        """
         rng, found = np.random.default_rng([self.seed, 0]), pools(self.base, self.digit)
         ends = [VALIDATION, VALIDATION + TRAINING[self.base]]
         validation, train, unused = np.split(rng.permutation(found["clean"]), ends)
@@ -111,7 +117,7 @@ class Run:
         return {"train": train, "validation": validation, "test": held[DONORS : DONORS + TESTS]}
 
     def batches(self, steps: int, batch: int) -> NDArray[np.intp]:
-        """`[step, batch]` places: whole epochs, in an order that depends on the seed alone."""
+        """`[step, batch]` problem indices: whole epochs, in an order set by the seed alone."""
         rng, train = np.random.default_rng([self.seed, 1]), self.splits()["train"]
         epochs = [rng.permutation(train) for _ in range(steps * batch // len(train) + 1)]
         return np.concatenate(epochs)[: steps * batch].reshape(steps, batch)

@@ -1,4 +1,4 @@
-"""The chapter's plots."""
+"""The plots of the chapter on zero."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from dfst_book.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
-from dfst_book.zero import published
-from dfst_book.zero.results import CUTOFF, Outcome, Results
-from dfst_studies.zero.problems import PRETRAININGS, TRAINING
-from dfst_studies.zero.saving import mean
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, Results, mean
+from dfst_studies.records import Outcome
+from dfst_studies.zero.data import PRETRAININGS, TRAINING
 from dfst_studies.zero.study import COMPARED, EXAMPLES
 
 NAMES = {
@@ -68,7 +67,7 @@ def few_shot(results: Results) -> Picture:
             known = np.isfinite(means := mean(scores := results.few_shot(kind)))
             axes.plot(places[known], means[known], color=COLOUR[kind], label=NAMES[kind])
             axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
-        counts, least = zip(*published.FEW_SHOT.items(), strict=True)
+        counts, least = zip(*FEW_SHOT.items(), strict=True)
         axes.plot(np.log1p(counts), least, "k^", markersize=7, label="paper: above this")
         axes.set_xticks(places, [f"{count:,}" for count in EXAMPLES])
         axes.set(xlabel="training problems with 0", ylabel="accuracy on other problems with 0")

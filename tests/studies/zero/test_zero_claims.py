@@ -1,0 +1,91 @@
+"""Each verdict of the chapter on zero, on made-up records from both sides of its threshold."""
+
+import numpy as np
+import pytest
+
+from dfst_book.claims import Finding
+from dfst_book.zero import claims
+from dfst_studies.records import Records
+from dfst_studies.zero.data import Run
+from dfst_studies.zero.study import EXAMPLES
+
+YES, PARTLY, NO = Finding.REPRODUCED, Finding.PARTLY, Finding.NOT_REPRODUCED
+
+
+def run(test=0.0, counts=True, similarity=None, **settings):
+    outcome = vars(Run(**settings)) | {"test": test, "counts": counts, "similarity": similarity}
+    return {"job": f"small-{settings}", "config": {}, "outcome": {"runs": [outcome]}}
+
+
+def verdict(words, records):
+    (found,) = (claim for claim in claims(Records(records)) if words in claim.claim)
+    return found.finding
+
+
+def test_without_records_nothing_is_reproduced():
+    assert {claim.finding for claim in claims(Records([]))} == {Finding.NOT_RUN, Finding.UNTESTABLE}
+
+
+@pytest.mark.parametrize(
+    ("plain", "pretrained", "finding"), [(0.24, 0.24, YES), (0.24, 0.26, PARTLY), (0.26, 0.26, NO)]
+)
+def test_zero_shot_fails_below_a_quarter(plain, pretrained, finding):
+    assert verdict("4 layers", [run(plain), run(pretrained, pretraining="filtered")]) == finding
+
+
+def test_a_model_that_cannot_add_confirms_nothing():
+    assert verdict("4 layers", [run(0.0, counts=False)]) == Finding.NOT_RUN
+
+
+@pytest.mark.parametrize(
+    ("examples", "score", "finding"),
+    [(64, 0.61, YES), (64, 0.59, NO), (1024, 0.91, YES), (1024, 0.89, NO)],
+)
+def test_a_few_examples_must_pass_the_papers_figure(examples, score, finding):
+    records = [run(score, examples=examples, pretraining="filtered"), run(1.0, examples=examples)]
+    assert verdict(f"{examples:,} examples", records) == finding
+
+
+@pytest.mark.parametrize(
+    ("filtered", "raw", "finding"), [(15, 13, YES), (13, 13, NO), (99, 15, Finding.UNTESTABLE)]
+)
+def test_the_filter_is_judged_only_if_raw_text_teaches_arithmetic(filtered, raw, finding):
+    records = [
+        {
+            "job": f"small-english-{kind}",
+            "config": {"pretraining": kind},
+            "outcome": {"perplexity": {"arithmetic": perplexity}},
+        }
+        for kind, perplexity in {"none": 96, "filtered": filtered, "unfiltered": raw}.items()
+    ]
+    assert verdict("Filtered English", records) == finding
+
+
+@pytest.mark.parametrize(
+    ("saved", "seeds", "finding"),
+    [(0.55, 5, YES), (0.45, 5, PARTLY), (-0.05, 5, NO), (0.55, 4, Finding.NOT_RUN)],
+)
+def test_the_saving_must_be_positive_and_reach_a_half(saved, seeds, finding):
+    records = [
+        run(np.log1p(count / cost) / 7, examples=count, pretraining=kind, seed=seed)
+        for kind, cost in {"none": 1, "filtered": 1 - saved}.items()
+        for count in EXAMPLES
+        for seed in range(seeds)
+    ]
+    assert verdict("saves examples", records) == finding
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "finding"), [(0.2, 0.2, YES), (0.2, 0.4, PARTLY), (0.4, 0.4, NO)]
+)
+def test_both_end_digits_must_do_worse_than_the_middle(first, last, finding):
+    scores = [first, *[0.3] * 6, last]
+    records = [run(score, base=8, digit=digit) for digit, score in enumerate(scores)]
+    assert verdict("Base 8", records) == finding
+    assert verdict("Base 8", records[:1] + records[2:]) == Finding.NOT_RUN
+
+
+def test_the_end_digits_have_fewer_neighbours_on_a_line_but_not_on_a_ring():
+    apart = abs(np.arange(10) - np.arange(10)[:, None])
+    for distance, finding in [(apart, YES), (np.minimum(apart, 10 - apart), NO)]:
+        assert verdict("close digits", [run(digit=None, similarity=1 - distance / 4)]) == finding
