@@ -56,6 +56,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Text:
     return Text("\n".join([line(header), "|" + " --- |" * len(header), *map(line, rows)]))
 
 
+def listed(values: Iterable[object]) -> str:
+    """Several values in one cell of a table."""
+    return "; ".join(map(str, values))
+
+
 def source(*objects: Any) -> Text:
     """The source code of some functions or classes, highlighted, under the name of their module."""
     blocks, previous = [], None

@@ -1,57 +1,98 @@
-"""Tables and figures of recorded runs. Every figure of ours is computed from `results/`."""
+"""The DFST paper's figures beside our records, for chapters 01 to 05."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from statistics import median
+from collections.abc import Iterable, Iterator
+from statistics import median, median_low
+from typing import NamedTuple
 
 from matplotlib.ticker import EngFormatter
 
-from dfst_book.page import BLUE, ORANGE, Picture, Text, picture, table
-from dfst_book.published import PAPER
+from dfst_book.claims import Claim, Finding
+from dfst_book.page import BLUE, NOT_RUN, ORANGE, Picture, Text, picture, table
+from dfst_book.speed import gpu_passes, recorded_costs
 from dfst_book.training import length_axis, plot_curve
-from dfst_lib.records.record import Record, load_records
-
-RECIPES = {"paper": ("paper's recipe", ORANGE), "long": ("long recipe", BLUE)}
-
-
-def recorded(study: str, task: str, label: str) -> list[Record]:
-    """Every seed that ran under one of a study's labels."""
-    return [
-        r for r in load_records(study, task=task) if r["job"].startswith(f"{task}-{label}-seed")
-    ]
+from dfst_lib.records.record import Record
+from dfst_studies.records import Outcome, Records
+from dfst_studies.results.ablation import TRACES, VARIANTS
 
 
-def outcomes(records: Iterable[Record]) -> list[Record]:
-    """Those of the jobs that did not fail."""
-    return [record["outcome"] for record in records if record["outcome"]]
+class Published(NamedTuple):
+    """What the paper and its follow-up report of one task. These are quoted, not measured here."""
+
+    traces: int
+    parameters: int
+    training_digits: int
+    steps: int
+    length: int  #: reached with no error seen; GPU memory set this limit
+    follow_up_cap: int  #: the follow-up's longest test
+    follow_up_seeds: int  #: how many of its nine *settings* reached the cap; all share one seed
+    follow_up_traces: int = 0
 
 
-def each_seed(records: Sequence[Record], measure: str = "robust") -> str:
-    """The length that each seed reached in the test; `≥` marks one that only hit the cap."""
+#: From arXiv 2511.22751 and, for the last three fields, the result files of arXiv 2611.21486.
+PAPER = {
+    "add2": Published(20, 1020, 3, 500_000, 3850, 5000, 5, 25),
+    "add10": Published(225, 8900, 3, 500_000, 2450, 5000, 5, 250),
+    "mult2": Published(750, 5280, 5, 3_000_000, 600, 1000, 3, 100),
+    "mult10": Published(10_000, 162_108, 5, 3_000_000, 180, 1000, 2, 10_000),
+}
+TASKS = {
+    "add2": "binary addition",
+    "add10": "decimal addition",
+    "mult2": "binary multiplication",
+    "mult10": "decimal multiplication",
+}
+#: The recipes of the study `results`, each with its name and colour in the book.
+RECIPES = {"paper": ("paper's recipe", ORANGE), "long": ("our long recipe", BLUE)}
 
-    def length(record: Record) -> str:
-        if not record["outcome"]:
+
+def recorded(study: str, task: str, label: str) -> Records:
+    """The record of every seed of the jobs named TASK-LABEL-seedN."""
+    return Records.read(study).named(f"{task}-{label}-seed*")
+
+
+def outcomes(records: Iterable[Record]) -> list[Outcome]:
+    """The outcomes of the jobs that did not fail."""
+    return Records(records).outcomes
+
+
+def each_seed(records: Iterable[Record], measure: str = "robust") -> str:
+    """The length that each seed reached in the test; `≥` marks one that hit the test's cap.
+
+    If three or more seeds, and most of them, hit the cap, they are counted and the others named.
+    """
+
+    def length(outcome: Outcome | None) -> str:
+        if not outcome:
             return "failed"
-        test = record["outcome"]["test"]
+        test = outcome["test"]
         return f"{'≥' * (test[measure] == test['eval_digits'])}{test[measure]:,}"
 
-    lengths = [length(record) for record in records]
-    ((usual, count),) = Counter(lengths).most_common(1) or [("", 0)]
+    lengths = {record["seed"]: length(record["outcome"]) for record in records}
+    ((usual, count),) = Counter(lengths.values()).most_common(1) or [("", 0)]
     if count < 3 or count <= len(lengths) / 2 or not usual.startswith("≥"):
-        return "; ".join(lengths)
-    others = [f"seed {r['seed']}: {n}" for r, n in zip(records, lengths, strict=True) if n != usual]
+        return "; ".join(lengths.values())
+    others = [f"seed {seed}: {other}" for seed, other in lengths.items() if other != usual]
     return f"{usual} in {count} of {len(lengths)}" + (f" ({'; '.join(others)})" if others else "")
 
 
-def share_proved(records: Sequence[Record], detail: bool = True) -> str:
-    verdicts = [
-        record["outcome"]["verdict"] if record["outcome"] else "failed" for record in records
-    ]
-    others = [
-        f"seed {r['seed']}: {v}" for r, v in zip(records, verdicts, strict=True) if v != "proved"
-    ]
+def typical_reach(records: Records) -> str:
+    """How many seeds hit the test's cap or, if none did, the median length that they reached."""
+    if not (tests := [outcome["test"] for outcome in records.outcomes]):
+        return "failed" if records else NOT_RUN
+    cap = tests[0]["eval_digits"]
+    if capped := sum(test["robust"] == cap for test in tests):
+        return f"≥{cap:,} in {capped} of {len(records)} seeds"
+    seeds = "one seed" if len(tests) == 1 else f"median of {len(tests)} seeds"
+    return f"{median_low(test['robust'] for test in tests):,} ({seeds})"
+
+
+def share_proved(records: Iterable[Record], detail: bool = True) -> str:
+    """How many seeds' tables were proved. With `detail`, one or two exceptions are named."""
+    verdicts = {r["seed"]: r["outcome"]["verdict"] if r["outcome"] else "failed" for r in records}
+    others = [f"seed {seed}: {found}" for seed, found in verdicts.items() if found != "proved"]
     note = f" ({'; '.join(others)})" if detail and 0 < len(others) < 3 else ""
-    return f"{verdicts.count('proved')} of {len(records)}{note}"
+    return f"{len(verdicts) - len(others)} of {len(verdicts)}{note}"
 
 
 def span(values: Iterable[int], form: str = "") -> str:
@@ -61,33 +102,73 @@ def span(values: Iterable[int], form: str = "") -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    """In seconds, or from two minutes on in minutes."""
+    return f"{seconds:.0f}\u00a0s" if seconds < 120 else f"{seconds / 60:.0f}\u00a0min"
 
 
-def cpu_time(records: Sequence[Record], *stages: str) -> str | None:
-    """The median over the seeds: of these stages, or of everything from traces to proof."""
+def cpu_time(records: Iterable[Record], *stages: str) -> str | None:
+    """The median CPU time of these stages, or of making traces, training and proving together."""
     times = [sum(o["seconds"][s] for s in stages or o["seconds"]) for o in outcomes(records)]
     return duration(median(times)) if times else None
 
 
+def waiting_time(records: Records) -> str | None:
+    """The median CPU time of a whole job, its tests included."""
+    done = [record for record in records if record["outcome"]]
+    # A resumed job's own count starts at the resumption, while that of its stages goes on.
+    times = [max(r["cpu_seconds"], sum(r["outcome"]["seconds"].values())) for r in done]
+    return duration(median(times)) if times else None
+
+
+def hardware(*studies: str) -> str:
+    """The processors that some studies' records name, leaving out the runs on a GPU."""
+    records = (r for study in studies for r in Records.read(study) if r.get("device") != "cuda")
+    found = [record["hardware"] for record in records if "hardware" in record]
+    return ", ".join(sorted({f"{h['cpu']} ({h['core']}, {h['threads']} threads)" for h in found}))
+
+
+def _steps_taken(records: Records) -> list[int]:
+    return [outcome["losses"][-1][0] for outcome in records.outcomes]
+
+
+def _shortfall(task: str, records: Records) -> str:
+    """A note for runs of the paper's recipe that had fewer steps than the paper gave it."""
+    steps = min(_steps_taken(records), default=PAPER[task].steps)
+    return f", in only {steps:,} steps" if steps < PAPER[task].steps else ""
+
+
+def beside_the_paper() -> Text:
+    """The length that the paper reports for each task, beside those of our two recipes."""
+    rows = []
+    for task, paper in PAPER.items():
+        theirs, ours = recorded("results", task, "paper"), recorded("results", task, "long")
+        repeated = typical_reach(theirs) + _shortfall(task, theirs)
+        rows.append([TASKS[task], f"≥{paper.length:,}", repeated, typical_reach(ours)])
+    return table(["Digits reached", "The paper", "Its recipe, run here", "Our long recipe"], rows)
+
+
+def _recipe_row(name: str, records: Records) -> list[object]:
+    if not records.outcomes:
+        return [name, "failed" if records else NOT_RUN, None, None, None, None]
+    cost = span(_steps_taken(records), ","), cpu_time(records, "training")
+    lengths = each_seed(records, "probabilistic"), each_seed(records)
+    return [name, *cost, *lengths, share_proved(records)]
+
+
 def _task_rows(task: str) -> Iterator[list[object]]:
     paper = PAPER[task]
-    yield ["paper", paper.steps, "on a GPU", None, f"≥{paper.length:,}", None]
-    reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_seeds} of 9"
-    yield ["follow-up", "up to 4,000,000", None, None, reached, None]
-    for study, label in (("results", "paper"), ("results", "long"), ("exactness", "fast")):
-        name, records = f"ours, {label} recipe", recorded(study, task, label)
-        if not outcomes(records):
-            yield [name, "failed" if records else "not run", None, None, None, None]
-            continue
-        steps = span((outcome["losses"][-1][0] for outcome in outcomes(records)), ",")
-        lengths = each_seed(records, "probabilistic"), each_seed(records)
-        yield [name, steps, cpu_time(records, "training"), *lengths, share_proved(records)]
+    yield ["the paper", paper.steps, "on a GPU", None, f"≥{paper.length:,}", None]
+    follow_up = f"the follow-up ({paper.follow_up_traces:,} traces)"
+    reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_seeds} of 9 settings, at one seed"
+    yield [follow_up, "up to 4,000,000", None, None, reached, None]
+    for recipe, (name, _) in RECIPES.items():
+        yield _recipe_row(f"{name}, run here", recorded("results", task, recipe))
+    yield _recipe_row("our fast recipe, run here", recorded("exactness", task, "fast"))
 
 
 def results_table(*tasks: str) -> Text:
     """The paper, its follow-up and our runs. Lengths are of the networks as they were trained."""
-    header = ["Source", "Steps", "CPU time", "PLG by seed", "RLG by seed", "Tables proved"]
+    header = ["Source", "Steps", "Training time", "PLG", "RLG", "Tables proved"]
     parts = []
     for task in tasks:
         paper = PAPER[task]
@@ -107,7 +188,7 @@ def plot_curves(*tasks: str) -> Picture:
         for axes, task in zip(result.axes, tasks, strict=False):
             cap = 10
             for recipe, (label, colour) in RECIPES.items():
-                for index, outcome in enumerate(outcomes(recorded("results", task, recipe))):
+                for index, outcome in enumerate(recorded("results", task, recipe).outcomes):
                     style = {"color": colour, "alpha": 0.6, "marker": "os"[recipe == "paper"]}
                     plot_curve(
                         axes,
@@ -126,8 +207,103 @@ def plot_curves(*tasks: str) -> Picture:
     return result
 
 
-def hardware(*studies: str) -> str:
-    """The processors that some studies' records name, but for the runs on a GPU."""
-    records = (r for study in studies for r in load_records(study) if r.get("device") != "cuda")
-    found = [record["hardware"] for record in records if "hardware" in record]
-    return ", ".join(sorted({f"{h['cpu']} ({h['core']}, {h['threads']} threads)" for h in found}))
+def ablation_table() -> Text:
+    """The fast recipe on decimal addition, and a row for each change to it."""
+    rows = []
+    for label in VARIANTS:
+        if found := (records := recorded("ablation", "add10", label)).outcomes:
+            settings = found[0]["settings"]
+            covered = span(outcome["rules_covered"][0] for outcome in found)
+            rows.append(
+                [
+                    f"{settings['optimizer']}, {settings['schedule']}",
+                    f"{settings['rate']:g}",
+                    f"{settings['momentum']:g}",
+                    f"{settings['sampler']} ({covered})",
+                    f"{median(outcome['losses'][-1][1] for outcome in found):.0e}",
+                    each_seed(records),
+                    share_proved(records, detail=False),
+                ]
+            )
+    header = [
+        "Optimiser, schedule",
+        "Rate",
+        "Momentum",
+        "Traces (rules shown)",
+        "Last loss",
+        "RLG by seed",
+        "Proved",
+    ]
+    return table(header, rows)
+
+
+def traces_table() -> Text:
+    """Length reached and proofs against the number of traces, for both samplers."""
+    rows = []
+    for task, counts in TRACES.items():
+        for count in counts:
+            row: list[object] = [task, count]
+            for sampler in ("curated", "random"):
+                records = recorded("ablation", task, f"{sampler}{count}")
+                row += [each_seed(records), share_proved(records, detail=False)]
+            rows.append(row)
+    header = ["Task", "Traces", "Curated: RLG", "Curated: proved", "Random: RLG", "Random: proved"]
+    return table(header, rows)
+
+
+def length_claim(task: str, results: Records) -> Claim:
+    """Reproduced if a seed of the paper's recipe reaches its length; partly, if only ours does."""
+    paper, parts, reached = PAPER[task], [], {}
+    for recipe, (name, _) in RECIPES.items():
+        records = results.named(f"{task}-{recipe}-seed*")
+        count = sum(outcome["test"]["robust"] >= paper.length for outcome in records.outcomes)
+        note = _shortfall(task, records) if recipe == "paper" else ""
+        parts.append(
+            f"{name}: " + (f"{count} of {len(records)} seeds{note}" if records else NOT_RUN)
+        )
+        if records:
+            reached[recipe] = count > 0
+    checks = (reached.get("paper", False), any(reached.values())) if reached else ()
+    return Claim(
+        f"{paper.traces:,} traces of up to {paper.training_digits} digits teach {TASKS[task]}",
+        f"no error up to {paper.length:,} digits",
+        "; ".join(parts),
+        Finding.of(*checks),
+    )
+
+
+def exactness_claim(results: Records, exactness: Records) -> Claim:
+    """Reproduced if each fast run's table is proved, and no network of a longer run errs."""
+    fast = Records(r for task in PAPER for r in exactness.named(f"{task}-fast-seed*"))
+    proved, longer = [o["verdict"] for o in fast.outcomes].count("proved"), results.outcomes
+    erring = sum(o["test"]["robust"] < o["test"]["eval_digits"] for o in longer)
+    return Claim(
+        "What is learned is exact",
+        "tested, not proved",
+        f"tables are proved in {proved} of {len(fast)} fast runs, and in "
+        f"{sum(o['verdict'] == 'proved' for o in longer)} of {len(longer)} long and paper ones; "
+        f"{erring} of those {len(longer)} networks err within the test",
+        Finding.of(proved == len(fast), not erring) if fast and longer else Finding.NOT_RUN,
+    )
+
+
+def scan_claim(speed: Records) -> Claim:
+    """Reproduced if the scan beats the loop on a GPU, on every task. A CPU gives no verdict."""
+    passes = (on_gpu := gpu_passes(speed)) or recorded_costs("pass", speed)
+    gains = [row["loop_ms"] / row["scan_ms"] for row in passes.values()]
+    where = "on a GPU" if on_gpu else "on one CPU core"
+    return Claim(
+        "A parallel scan speeds up training on a GPU",
+        "logarithmic depth",
+        f"{where}, {min(gains):.2g} to {max(gains):.2g} times the loop's speed"
+        if gains
+        else NOT_RUN,
+        Finding.of(*(gain > 1 for gain in gains)) if on_gpu else Finding.NOT_RUN,
+    )
+
+
+def claims() -> list[Claim]:
+    """What the DFST paper claims of its own networks, with our verdict on each."""
+    results, exactness, speed = map(Records.read, ("results", "exactness", "speed"))
+    lengths = [length_claim(task, results) for task in PAPER]
+    return [*lengths, exactness_claim(results, exactness), scan_claim(speed)]

@@ -1,13 +1,14 @@
-"""Tables and figures of the benchmarks."""
+"""Figures and tables for chapter 06: the scan, and the benchmarks."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import ScalarFormatter
 
-from dfst_book.page import Picture, Text, picture, table
-from dfst_lib.records.record import load_records
+from dfst_book.page import BLUE, GREY, ORANGE, Picture, Text, picture, table
 from dfst_lib.speed.bench import PAPER_TASKS
+from dfst_studies.records import Outcome, Records
 from dfst_studies.results.scaling import METHODS
 
 RIVALS = {
@@ -18,15 +19,19 @@ RIVALS = {
 }
 
 
-def recorded_costs(part: str) -> dict[str, dict[str, Any]]:
-    """By task: "pass", "training" or "evaluation"."""
-    found = {record["job"]: record["outcome"] for record in load_records("speed")}
-    return {task: found[f"{task}-cpu"][part] for task in PAPER_TASKS if found.get(f"{task}-cpu")}
+def _outcomes_on(device: str, records: Records | None) -> dict[str, Outcome]:
+    records = Records.read("speed") if records is None else records
+    return {task: found for task in PAPER_TASKS if (found := records.outcome(f"{task}-{device}"))}
 
 
-def gpu_passes() -> dict[str, dict[str, Any]]:
-    found = {record["job"]: record["outcome"] for record in load_records("speed")}
-    return {task: found[f"{task}-gpu"] for task in PAPER_TASKS if found.get(f"{task}-gpu")}
+def recorded_costs(part: str, records: Records | None = None) -> dict[str, Outcome]:
+    """Each task's timings on a CPU. `part` is "pass", "training" or "evaluation"."""
+    return {task: outcome[part] for task, outcome in _outcomes_on("cpu", records).items()}
+
+
+def gpu_passes(records: Records | None = None) -> dict[str, Outcome]:
+    """Each task's timings of one forward and backward pass on a GPU."""
+    return _outcomes_on("gpu", records)
 
 
 def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
@@ -40,7 +45,8 @@ def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
 
 
 def gpu_table() -> Text:
-    cards = {r["hardware"]["gpu"] for r in load_records("speed") if r["job"].endswith("-gpu")}
+    """The recorded passes on a GPU, and the name of the card."""
+    cards = {record["hardware"]["gpu"] for record in Records.read("speed").named("*-gpu")}
     return Text(
         f"{pass_table(gpu_passes()).markdown}\n\nRecorded on an {', '.join(sorted(cards))} by "
         "`dfst reproduce speed --profile paper --out results`."
@@ -48,6 +54,7 @@ def gpu_table() -> Text:
 
 
 def training_table() -> Text:
+    """The cost of a whole training step, and how near the kernel comes to the core's peak."""
     rows = [
         [
             task,
@@ -66,6 +73,7 @@ def training_table() -> Text:
 
 
 def evaluation_table() -> Text:
+    """The cost of one step of the length test."""
     rows = [
         [
             task,
@@ -85,11 +93,9 @@ def plot_scaling() -> Picture:
     alt = "Time and memory of the fused kernel, the loop and the scan, against length and width."
     with picture(alt, columns=3, rows=2, height=4.8, sharex="col", sharey="row") as result:
         for column, (name, (axis, label)) in enumerate(series.items()):
-            (record,) = load_records("speed", series=name)
-            points, (length, hidden, batch) = (
-                record["config"]["points"],
-                record["config"]["points"][0],
-            )
+            (record,) = Records.read("speed").where(series=name)
+            points = record["config"]["points"]
+            length, hidden, batch = points[0]
             for axes, unit in zip(result.axes[column::3], ("ms", "megabytes"), strict=True):
                 for method, marker in zip(METHODS, "os^", strict=True):
                     values = [point[unit][method] for point in record["outcome"]["points"]]
@@ -103,4 +109,42 @@ def plot_scaling() -> Picture:
         result.axes[0].set_ylabel("milliseconds a pass")
         result.axes[3].set_ylabel("megabytes held")
         result.legend()
+    return result
+
+
+def _box(axes: Axes, x: float, y: int, label: str, colour: str) -> None:
+    frame = {"boxstyle": "round", "fc": "white", "ec": colour}
+    axes.text(x, y, f"${label}$", ha="center", va="center", bbox=frame, size=11)
+
+
+def _arrow(axes: Axes, start: tuple[float, int], end: tuple[float, int], colour: str) -> None:
+    style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 13, "shrinkB": 13}
+    axes.annotate("", end, start, arrowprops=style, zorder=0)
+
+
+def plot_sweeps() -> Picture:
+    """Blelloch's two sweeps over eight steps, as trees."""
+    alt = "Two binary trees over eight steps: products go up one, and states come down the other."
+    with picture(alt, rows=2, height=5.4) as result:
+        up, down = result.axes
+        for level, size in enumerate((1, 2, 4, 8)):
+            for first in range(0, 8, size):
+                x, half = first + size / 2, size // 2
+                product = f"M_{{{first}:{first + size}}}" if level else f"M_{first}"
+                _box(up, x, level, product, BLUE)
+                _box(down, x, level, f"h_{first}", ORANGE)
+                if level:
+                    left, right = (x - size / 4, level - 1), (x + size / 4, level - 1)
+                    _arrow(up, left, (x, level), BLUE)
+                    _arrow(up, right, (x, level), BLUE)
+                    _arrow(down, (x, level), left, GREY)
+                    _arrow(down, (x, level), right, ORANGE)
+                    factor = f"M_{{{first}:{first + half}}}" if half > 1 else f"M_{first}"
+                    down.text(x + size / 8 + 0.06, level - 0.45, f"${factor}$", color=BLUE)
+        for axes, title in (
+            (up, "Up-sweep: multiply neighbours"),
+            (down, "Down-sweep: hand down states"),
+        ):
+            axes.set(xlim=(0, 8.2), ylim=(-0.4, 3.4), title=title)
+            axes.set_axis_off()
     return result

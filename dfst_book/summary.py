@@ -1,55 +1,44 @@
-"""The tables in Markdown pages. `python -m dfst_book.summary` writes them anew."""
+"""The tables in the README and on the verdict page. `python -m dfst_book.summary` writes them anew.
+
+A study's records come from `./results` if that folder has the study, and else from the package.
+Outside a checkout there are no pages to rewrite, so the tables are printed.
+"""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from statistics import median_low
+from pkgutil import walk_packages
 
+import dfst_book
 from dfst_book.claims import claims_table
 from dfst_book.page import table
-from dfst_book.published import PAPER
-from dfst_book.results import cpu_time, outcomes, recorded, share_proved
+from dfst_book.results import PAPER, recorded, share_proved, typical_reach, waiting_time
+from dfst_lib.errors import DFSTError
 from dfst_lib.files import read_text, write_atomic
-from dfst_lib.records.record import Record
+from dfst_studies.records import Records
 
 PAGES = "README.md", "book/claims.md"
 
 
-def _reached(records: Sequence[Record]) -> str:
-    if not (tests := [outcome["test"] for outcome in outcomes(records)]):
-        return "not run"
-    cap = tests[0]["eval_digits"]
-    if capped := sum(test["robust"] == cap for test in tests):
-        return f"≥{cap:,} in {capped} of {len(records)}"
-    seeds = "one seed" if len(records) == 1 else f"median of {len(records)}"
-    return f"{median_low(test['robust'] for test in tests):,} ({seeds})"
-
-
 def headline() -> str:
+    """The README's table: lengths reached, tables proved, and how long each takes."""
     rows = []
     for task, paper in PAPER.items():
         long, fast = recorded("results", task, "long"), recorded("exactness", task, "fast")
-        ours = (
-            _reached(long),
-            cpu_time(long, "training"),
-            share_proved(fast, detail=False),
-            cpu_time(fast),
-        )
-        rows.append([task, paper.training_digits, f"≥{paper.length:,}", *ours])
-    header = [
-        "Task",
-        "Digits trained on",
-        "Paper: digits reached",
-        "Ours: digits reached",
-        "CPU time",
-        "Ours: proved",
-        "CPU time",
-    ]
+        reached = f"≥{paper.length:,}", typical_reach(long), waiting_time(long)
+        proved = share_proved(fast, detail=False), waiting_time(fast)
+        rows.append([task, paper.training_digits, *reached, *proved])
+    header = ["Task", "Digits trained on", "Paper: digits reached", "Ours: digits reached"]
+    header += ["Time of a long run", "Tables proved", "Time of a fast run"]
     return table(header, rows).markdown
 
 
-def _claims(module: str) -> str:
+def _table(name: str) -> str:
+    if name == "headline":
+        return headline()
+    module = "results" if name == "dfst_claims" else name  # as released pages name it
     return claims_table(import_module(f"dfst_book.{module}").claims()).markdown
 
 
@@ -57,15 +46,32 @@ def refreshed(page: str) -> str:
     """The page with each `<!-- table: NAME -->` anew: the headline, or a module's claims."""
 
     def fill(match: re.Match[str]) -> str:
-        body = headline() if match[1] == "headline" else _claims(match[1])
-        return f"<!-- table: {match[1]} -->\n{body}\n<!-- /table -->"
+        return f"<!-- table: {match[1]} -->\n{_table(match[1])}\n<!-- /table -->"
 
     return re.sub(r"(?s)<!-- table: (\S+) -->.*?<!-- /table -->", fill, page)
 
 
+def _modules_with_claims() -> Iterator[str]:
+    for _, name, _ in walk_packages(dfst_book.__path__, "dfst_book."):
+        try:
+            claims = getattr(import_module(name), "claims", None)
+        except (ImportError, DFSTError) as error:
+            print(f"{name} is left out: {error}", file=sys.stderr)
+            continue
+        if getattr(claims, "__module__", None) == name:
+            yield name.removeprefix("dfst_book.")
+
+
 def main() -> None:
-    for path in map(Path, PAGES):
-        write_atomic(path, refreshed(read_text(path)))
+    """Rewrite the pages in the working directory or, if they are not there, print the tables."""
+    pages = [
+        path for path in map(Path, PAGES) if path.exists() and "<!-- table:" in read_text(path)
+    ]
+    with Records.preferring(Path("results")):
+        for path in pages:
+            write_atomic(path, refreshed(read_text(path)))
+        if not pages:
+            print(*map(_table, ["headline", *_modules_with_claims()]), sep="\n\n")
 
 
 if __name__ == "__main__":

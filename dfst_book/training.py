@@ -1,4 +1,4 @@
-"""What the four task notebooks share: the live run, and its curves."""
+"""What chapters 01 to 04 share: the live run, its curves, and the conclusion that it supports."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -34,14 +34,48 @@ def is_default(parameters: Mapping[str, Any]) -> bool:
     return dict(parameters) == {"profile": "quick", "seed": 0, "device": "cpu"}
 
 
+def reach(run: TrainResult) -> str:
+    """The RLG on validation inputs, saying so if that is only where the test stopped."""
+    assert run.generalisation
+    length, cap = run.generalisation.robust, run.generalisation.eval_digits
+    return f"{length:,} digit{'s' * (length != 1)}" + " (the test's cap)" * (length == cap)
+
+
+def takeaway(run: TrainResult, lesson: str) -> Text:
+    """A chapter's conclusion. It draws the `lesson` only if the live network did generalise."""
+    assert run.generalisation
+    found, trained = run.generalisation, run.config.max_digits
+    if run.wrong_steps:
+        outcome = (
+            f"In {run.steps:,} steps the live network did not learn the task: it still gets "
+            f"{run.wrong_steps:,} steps of its training traces wrong. Try more steps."
+        )
+    elif found.robust > trained:
+        outcome = (
+            f"The live network saw operands of at most {trained} digits, and made no mistake up to "
+            f"{reach(run)}. {lesson}"
+        )
+    elif found.robust == found.eval_digits:
+        outcome = (
+            f"The live network fits its traces, and made no mistake up to {reach(run)}. To see if "
+            f"it generalises, raise `eval_digits` past the {trained} that it was trained on."
+        )
+    else:
+        outcome = (
+            f"The live network fits its traces, which show {run.data.coverage}, but it does not "
+            f"generalise: its RLG is {reach(run)}, and it was trained on up to {trained}."
+        )
+    return Text(f"**Takeaway.** {outcome}")
+
+
 def describe_run(run: TrainResult) -> Text:
-    found, crystal = run.generalisation, run.exact and run.exact.table
-    capped = " (the cap)" if found and found.robust == found.eval_digits else ""
+    """A table of what the run cost and what it achieved."""
+    crystal = run.exact and run.exact.table
     rows = {
         "Training": f"{run.steps:,} steps in {run.history['cpu_seconds']:.1f} CPU-seconds",
         "Last loss": f"{run.history['losses'][-1][1]:.1e}",
         "Training steps that it gets wrong": run.wrong_steps,
-        "RLG on validation inputs": found and f"{found.robust:,}{capped}",
+        "RLG on validation inputs": reach(run),
         "Its crystallised table": crystal
         and f"{len(crystal.states)} states, {run.verdict and run.verdict.verdict}",
     }
@@ -49,6 +83,7 @@ def describe_run(run: TrainResult) -> Text:
 
 
 def settings_line(run: TrainResult) -> str:
+    """The run's settings, which are the same on every machine, in one line."""
     config = run.config
     return (
         f"recipe {config.recipe}, seed {config.seed}, {config.steps:,} steps on {config.device}; "
@@ -82,11 +117,8 @@ def length_axis(axes: Axes, trained: int, cap: int) -> None:
 def plot_curve(
     axes: Axes, curve: Sequence[Mapping[str, float]], x: str = "step", **style: Any
 ) -> None:
-    axes.plot(
-        [point[x] for point in curve],
-        [point["robust"] for point in curve],
-        **style,
-    )
+    """Draw the RLG that was measured during training, against steps or against CPU time."""
+    axes.plot([point[x] for point in curve], [point["robust"] for point in curve], **style)
 
 
 def plot_run(run: TrainResult) -> Picture:

@@ -1,7 +1,10 @@
 """A study's records, to pick from by job name or by setting."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dfst_lib.files import PathLike
@@ -11,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Outcome = dict[str, Any]  #: what a job returned, as JSON values
+_preferred: ContextVar[PathLike] = ContextVar("preferred", default=PUBLISHED)
 
 
 class Records:
@@ -20,9 +24,21 @@ class Records:
         self.by_job = {record["job"]: record for record in records}
 
     @classmethod
-    def read(cls, study: str, folder: PathLike = PUBLISHED) -> "Records":
-        """By default, those behind the book."""
+    def read(cls, study: str, folder: PathLike | None = None) -> "Records":
+        """A study's records in `folder` or, by default, those behind the book."""
+        if folder is None:
+            return cls(load_records(study, _preferred.get()) or load_records(study))
         return cls(load_records(study, folder))
+
+    @staticmethod
+    @contextmanager
+    def preferring(folder: Path) -> Iterator[None]:
+        """Within this block, `read` takes a study from `folder` if that has any of its records."""
+        token = _preferred.set(folder)
+        try:
+            yield
+        finally:
+            _preferred.reset(token)
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.by_job.values())

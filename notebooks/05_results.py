@@ -19,7 +19,7 @@ seed = 0
 steps = 30000  # for both live runs
 
 # %%
-from dfst_book import results, tables
+from dfst_book import results
 from dfst_book.page import Text, table
 from dfst_book.parameters import read_parameters
 from dfst_lib import train
@@ -108,7 +108,7 @@ results.plot_curves("add2", "add10", "mult2", "mult10")
 # number of steps (`dfst reproduce ablation --profile full`).
 
 # %% tags=["hide-input"]
-tables.ablation_table()
+results.ablation_table()
 
 # %% [markdown]
 # The optimiser buys the most, and a high rate the rest. Schedule and momentum make no difference that
@@ -121,7 +121,7 @@ tables.ablation_table()
 # one-digit pairs. A smaller set is the start of a larger one.
 
 # %% tags=["hide-input"]
-tables.traces_table()
+results.traces_table()
 
 # %% [markdown]
 # Curating pays when traces are few. The random sampler spends its first traces on one-digit pairs,

@@ -18,8 +18,8 @@
 seed = 0
 
 # %%
-from dfst_book import drift, tables
-from dfst_book.diagram import draw_diagram, places_like
+from dfst_book import exactness
+from dfst_book.exactness import draw_diagram, places_like
 from dfst_book.page import picture
 from dfst_book.parameters import read_parameters
 from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, train
@@ -48,7 +48,7 @@ networks = {
     "fast recipe": (run10 := train("add10", seed=seed, eval_digits=1)).model.network,
     "shipped": load_model("add10").network,
 }
-drift.plot_drift(networks, add10)
+exactness.plot_drift(networks, add10)
 
 # %% [markdown]
 # More training narrows the gap and moves the horizon out, but nothing closes it. These sums have one
@@ -64,7 +64,7 @@ run = train("add2", seed=seed, eval_digits=1)
 snapshots = list(Trainer(run.config, run.data).run())
 stages = {"untrained": DFST(run.data.symbols, run.config.hidden, seed)}
 stages |= {f"{s.step:,} steps": s.model(run.data.symbols) for s in (snapshots[0], snapshots[-1])}
-drift.plot_condensation(stages, add2, run.data.inputs)
+exactness.plot_condensation(stages, add2, run.data.inputs)
 
 # %% [markdown]
 # **Crystallising** reads the automaton off, from the network and its training traces alone. It never
@@ -153,14 +153,14 @@ print(prove(with_rules(*detour, ("rest", "λ", "λ", "S", "rest")), add10))
 # left out. Times are medians (`dfst reproduce exactness --profile full`).
 
 # %% tags=["hide-input"]
-tables.proof_table()
+exactness.proof_table()
 
 # %% [markdown]
 # The rows at twice and four times the width are a control: the paper needs to know $d$, and we do
 # not, though a wider network itself drifts much sooner. The other control is the same procedure on a network that has learned nothing.
 
 # %% tags=["hide-input"]
-tables.control_table()
+exactness.control_table()
 
 # %% [markdown]
 # As training starts it, the network has one state, and nothing folds. Random matrices give nearly

@@ -23,7 +23,7 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from dfst_book import tables
+from dfst_book import own
 from dfst_book.parameters import read_parameters
 from dfst_lib import (
     BLANK,
@@ -163,7 +163,7 @@ play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
 # (`dfst reproduce own --profile full`).
 
 # %% tags=["hide-input"]
-tables.own_table()
+own.own_table()
 
 # %% [markdown]
 # **Takeaway.** Nothing in the method is about arithmetic. What it needs is an expert with few states,

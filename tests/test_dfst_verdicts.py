@@ -1,0 +1,121 @@
+"""The DFST chapters' verdicts and conclusions, on made-up records either side of each threshold."""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from dfst_book import results, summary, training
+from dfst_studies.records import Records
+
+
+def run(job, robust=5000, verdict="proved", steps=500_000, seed=0, cpu_seconds=60):
+    outcome = {
+        "test": {"robust": robust, "eval_digits": 5000},
+        "verdict": verdict,
+        "losses": [[steps, 0.0]],
+        "seconds": {"training": 10},
+    }
+    named = {"job": f"{job}-seed{seed}", "seed": seed, "config": {}, "cpu_seconds": cpu_seconds}
+    return named | {"format_version": 1, "status": "done", "outcome": robust and outcome}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "finding"),
+    [
+        ([3849, 3850], [2], "reproduced"),
+        ([3849, None], [3850], "partly reproduced"),
+        ([], [3850], "partly reproduced"),
+        ([3849], [3849], "not reproduced"),
+        ([], [], "not run"),
+    ],
+)
+def test_a_length_is_reproduced_only_by_the_papers_recipe(theirs, ours, finding):
+    records = [run("add2-paper", length, seed=seed) for seed, length in enumerate(theirs)]
+    records += [run("add2-long", length, seed=seed) for seed, length in enumerate(ours)]
+    records += [run("add10-paper")]  # another task's success does not count
+    assert results.length_claim("add2", Records(records)).finding == finding
+
+
+@pytest.mark.parametrize(("steps", "noted"), [(499_999, True), (500_000, False)])
+def test_a_shortened_run_of_the_papers_recipe_is_marked(steps, noted):
+    claim = results.length_claim("add2", Records([run("add2-paper", steps=steps)]))
+    assert ("in only" in claim.ours) == noted
+
+
+@pytest.mark.parametrize(
+    ("verdict", "robust", "finding"),
+    [
+        ("proved", 5000, "reproduced"),
+        ("unknown", 5000, "partly reproduced"),
+        ("proved", 4999, "partly reproduced"),
+        ("refuted", 4999, "not reproduced"),
+    ],
+)
+def test_exactness_needs_every_proof_and_no_mistake(verdict, robust, finding):
+    fast = Records([run("add2-fast"), run("mult2-fast", verdict=verdict)])
+    longer = Records([run("add2-long"), run("mult2-long", robust)])
+    assert results.exactness_claim(longer, fast).finding == finding
+    assert results.exactness_claim(longer, Records([])).finding == "not run"
+
+
+@pytest.mark.parametrize(
+    ("scans", "finding"),
+    [((0.9, 0.9), "reproduced"), ((0.9, 1), "partly reproduced"), ((1, 1), "not reproduced")],
+)
+def test_the_scan_must_beat_the_loop_on_a_gpu(scans, finding):
+    passes = zip(("add2", "mult2"), ({"loop_ms": 1, "scan_ms": ms} for ms in scans), strict=True)
+    on_gpu = [{"job": f"{task}-gpu", "outcome": times} for task, times in passes]
+    on_cpu = [{"job": "add2-cpu", "outcome": {"pass": {"loop_ms": 9, "scan_ms": 1}}}]
+    assert results.scan_claim(Records(on_cpu + on_gpu)).finding == finding
+    assert results.scan_claim(Records(on_cpu)).finding == "not run"
+
+
+def test_seeds_that_fall_short_or_fail_are_never_hidden():
+    lengths = [5000, 5000, 80, 5000, None]
+    records = Records(run("add2-long", length, seed=seed) for seed, length in enumerate(lengths))
+    assert results.each_seed(records) == "≥5,000 in 3 of 5 (seed 2: 80; seed 4: failed)"
+    assert results.typical_reach(records) == "≥5,000 in 3 of 5 seeds"
+    assert results.share_proved(records) == "4 of 5 (seed 4: failed)"
+
+
+@pytest.mark.parametrize(("cpu_seconds", "shown"), [(60, "60"), (3, "10")])
+def test_the_waiting_time_counts_testing_and_work_before_a_resumption(cpu_seconds, shown):
+    records = Records([run("add2-long", cpu_seconds=cpu_seconds)])
+    assert results.waiting_time(records).split() == [shown, "s"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "robust", "cap", "said"),
+    [
+        (0, 4, 400, "up to 4 digits. LESSON"),
+        (0, 400, 400, "(the test's cap). LESSON"),
+        (0, 3, 400, "does not generalise"),
+        (0, 3, 3, "raise `eval_digits`"),
+        (1, 400, 400, "did not learn"),
+    ],
+)
+def test_a_takeaway_follows_the_live_run(wrong, robust, cap, said):
+    live = SimpleNamespace(
+        wrong_steps=wrong,
+        steps=1000,
+        generalisation=SimpleNamespace(robust=robust, eval_digits=cap),
+        config=SimpleNamespace(max_digits=3),
+        data=SimpleNamespace(coverage="every rule"),
+    )
+    text = training.takeaway(live, "LESSON").markdown
+    assert said in text and ("LESSON" in text) == ("LESSON" in said)
+
+
+@pytest.mark.parametrize("page", [None, "<!-- table: headline --><!-- /table -->"])
+def test_the_summary_reads_the_records_in_the_working_directory(page, capsys):
+    Path("results/results").mkdir(parents=True)
+    Path("results/results/add2-long-seed0.json").write_text(json.dumps(run("add2-long", 77)))
+    if page:
+        Path("README.md").write_text(page)
+    summary.main()
+    assert "77 (one seed)" in (
+        Path("README.md").read_text("utf-8") if page else capsys.readouterr().out
+    )
+    assert "77" not in results.typical_reach(results.recorded("results", "add2", "long"))
