@@ -28,17 +28,14 @@ from IPython.display import display
 from dfst_book.claims import claims_table
 from dfst_book.page import Text, table
 from dfst_book.parameters import read_parameters
-from dfst_book.sudoku import pictures, tables
-from dfst_book.sudoku.claims import claims
+from dfst_book.sudoku import claims, figures
 from dfst_book.sudoku.results import Results
 from dfst_lib import solve_sudoku
-from dfst_studies.serrm.sudoku.data import build_corpus
-from dfst_studies.serrm.sudoku.learning import learn
-from dfst_studies.serrm.sudoku.network import Network
-from dfst_studies.serrm.sudoku.profiles import chosen
-from dfst_studies.serrm.sudoku.puzzles import generate
+from dfst_studies.serrm.sudoku.data import build_corpus, generate
+from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import Puzzle
-from dfst_studies.serrm.sudoku.scoring import accuracy, describe
+from dfst_studies.serrm.sudoku.study import chosen
+from dfst_studies.serrm.sudoku.train import accuracy, describe, learn
 
 read = read_parameters(globals(), "profile seed steps device", own="model")
 seed, device = read.get("seed", 0), read.get("device", "cpu")
@@ -108,7 +105,7 @@ table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
 
 # %%
 (grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
-pictures.solving(shipped, grid, solution, steps=32)
+figures.solving(shipped, grid, solution, steps=32)
 
 # %% [markdown]
 # And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
@@ -138,7 +135,7 @@ Text(
 # of ours is on the same puzzles.
 
 # %% tags=["hide-input"]
-tables.paper_table()
+figures.paper_table()
 
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
@@ -160,7 +157,7 @@ tables.paper_table()
 # enough to show that it runs, and no more.
 
 # %% tags=["hide-input"]
-tables.costs(results)
+figures.costs(results)
 
 # %% [markdown]
 # Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
@@ -172,7 +169,7 @@ tables.costs(results)
 
 # %% tags=["hide-input"]
 nine = ["9x9 minimal", "9x9 top1465"]
-tables.set_tables(results, *nine)
+figures.set_tables(results, *nine)
 
 # %% [markdown]
 # The vanilla model, with no symbol axis and only 1D positions, is far behind. Equivariance itself shows
@@ -185,11 +182,11 @@ tables.set_tables(results, *nine)
 # search on generated validation puzzles may change. It has 64 puzzles at 16×16, and 16 at 25×25.
 
 # %% tags=["hide-input", "hide-output"]
-tables.adjustments(results)
+figures.adjustments(results)
 
 # %% tags=["hide-input"]
 other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
-tables.set_tables(results, *other)
+figures.set_tables(results, *other)
 
 # %% [markdown]
 # The remaining sets, as FSR / GPA on blanks. An *easy* puzzle always has a cell with one digit left, or
@@ -197,7 +194,7 @@ tables.set_tables(results, *other)
 # line to one box. A *hard* one needs more.
 
 # %% tags=["hide-input"]
-tables.other_sets(results, nine + other)
+figures.other_sets(results, nine + other)
 
 # %% [markdown]
 # ### Thinking for longer
@@ -205,7 +202,7 @@ tables.other_sets(results, nine + other)
 # The weights are fixed, and only the number of steps grows. Grids above 9×9 are run for at most 32.
 
 # %% tags=["hide-input"]
-pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
+figures.scaling(results, "9x9 minimal", "16x16 goomii17")
 
 # %% [markdown]
 # ### On one CPU core
@@ -215,8 +212,8 @@ pictures.scaling(results, "9x9 minimal", "16x16 goomii17")
 # unchanged and the network gives each cell at least 90%. There are 200 puzzles a set, and 100 at 25×25.
 
 # %% tags=["hide-input"]
-display(tables.costs(small))
-tables.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
+display(figures.costs(small))
+figures.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
 
 # %% [markdown]
 # With so little training the ablation is still on a plateau, and the vanilla model is still improving.

@@ -25,22 +25,18 @@ device = "cpu"
 # %%
 from IPython.display import display
 
-from dfst_book.arc import figures as arc_figures
-from dfst_book.arc import live as arc_live
-from dfst_book.arc import report as arc_report
-from dfst_book.maze import figures, report
-from dfst_book.maze import live as maze_live
+from dfst_book import arc as arc_report
+from dfst_book import maze as maze_report
 from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
-from dfst_studies.serrm.arc import scoring
-from dfst_studies.serrm.arc import solver as arc
-from dfst_studies.serrm.maze.mazes import generate, score
-from dfst_studies.serrm.maze.solver import learn, load_model, solve
+from dfst_studies.serrm.arc import train as arc
+from dfst_studies.serrm.maze.data import generate, score
+from dfst_studies.serrm.maze.train import learn, load_model, solve
 
 asked = read_parameters(globals(), "profile seed size steps device", own="tasks")
 run = {"seed": asked.get("seed", 0), "device": asked.get("device", "cpu"), "rounds": 5}
-maze_plan, training, test = maze_live.prepare(asked)
-arc_plan, split, side = arc_live.prepare(asked)
+maze_plan, training, test = maze_report.prepare(asked)
+arc_plan, split, side = arc_report.prepare(asked)
 
 # %% [markdown]
 # ## Mazes
@@ -87,13 +83,13 @@ Text(
 # likeliest symbol.
 
 # %%
-shipped, best = load_model(), report.shipped()
+shipped, best = load_model(), maze_report.shipped()
 fresh = generate(20, best.size, seed=run["seed"] + 1, part="test")
 scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
 assert scores["valid"] >= 14
-display(Text(f"{report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
+display(Text(f"{maze_report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
 for size in (best.size, 2 * best.size):
-    display(figures.solving(shipped, generate(1, size, run["seed"], "validation").questions[0]))
+    display(maze_report.solving(shipped, generate(1, size, run["seed"], "validation").questions[0]))
 
 # %% [markdown]
 # ### Recorded
@@ -103,8 +99,8 @@ for size in (best.size, 2 * best.size):
 # Maze-Hard, whose paths take over a hundred moves, so they are **not comparable** with ours.
 
 # %% tags=["hide-input"]
-display(report.main_table(), report.method())
-figures.curves()
+display(maze_report.main_table(), maze_report.method())
+maze_report.curves()
 
 # %% [markdown]
 # Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, fewer
@@ -116,7 +112,7 @@ figures.curves()
 # has one seed. A dash marks a size at which it was not tested.
 
 # %% tags=["hide-input"]
-report.sizes_table()
+maze_report.sizes_table()
 
 # %% [markdown]
 # ## ARC
@@ -146,9 +142,9 @@ print(f"{len(split.test)} {'of your' if tasks else 'generated'} tasks", end=" ")
 print(f"on a {side}×{side} canvas: {history.step:,} updates")
 
 if steps is None and tasks is None:
-    assert scoring.pass_at(scoring.ranks(split.test, guesses)) >= 0.25
-display(arc_live.verdict(split.test, guesses))
-arc_figures.guessed(split.test, guesses)
+    assert arc.pass_at(arc.ranks(split.test, guesses)) >= 0.25
+display(arc_report.verdict(split.test, guesses))
+arc_report.guessed(split.test, guesses)
 
 # %% [markdown]
 # ### Recorded: ARC-AGI-1

@@ -11,8 +11,8 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.records.record import read_record
 from dfst_studies.caef import model as caef
 from dfst_studies.neural.loop import fit
-from dfst_studies.serrm.maze import solver as maze
-from dfst_studies.serrm.sudoku.network import Network
+from dfst_studies.serrm.maze import train as maze
+from dfst_studies.serrm.sudoku.model import Network
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 

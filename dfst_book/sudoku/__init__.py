@@ -1,1 +1,98 @@
-"""Tables, figures and verdicts of the study `sudoku`."""
+"""The SE-RRM paper's claims on Sudoku, beside our records."""
+
+from collections.abc import Callable
+
+from dfst_book.claims import Claim, Finding
+from dfst_book.page import NOT_RUN
+from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
+from dfst_lib.records.record import PUBLISHED
+from dfst_studies.proportion import Proportion
+from dfst_studies.records import Records
+
+MINIMAL, HARD = "9x9 minimal", "9x9 top1465"
+
+
+def _reaches(share: Proportion, percent: float) -> bool:
+    return 100 * max(share.interval or [share.value]) >= percent
+
+
+def _beats(first: Proportion, second: Proportion) -> bool:
+    return min(first.interval or [first.value]) > max(second.interval or [second.value])
+
+
+def _ours(results: Results, figure: Callable[[str], str], at_nine: bool = False) -> str:
+    """The paper's model's figure, then those of its relatives that have been trained."""
+    relatives = ("Hinted",) if at_nine else ("Rescaled", "Hinted")  # rescaling leaves 9×9 alone
+    rows = [row for row in relatives if results.training(row)]
+    return "; ".join([figure("SE-RRM"), *(f"our {row}: {figure(row)}" for row in rows)])
+
+
+def _at_nine(results: Results) -> list[Claim]:
+    paper, hard = PAPER_FSR[9], results.cell("SE-RRM", HARD)
+    first, ours, last = (results.cell("SE-RRM", MINIMAL, step) for step in (1, 16, 128))
+    rival = results.cell("Vanilla, augmented", MINIMAL)
+    scales = [_beats(ours.fsr, first.fsr), last.fsr > ours.fsr] if first and ours and last else []
+
+    def curve(row: str) -> str:
+        found = [results.fsr(row, MINIMAL, step) for step in (1, 128)]
+        return NOT_RUN if NOT_RUN in found else " to ".join(found)
+
+    def both(row: str) -> str:
+        found = [results.fsr(row, name) for name in (MINIMAL, HARD)]
+        words = "{} of minimal puzzles, {} of top1465"
+        return NOT_RUN if NOT_RUN in found else words.format(*found)
+
+    against = (f"{r}: {results.fsr(r, MINIMAL)}" for r in ("SE-RRM", "Vanilla, augmented"))
+    return [
+        Claim(
+            "SE-RRM solves hard 9×9 Sudoku",
+            f"FSR {paper['SE-RRM']}% on Sudoku-Extreme",
+            _ours(results, both, at_nine=True),
+            Finding.of(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
+        ),
+        Claim(
+            "It beats the vanilla recurrent model",
+            f"FSR {paper['SE-RRM']}% against {paper['TRM']}%",
+            "; ".join(against),
+            Finding.of(*([_beats(ours.fsr, rival.fsr)] if ours and rival else [])),
+        ),
+        Claim(
+            "From 1 to 128 test-time steps, it solves ever more",
+            f"FSR {PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
+            _ours(results, curve, at_nine=True),
+            Finding.of(*scales),
+        ),
+    ]
+
+
+def _at_four(results: Results) -> Claim:
+    name, paper = "4x4 Black-Phoenix", PAPER_FSR[4]["SE-RRM"]
+    cell = results.cell("SE-RRM", name)
+    return Claim(
+        "Trained on 9×9, it solves 4×4",
+        f"FSR {paper}%",
+        _ours(results, lambda row: results.fsr(row, name)),
+        Finding.of(*([_reaches(cell.fsr, paper), cell.fsr.value > 0.5] if cell else [])),
+    )
+
+
+def _beyond_nine(results: Results, side: int, name: str) -> Claim:
+    ours, checks = _ours(results, lambda row: results.gpa(row, name)), []
+    if about := results.about(name):
+        guess = Proportion(about["guess"]["blanks"])
+        ours += f"; guessing: {guess.value:.1%}"
+        if cell := results.cell("SE-RRM", name):
+            checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
+    claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"
+    return Claim(claim, f"GPA {PAPER_GPA[side]}%", ours, Finding.of(*checks))
+
+
+def claims(records: Records | None = None) -> list[Claim]:
+    """The paper's claims beside our records. Only its own model decides a verdict.
+
+    We lack its test sets, so a figure is reproduced if our interval reaches it on our nearest set.
+    """
+    results = Results(PUBLISHED if records is None else records)
+    larger = {16: "16x16 goomii17", 25: "25x25 Lloyd"}
+    beyond = (_beyond_nine(results, side, name) for side, name in larger.items())
+    return [*_at_nine(results), _at_four(results), *beyond]

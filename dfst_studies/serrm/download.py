@@ -2,20 +2,134 @@
 
 import gzip
 import hashlib
+import io
 import json
+import re
 import tarfile
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from http.client import HTTPException
 from pathlib import Path
+from typing import NamedTuple
 from urllib.request import urlopen
 
+import numpy as np
+
 from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
+from dfst_lib.extras import require
 from dfst_lib.files import MAX_TEXT_BYTES, PathLike, read_text, write_atomic
 from dfst_lib.progress import progress_bar
-from dfst_studies.serrm.origins import MEASURED, ORIGINS
-from dfst_studies.serrm.sudoku.reading import parse_puzzles
+from dfst_studies.serrm.sudoku.reading import SYMBOLS, parse_puzzles
+
+#: By side, the percentages of givens that we use. Sparser instances seldom have one solution.
+LLOYD_GIVENS = {16: range(50, 71), 25: range(55, 71)}
+
+
+def _unchanged(original: bytes) -> str:
+    return original.decode("utf-8-sig")
+
+
+def _every_tenth(original: bytes) -> str:
+    lines = [line for line in _unchanged(original).splitlines() if line and line[0] != "#"]
+    return "".join(f"{line}\n" for line in lines[::10])
+
+
+def _lloyd(side: int, archive: bytes) -> str:
+    """The repository's instances of one size that have exactly one solution, each beside it."""
+    require("sifting Lloyd's puzzles", "studies", "pysat")
+    from dfst_studies.serrm.sudoku.data import is_only_solution, solution_of
+
+    rows, named = {}, re.compile(rf".*/instances/general/(inst{side}x{side}_(\d+)_(\d+))\.txt")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        for member in files:
+            match = named.fullmatch(member.name)
+            if (
+                match
+                and int(match[2]) in LLOYD_GIVENS[side]
+                and (file := files.extractfile(member))
+            ):
+                grid = parse_puzzles(_unchanged(file.read()), match[1])[0].grid
+                if is_only_solution(grid, solution := solution_of(grid)):
+                    spelt = ("".join(f".{SYMBOLS}"[v] for v in g.flat) for g in (grid, solution))
+                    rows[int(match[2]), int(match[3])] = ",".join([match[1], *spelt])
+    return "\n".join(["name,puzzle,solution", *(rows[key] for key in sorted(rows)), ""])
+
+
+def _mazes(*arrays: bytes) -> str:
+    """From the questions' and the answers' token numbers, as HRM stores them."""
+    tokens = [np.load(io.BytesIO(array), allow_pickle=False) for array in arrays]
+    if any(part.ndim != 2 or part.min() < 1 or part.max() > 5 for part in tokens):
+        raise BadInput("its arrays are not rows of tokens from 1 to 5")
+    rows = zip(*(map("".join, np.array([*"?# SGo"])[part]) for part in tokens), strict=True)
+    return "\n".join(["question,answer", *map(",".join, rows), ""])
+
+
+def _json(original: bytes) -> str:
+    return json.dumps(json.loads(original), separators=(",", ":"))
+
+
+class Origin(NamedTuple):
+    name: str  #: of our file, in the data folder
+    repository: str  #: on GitHub
+    commit: str
+    paths: tuple[str, ...]  #: none, for an archive of the whole repository
+    convert: Callable[..., str]
+
+    def addresses(self, site: str) -> list[str]:
+        home = f"{site.rstrip('/')}/{self.repository}"
+        files = [f"{home}/raw/{self.commit}/{path}" for path in self.paths]
+        return files or [f"{home}/archive/{self.commit}.tar.gz"]
+
+
+_TDOKU = "balmerdx/sudoku_pytorch", "9c4391b"
+_SUDOKU = [
+    (
+        "4x4_blackphoenix.tsv",
+        "Black-Phoenix/4x4-Sudoku-Dataset",
+        "49a5f5e",
+        "4x4_sudoku_unique_solution.csv",
+    ),
+    ("9x9_magictour_top1465.txt", *_TDOKU, "data/puzzles3_magictour_top1465"),
+    ("9x9_forum_hardest_1106.txt", *_TDOKU, "data/puzzles6_forum_hardest_1106"),
+    ("9x9_17clue_sample.txt.gz", *_TDOKU, "data/puzzles2_17_clue"),
+    ("16x16_goomii17.csv.gz", "goomii17/16X16-Sudoku-Dataset", "2edfbc4", "16x16Dataset.csv"),
+]
+ORIGINS = {
+    "sudoku": [
+        Origin(name, repository, commit, (path,), _every_tenth if "sample" in name else _unchanged)
+        for name, repository, commit, path in _SUDOKU
+    ]
+    + [
+        Origin(
+            f"{side}x{side}_lloyd_unique.csv",
+            "huwlloyd-mmu/sudoku_acs",
+            "5181658",
+            (),
+            partial(_lloyd, side),
+        )
+        for side in (16, 25)
+    ],
+    "maze": [
+        Origin(
+            f"maze_30x30_hard_{part}.csv.gz",
+            "satwikshirsat04/HRM-CPU",
+            "8eae520",
+            tuple(f"data/maze-30x30-hard-1k/{part}/all__{a}.npy" for a in ("inputs", "labels")),
+            _mazes,
+        )
+        for part in ("train", "test")
+    ],
+    "arc": [
+        Origin(f"{name}.gz", "ml-jku/SE-RRM", "59ff163", (f"kaggle/combined/{name}",), _json)
+        for part in ("training", "evaluation", "training2", "evaluation2", "concept")
+        for name in (f"arc-agi_{part}_challenges.json", f"arc-agi_{part}_solutions.json")
+    ],
+}
+#: For each set, `download.contents_digest` of the copy on which the book's figures were measured.
+MEASURED = {"sudoku": "aa7cc8898ce777e5", "maze": "295c218af23d3461", "arc": "3f1d548fe794d117"}
+
 
 GITHUB = "https://github.com"
 

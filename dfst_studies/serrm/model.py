@@ -5,27 +5,121 @@ Grids are integer tensors `[batch, row, column]` of symbols, the special ones fi
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import isqrt
 from typing import NamedTuple
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import dropout, pad
 
 from dfst_lib.errors import BadInput
-from dfst_studies.neural.blocks import linear, rotary_angles
-from dfst_studies.serrm.layers import Architecture, Block
+from dfst_studies.neural.blocks import Attention, SwiGLU, attend, linear, normalised, rotary_angles
 
-__all__ = ["SERRM", "Adjustment", "Architecture", "Recurrent", "Step"]
+
+@dataclass(frozen=True)
+class Architecture:
+    """A model's sizes. The defaults are the paper's for 9×9 Sudoku, less prefix and dropout."""
+
+    symbols: int = 11  #: K, the special ones included; an equivariant model takes any other too
+    specials: int = 2  #: the first symbols, each with an embedding of its own
+    width: int = 256
+    heads: int = 4
+    symbol_heads: int = 2
+    head_width: int = 64
+    inner: int = 768
+    blocks: int = 2
+    rounds: int = 3  #: H: a step is H·L cycles
+    cycles: int = 6  #: L: only a step's last L cycles have gradients
+    rotary_base: float = 10_000.0
+    drop: float = 0.0  #: the dropout rate of attention weights
+    prefix: int = 0  #: extra positions beside the cells, learned and not rotated
+    tasks: int = 0  #: rows of the table of task embeddings
+    equivariant: bool = True  #: if not, each symbol has its own embedding and the head sees all
+    grouped: bool = False  #: ours: each head sees one Sudoku row, column or box, with no rotary
+
+    def __post_init__(self) -> None:
+        if self.head_width % 4:
+            raise BadInput(f"head_width must be a multiple of 4, not {self.head_width}")
+        if self.grouped and (self.heads % 3 or self.prefix):
+            raise BadInput("a grouped model needs a multiple of 3 heads, and no prefix")
+
+
+class ShortAttention(Attention):
+    """Attention within short sequences: the symbols of a cell, or the cells of a Sudoku unit."""
+
+    def mix(self, qkv: Tensor, sharpness: float) -> Tensor:
+        """From `[sequence, token, 3, head, feature]` to `[sequence, token, head, feature]`."""
+        query, key, value = qkv.permute(2, 0, 3, 1, 4)
+        drop = self.drop * self.training
+        if qkv.is_cuda and torch.compiler.is_compiling():
+            return attend_by_sums(query, key, value, sharpness, drop).transpose(1, 2)
+        return attend(query, key, value, sharpness=sharpness, drop=drop).transpose(1, 2)
+
+    def over_symbols(self, z: Tensor, sharpness: float) -> Tensor:
+        qkv = self.qkv(z).unflatten(-1, (3, self.heads, -1)).transpose(1, 2)
+        mixed = self.mix(qkv.flatten(0, 1), sharpness).unflatten(0, (len(z), -1))
+        return self.out(mixed.transpose(1, 2).flatten(3))
+
+    def over_units(self, z: Tensor, sharpness: float) -> Tensor:
+        """A third of the heads attend within rows, a third within columns, a third within boxes."""
+        box = isqrt(side := isqrt(z.shape[2]))
+        cells = (-1, box, box, box, box)  # band, row in it, stack, column in it
+        thirds = (whole := self.qkv(z)).view(*cells, 3, 3, whole.shape[-1] // 9).unbind(-2)
+        parts = []
+        for third, order in zip(thirds, ((1, 2, 3, 4), (3, 4, 1, 2), (1, 3, 2, 4)), strict=True):
+            qkv = third.permute(0, *order, 5, 6).reshape(-1, side, 3, third.shape[-1])
+            mixed = self.mix(qkv.unflatten(-1, (self.heads // 3, -1)), sharpness)
+            parts.append(mixed.reshape(*cells, third.shape[-1]).permute(0, *order, 5))
+        return self.out(torch.cat(parts, -1).view(*z.shape[:3], -1))
+
+
+def attend_by_sums(
+    query: Tensor, key: Tensor, value: Tensor, sharpness: float, drop: float = 0.0
+) -> Tensor:
+    """`attend` as sums that a compiler fuses. A GPU's own kernels pad ten tokens to a hundred."""
+    logits = (query[..., :, None, :].float() * key[..., None, :, :]).sum(-1)
+    weights = dropout((logits * (sharpness * query.shape[-1] ** -0.5)).softmax(-1), drop, drop > 0)
+    return (weights[..., None] * value[..., None, :, :]).sum(-2).to(value.dtype)
+
+
+def added(z: Tensor, change: Tensor) -> Tensor:
+    """Add a sublayer's output to the state, and normalise the sum."""
+    return normalised(z + change).to(z.dtype)
+
+
+class Block(nn.Module):
+    """Attention over positions, attention over symbols, then SwiGLU."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        kind = ShortAttention if shape.grouped else Attention
+        self.positions = kind(shape.width, shape.heads, shape.head_width, shape.drop)
+        self.symbols = ShortAttention(shape.width, shape.symbol_heads, shape.head_width, shape.drop)
+        self.mixer = SwiGLU(shape.width, shape.inner)
+
+    def forward(
+        self,
+        z: Float[Tensor, "batch symbol position width"],
+        angles: Float[Tensor, "position pair"],
+        sharpness: float = 1.0,
+        symbol_sharpness: float = 1.0,
+    ) -> Float[Tensor, "batch symbol position width"]:
+        if isinstance(self.positions, ShortAttention):
+            z = added(z, self.positions.over_units(z, sharpness))
+        else:
+            z = added(z, self.positions(z.flatten(0, 1), angles, sharpness=sharpness).view_as(z))
+        z = added(z, self.symbols.over_symbols(z, symbol_sharpness))
+        return added(z, self.mixer(z))
 
 
 @dataclass(frozen=True)
 class Adjustment:
     """Our test-time corrections for grids of a new size. The paper has none."""
 
-    scale: float = 1.0  #: of the rotary coordinates, about the grid's top left corner
+    scale: float = 1.0  #: multiplies the rotary coordinates, measured from the top left corner
     sharpness: float = 1.0  #: multiplies the logits of attention over positions
-    symbol_sharpness: float = 1.0
+    symbol_sharpness: float = 1.0  #: multiplies the logits of attention over symbols
     strength: float = 1.0  #: multiplies the embedding
 
 
@@ -44,7 +138,12 @@ class Recurrent(nn.Module):
     shape: Architecture
     blocks: nn.ModuleList
     _compiled: Callable[..., Tensor] | None = None
-    spy: Callable[..., None] | None = None  #: is shown each block, and what goes into it
+    #: if set, it is called with each block and that block's arguments, before the block runs
+    before_block: Callable[..., None] | None = None
+    #: the name of `before_block` in the first release
+    spy = property(
+        lambda self: self.before_block, lambda self, hook: setattr(self, "before_block", hook)
+    )
 
     def embed(self, grids: Tensor, tasks: Tensor | None = None, symbols: int = 0) -> Tensor:
         raise NotImplementedError
@@ -55,7 +154,7 @@ class Recurrent(nn.Module):
     def step(
         self, state: Tensor, embedded: Tensor, size: torch.Size, adjust: Adjustment = UNADJUSTED
     ) -> Step:
-        """`size` is the grids' (rows, columns)."""
+        """Advance the state by one step, and read it out. `size` is the grids' (rows, columns)."""
         raise NotImplementedError
 
     def unroll(
@@ -79,14 +178,15 @@ class Recurrent(nn.Module):
 
     def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
         for block in self.blocks:
-            if self.spy:
-                self.spy(block, z, *arguments)
+            if self.before_block:
+                self.before_block(block, z, *arguments)
             compiled = self._compiled if self.training else None
             z = compiled(block, z, *arguments) if compiled else block(z, *arguments)
         return z
 
 
 def in_working_precision(x: Tensor) -> Tensor:
+    """`x` in bfloat16 if mixed precision is on, or else unchanged."""
     kind = x.device.type
     return x.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else x
 
@@ -95,14 +195,16 @@ def unit_normal(*size: int) -> Tensor:
     return nn.init.trunc_normal_(torch.empty(size)) / 0.8796  # as in `linear`
 
 
-def _for_each(table: Tensor, symbols: int) -> Tensor:
+def _row_per_symbol(table: Tensor, symbols: int) -> Tensor:
     """A row for each symbol: all those past the table's last row share it."""
     return torch.cat([table, table[-1].expand(symbols - len(table), *table.shape[1:])])
 
 
 class SERRM(Recurrent):
-    first: Tensor
-    #: for each task a vector, then a scalar for each symbol; `training` updates it by sign-SGD
+    """No weight belongs to a cell and, if it is equivariant, none to an ordinary symbol."""
+
+    first: Tensor  #: the fixed random vector with which every state starts
+    #: for each task a vector, then a scalar for each symbol; `train.Slots` updates it by sign-SGD
     task_table: Tensor
 
     def __init__(self, shape: Architecture) -> None:
@@ -127,9 +229,9 @@ class SERRM(Recurrent):
             raise BadInput(f"this model knows {shape.symbols} symbols, not {symbols}")
         every = torch.arange(symbols, device=grids.device)
         holds = grids.flatten(1)[:, None, :, None] == every[:, None, None]
-        embedded = holds * _for_each(self.embedding, symbols)[:, None]
+        embedded = holds * _row_per_symbol(self.embedding, symbols)[:, None]
         if self.prefix_embedding is not None:
-            prefix = _for_each(self.prefix_embedding, symbols).expand(len(grids), -1, -1, -1)
+            prefix = _row_per_symbol(self.prefix_embedding, symbols).expand(len(grids), -1, -1, -1)
             embedded = torch.cat([embedded, prefix], 2)
         embedded = embedded * symbols**0.5
         if shape.tasks:
@@ -143,7 +245,7 @@ class SERRM(Recurrent):
         return self.first.to(embedded.dtype).expand_as(embedded)
 
     def angles(self, size: torch.Size, scale: float = 1.0) -> Float[Tensor, "position pair"]:
-        """Half of the pairs turn with the row, and half with the column."""
+        """Rotary angles: half of the feature pairs turn with the row, half with the column."""
         shape, cells = self.shape, torch.arange(size.numel(), device=self.first.device)
         places = (torch.stack([cells // size[1], cells % size[1]], -1) + 0.5) * scale - 0.5
         angles = rotary_angles(places, shape.head_width // 4, shape.rotary_base).flatten(1)

@@ -2,49 +2,135 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from dfst_lib.learn.module_optimizer import Recipe
+from dfst_lib.records.record import Record
 from dfst_lib.records.sweep import Job
-from dfst_studies.neural.stages import shared_stage
-from dfst_studies.serrm.maze import profiles
-from dfst_studies.serrm.maze.loader import DOWNLOAD, hard_path, maze_hard
-from dfst_studies.serrm.maze.mazes import Mazes, generate, score, unseen
-from dfst_studies.serrm.maze.profiles import Amounts
-from dfst_studies.serrm.maze.solver import learn, load_model, save_model
-from dfst_studies.serrm.model import SERRM
-from dfst_studies.serrm.plan import Plan, leave_out, summary
-from dfst_studies.serrm.training import predict
+from dfst_studies.neural.storage import shared_stage
+from dfst_studies.records import Outcome, Records
+from dfst_studies.serrm.maze.data import (
+    DOWNLOAD,
+    SYMBOLS,
+    Mazes,
+    generate,
+    hard_path,
+    maze_hard,
+    score,
+    unseen,
+)
+from dfst_studies.serrm.maze.train import SHIPPED, learn, load_model, save_model
+from dfst_studies.serrm.model import SERRM, Architecture
+from dfst_studies.serrm.train import (
+    CHECKPOINT,
+    WEIGHTS,
+    GridPlan,
+    Supervision,
+    doubling,
+    leave_out,
+    paper_plan,
+    predict,
+    summary,
+)
+from dfst_studies.ship import ship_recorded
 
-WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
-Json = dict[str, Any]
+
+class Amounts(NamedTuple):
+    """How many mazes of which size are generated."""
+
+    size: int
+    training: int
+    validation: int
+    test: int
+    other_sizes: tuple[int, ...] = ()
+    other_test: int = 100  #: at each of those
+
+
+PAPER_SHAPE = Architecture(symbols=len(SYMBOLS), equivariant=False)
+#: 10,000 passes over 1,000 mazes
+PAPER = paper_plan(PAPER_SHAPE, Recipe(156_250, 5e-4, weight_decay=1, hold=1), batch=64)
+
+SMALL = GridPlan(
+    replace(
+        PAPER_SHAPE,
+        width=32,
+        symbol_heads=1,
+        head_width=8,
+        inner=64,
+        rounds=1,
+        cycles=4,
+        rotary_base=10,
+    ),
+    Recipe(9000, 0.002, "muon", 0.005, weight_decay=0.02, warm_up=30, hold=0.2),
+    Supervision(4, 0.05, stop_solved=0.5, stablemax=False),
+    batch=8,
+    gain=0.1,
+    test_steps=4,
+)
+LARGER = replace(
+    SMALL.with_steps(5000),
+    shape=replace(SMALL.shape, width=48, head_width=16, inner=96),
+    supervision=replace(SMALL.supervision, steps=6),
+    batch=32,
+    test_steps=8,
+)
+#: Rotary heads must find a cell's neighbours, so they get more and faster frequencies.
+ROTARY = replace(SMALL, shape=replace(SMALL.shape, head_width=16, rotary_base=4))
+AT_6 = Amounts(6, 100_000, 100, 500, (8,))
+AT_8 = Amounts(8, 100_000, 100, 500, (6, 10, 12))
+AT_12 = Amounts(12, 200_000, 100, 500, (8, 16, 20))
+FULL = {
+    "serrm-6": (ROTARY, AT_6),
+    "serrm-8": (ROTARY, AT_8),
+    "neighbours-8": (replace(SMALL, neighbours=True), AT_8),
+    "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
+    "serrm-12": (
+        replace(LARGER.with_steps(9000), shape=replace(LARGER.shape, rotary_base=4)),
+        AT_12,
+    ),
+}
+#: How the models that were trained on smaller mazes are tried on Maze-Hard's test set.
+ON_HARD = {"tested": 100, "steps": 16}
+TARGET = 0.85  # of valid shortest paths, for a size to count as learned
+
+QUICK = replace(SMALL.with_steps(250), neighbours=True)
+QUICK_AMOUNTS = Amounts(6, 5000, 20, 50)
+
+#: What the chapter trains under each profile.
+LIVE = {
+    "quick": (QUICK, QUICK_AMOUNTS),
+    "full": FULL["neighbours-8"],
+    "paper": (PAPER, Amounts(30, 1000, 20, 1000)),
+}
 
 
 def generated(amounts: Amounts, seed: int = 0) -> tuple[Mazes, Mazes, Mazes]:
     """Training, validation and test mazes. No two of the parts share a maze's walls."""
     test = generate(amounts.test, amounts.size, part="test")
     validation = unseen(generate(amounts.validation, amounts.size, part="validation"), test)
-    return (
-        unseen(generate(amounts.training, amounts.size, seed), validation, test),
-        validation,
-        test,
-    )
+    training = unseen(generate(amounts.training, amounts.size, seed), validation, test)
+    return training, validation, test
 
 
-def by_steps(model: SERRM, mazes: Mazes, most: int) -> Json:
+def by_steps(model: SERRM, mazes: Mazes, most: int) -> Outcome:
     """The scores after 1, 2, 4, ... steps."""
-    steps = [2**power for power in range(most.bit_length())]
+    steps = doubling(most)
     answers = predict(model, mazes.questions, steps)
     scores = {str(n): score(mazes, found) for n, found in zip(steps, answers, strict=True)}
     return {"moves": round(float(mazes.moves.mean()), 1), "steps": scores}
 
 
-def trained(folder: Path, plan: Json, amounts: Json, seed: int, device: str) -> tuple[Path, Json]:
-    """The model's file and the story of its training, which is done once on each machine."""
+def trained(
+    folder: Path, plan: dict[str, Any], amounts: dict[str, Any], seed: int, device: str
+) -> tuple[Path, Outcome]:
+    """Train once on each machine. Return the model's file, and the outcome of its training."""
 
-    def make(stage: Path) -> Json:
+    def make(stage: Path) -> Outcome:
         training, validation, _ = generated(Amounts(**amounts), seed)
         options = {"checkpoint": stage / CHECKPOINT, "rounds": 6}
-        model, history = learn(Plan.of(plan), training, validation, seed, device, **options)
+        model, history = learn(
+            GridPlan.from_json(plan), training, validation, seed, device, **options
+        )
         outcome = {"digest": save_model(stage / WEIGHTS, model), **summary(model, history)}
         return outcome | {"validation": by_steps(model, validation, 2 * plan["test_steps"])}
 
@@ -53,7 +139,9 @@ def trained(folder: Path, plan: Json, amounts: Json, seed: int, device: str) -> 
     return stage / WEIGHTS, outcome
 
 
-def generated_job(folder: Path, plan: Json, amounts: Json, seed: int, device: str) -> Json:
+def generated_job(
+    folder: Path, plan: dict[str, Any], amounts: dict[str, Any], seed: int, device: str
+) -> Outcome:
     """Train, then test at the trained size and at others."""
     weights, outcome = trained(folder, plan, amounts, seed, device)
     model, sets = load_model(weights).to(device), Amounts(**amounts)
@@ -63,7 +151,7 @@ def generated_job(folder: Path, plan: Json, amounts: Json, seed: int, device: st
     return outcome | {"sizes": {str(n): by_steps(model, test, most) for n, test in tests.items()}}
 
 
-def transfer_job(folder: Path, tested: int, steps: int, data: str, **run: Any) -> Json:
+def transfer_job(folder: Path, tested: int, steps: int, data: str, **run: Any) -> Outcome:
     """The same model on the first of Maze-Hard's test mazes, with no further training."""
     test = maze_hard(data, "test").part(slice(tested))
     weights, outcome = trained(folder, **run)
@@ -71,49 +159,104 @@ def transfer_job(folder: Path, tested: int, steps: int, data: str, **run: Any) -
     return {"digest": outcome["digest"], **by_steps(model, test, steps)}
 
 
-def hard_job(folder: Path, plan: Json, tested: int, seed: int, device: str, data: str) -> Json:
+def hard_job(
+    folder: Path, plan: dict[str, Any], tested: int, seed: int, device: str, data: str
+) -> Outcome:
     """Train on Maze-Hard, and test on the first `tested` of its test mazes."""
-    settings, test = Plan.of(plan), maze_hard(data, "test").part(slice(tested))
+    settings, test = GridPlan.from_json(plan), maze_hard(data, "test").part(slice(tested))
     training = maze_hard(data, "train")
     model, history = learn(settings, training, None, seed, device, checkpoint=folder / CHECKPOINT)
     outcome = {"digest": save_model(folder / WEIGHTS, model), **summary(model, history)}
     return outcome | by_steps(model, test, settings.test_steps)
 
 
-def cost_job(folder: Path, plan: Json, size: int, updates: int) -> Json:
-    """CPU seconds for one update, from a few."""
-    _, history = learn(Plan.of(plan).lasting(updates), generate(100, size), None)
+def cost_job(folder: Path, plan: dict[str, Any], size: int, updates: int) -> Outcome:
+    """Time a few updates on a CPU, to estimate what a run on a GPU would take there."""
+    _, history = learn(GridPlan.from_json(plan).with_steps(updates), generate(100, size), None)
     return {"seconds_per_update": round(history.seconds / updates, 3)}
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
+    """A profile's jobs. It warns of those that are left out for want of `data` or a GPU."""
     where = {"device": device}
     public = where | {"data": data}
     if profile == "quick":
-        quick = {"plan": asdict(profiles.QUICK), "amounts": profiles.QUICK_AMOUNTS._asdict()}
+        quick = {"plan": asdict(QUICK), "amounts": QUICK_AMOUNTS._asdict()}
         return [Job("maze", "quick", generated_job, quick | {"seed": 0}, where)]
     if Path(data).exists() if data else profile == "paper":  # it may be on a cluster's workers
         for part in ("train", "test"):
             hard_path(data, part)
     if profile == "paper":
-        paper = {"plan": asdict(profiles.PAPER), "tested": 1000, "seed": 0}
+        paper = {"plan": asdict(PAPER), "tested": 1000, "seed": 0}
         return [Job("maze", "paper", hard_job, paper, public)]
     found = []
-    for name, (plan, amounts) in profiles.FULL.items():
+    for name, (plan, amounts) in FULL.items():
         config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
         found.append(Job("maze", name, generated_job, config, where))
         if data:
-            transfer = config | profiles.ON_HARD
+            transfer = config | ON_HARD
             found.append(Job("maze", f"{name}-on-hard", transfer_job, transfer, public))
-        if plan.batch > profiles.SMALL.batch:
+        if plan.batch > SMALL.batch:
             timed = {"plan": asdict(plan), "size": amounts.size, "updates": 3}
             found.append(Job("maze", f"cost-{name}", cost_job, timed))
     if not data:
         leave_out(f"the jobs on Maze-Hard: {DOWNLOAD}")
     elif device == "cuda":
-        trial = replace(profiles.PAPER, batch=8).lasting(10)
+        trial = replace(PAPER, batch=8).with_steps(10)
         config = {"plan": asdict(trial), "tested": 2, "seed": 0}
         found.append(Job("maze", "paper-trial", hard_job, config, public))
     else:
         leave_out("the job paper-trial, which needs --device cuda")
     return found
+
+
+def share(scores: Outcome, kind: str = "valid") -> float:
+    """The share of mazes whose answer is "valid", or "exact"."""
+    return scores[kind] / scores["mazes"]
+
+
+class Run(NamedTuple):
+    """The record of a model that was trained on generated mazes."""
+
+    record: Record
+
+    @property
+    def job(self) -> str:
+        return self.record["job"]
+
+    @property
+    def size(self) -> int:
+        return self.record["config"]["amounts"]["size"]
+
+    @property
+    def steps(self) -> str:
+        """The number of test-time steps that did best on the validation mazes."""
+        scores = self.record["outcome"]["validation"]["steps"]
+        return max(scores, key=lambda steps: scores[steps]["valid"])
+
+    @property
+    def validation(self) -> Outcome:
+        return self.record["outcome"]["validation"]["steps"][self.steps]
+
+    @property
+    def test(self) -> Outcome:
+        return self.record["outcome"]["sizes"][str(self.size)]["steps"][self.steps]
+
+
+def runs(records: Records | None = None) -> dict[str, Run]:
+    """The finished runs of the `full` profile, by job. By default, those behind the book."""
+    found = Records.read("maze") if records is None else records
+    return {job: Run(found.by_job[job]) for job in FULL if found.outcome(job)}
+
+
+def best(records: Records | None = None) -> Run:
+    """The run that learned the largest size, or else scored best. Only validation mazes count."""
+    return max(
+        runs(records).values(),
+        key=lambda run: (run.size * (share(run.validation) >= TARGET), share(run.validation)),
+    )
+
+
+def ship() -> None:
+    """Copy the best recorded model into the package."""
+    ship_recorded("maze", best().record["outcome"]["digest"], SHIPPED)

@@ -1,9 +1,8 @@
-"""What training and solving cost."""
+"""The Sudoku study's jobs that measure what training and solving cost."""
 
 import subprocess
 import sys
 import time
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,15 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from dfst_lib.files import write_atomic
-from dfst_studies.neural.weights import file_digest
+from dfst_lib.files import file_digest, write_atomic
+from dfst_studies.records import Outcome
 from dfst_studies.serrm.model import Architecture
-from dfst_studies.serrm.sudoku.data import TEST, Amounts, build_corpus
-from dfst_studies.serrm.sudoku.learning import Plan, learn
-from dfst_studies.serrm.sudoku.network import SHIPPED, Network, build
-from dfst_studies.serrm.sudoku.puzzles import generate
+from dfst_studies.serrm.sudoku.data import TEST, Amounts, build_corpus, generate
+from dfst_studies.serrm.sudoku.model import SHIPPED, Network, build
 from dfst_studies.serrm.sudoku.reading import Puzzle
-from dfst_studies.serrm.sudoku.solving import default_steps, solve_sudoku
+from dfst_studies.serrm.sudoku.solve import default_steps, solve_sudoku
+from dfst_studies.serrm.sudoku.train import SudokuPlan, learn
+from dfst_studies.serrm.train import size_of
 
 _FEW = Amounts(1_000, 4, 0.0, validation=(0,) * 4, test=(0,) * 4)
 LARGE_COPIES = 700  # of three puzzles, in the file whose first few are solved
@@ -32,32 +31,31 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 
 
 def flops(shape: Architecture) -> int:
-    """Of the matrix products in one update, for one 9×9 puzzle."""
+    """The floating-point operations of the matrix products in one update on one 9×9 puzzle."""
     model, grid = build(shape), torch.zeros(1, 9, 9, dtype=torch.long)
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         next(model.unroll(grid, 1)).sum().backward()
     return counter.get_total_flops()
 
 
-def training_job(folder: Path, plans: dict[str, Any]) -> dict[str, Any]:
+def training_job(folder: Path, plans: dict[str, Any]) -> Outcome:
     """Each plan's arithmetic, and its CPU time as estimated from the fastest of four updates."""
     corpus, found = build_corpus(_FEW, ()), {}
-    for name, plan in ((name, Plan.from_json(plan)) for name, plan in plans.items()):
-        brief = replace(plan, recipe=replace(plan.recipe, steps=5))
-        network, history = learn(
-            brief, corpus, rounds=5, watch=lambda _: {"at": time.process_time()}
-        )
+    options: dict[str, Any] = {"rounds": 5, "watch": lambda _: {"at": time.process_time()}}
+    for name, fields in plans.items():
+        plan = SudokuPlan.from_json(fields)
+        network, history = learn(plan.with_steps(5), corpus, **options)
         seconds = np.diff([point["at"] for point in history.curve]).min()
         found[name] = {
-            "parameters": sum(p.numel() for p in network.model.parameters()),
+            "parameters": size_of(network.model),
             "flops": flops(plan.architecture) * plan.batch * plan.recipe.steps,
             "cpu_hours": round(seconds * plan.recipe.steps / 3600, 2),
         }
     return found
 
 
-def solving_job(folder: Path, puzzles: int) -> dict[str, Any]:
-    """The command's model: CPU seconds for minimal 9×9 puzzles, and peak memory at 25×25."""
+def solving_job(folder: Path, puzzles: int) -> Outcome:
+    """What `dfst sudoku solve` takes: CPU seconds at 9×9, and peak memory at 25×25."""
     network, seconds = Network.load("grouped"), []
     for grid in generate(9, puzzles, [TEST, 99]).grids:
         started = time.process_time()
@@ -75,17 +73,17 @@ def solving_job(folder: Path, puzzles: int) -> dict[str, Any]:
     }
 
 
-def trial_job(folder: Path, plan: dict[str, Any], seed: int, device: str) -> dict[str, Any]:
+def trial_job(folder: Path, plan: dict[str, Any], seed: int, device: str) -> Outcome:
     """A short stretch of training. Its speed is that of the fastest of its rounds."""
     corpus, rounds = build_corpus(_FEW, ()), 12
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()
     options = {"rounds": rounds, "watch": lambda _: {"at": time.perf_counter()}}
-    network, history = learn(Plan.from_json(plan), corpus, seed, device, **options)
+    network, history = learn(SudokuPlan.from_json(plan), corpus, seed, device, **options)
     steps, times = zip(*((point["step"], point["at"]) for point in history.curve), strict=True)
     return {
-        "parameters": sum(p.numel() for p in network.model.parameters()),
-        "losses": asdict(history)["losses"],
+        "parameters": size_of(network.model),
+        "losses": history.losses,
         "seconds_per_update": np.round(np.diff(times) / np.diff(steps), 4).tolist(),
         "peak_bytes": torch.cuda.max_memory_allocated() if device == "cuda" else None,
     }

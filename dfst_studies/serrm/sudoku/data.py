@@ -1,8 +1,12 @@
-"""The training pool, the generated validation and test sets, and the public sets."""
+"""Seeded puzzles with exactly one solution, the sets made of them, and the public sets.
 
-from collections.abc import Collection
+Grids are uint8 arrays with 0 for a blank.
+"""
+
+from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass
 from itertools import combinations
+from math import isqrt
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +15,123 @@ from safetensors.numpy import load_file, save
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.files import write_atomic
-from dfst_studies.neural.stages import shared_stage
-from dfst_studies.serrm.sudoku.puzzles import Puzzles, generate, pattern, rearranged, solution_of
+from dfst_studies.neural.storage import shared_stage
+from dfst_studies.serrm.sudoku import search
 from dfst_studies.serrm.sudoku.reading import SIZES, read_puzzles
-from dfst_studies.serrm.sudoku.search import units_of
+from dfst_studies.serrm.sudoku.search import board_of, grid_of, units_of
+
+#: For each side, the most blanks that can be asked for. The generator seldom reaches more.
+MOST_BLANKS = {4: 12, 9: 58, 16: 162, 25: 340}
+#: Easy puzzles need only `search.fill_singles`, and medium ones `search.strike_locked` too.
+GRADES = ("easy", "medium", "hard")
+PATIENCE = 2_000  # puzzles in a row that are of no use, before `generate` gives up
+
+
+class Puzzles(NamedTuple):
+    grids: np.ndarray
+    solutions: np.ndarray
+
+    def take(self, chosen: np.ndarray | slice) -> "Puzzles":
+        return Puzzles(self.grids[chosen], self.solutions[chosen])
+
+    def without(self, patterns: Container[bytes]) -> "Puzzles":
+        return self.take(np.array([pattern(grid) not in patterns for grid in self.grids]))
+
+
+def grade(grid: np.ndarray) -> str:
+    """Which of the `GRADES` a puzzle has."""
+    board, units = board_of(grid), units_of(len(grid))
+    search.fill_singles(board, units)
+    if grid_of(board).all():
+        return "easy"
+    while search.strike_locked(board, units) and search.fill_singles(board, units):
+        pass
+    return "medium" if grid_of(board).all() else "hard"
+
+
+def solution_of(grid: np.ndarray) -> np.ndarray:
+    """Solve by search, to score a public puzzle that comes without its answer."""
+    board = board_of(grid)
+    if search.complete(board, units_of(len(grid)), np.zeros_like(board), 10**7) != search.SOLVED:
+        raise BadInput("found no solution")
+    return grid_of(board)
+
+
+def pattern(grid: np.ndarray) -> bytes:
+    """A key that two grids share exactly when one is the other with its digits renamed.
+
+    >>> pattern(np.array([[3, 0], [1, 3]])) == pattern(np.array([[2, 0], [3, 2]]))
+    True
+    """
+    cells = grid.astype(np.uint8).tobytes()
+    digits = bytes(dict.fromkeys(b"\0" + cells))
+    return cells.translate(bytes.maketrans(digits, bytes(range(len(digits)))))
+
+
+def _full_board(side: int, rng: np.random.Generator) -> np.ndarray:
+    while True:  # a search that goes astray is quicker begun again
+        board, turns = board_of(np.zeros((side, side))), rng.integers(side, size=side * side)
+        if search.complete(board, units_of(side), turns, 3 * side * side) == search.SOLVED:
+            return board
+
+
+def generate(
+    side: int,
+    count: int,
+    seed: int | list[int],
+    blanks: int | None = None,
+    difficulty: str | None = None,
+    avoid: Container[bytes] = (),
+) -> Puzzles:
+    """Puzzles with so many `blanks`, or else minimal: no given can be spared.
+
+    No two have the same `pattern`, and none has one in `avoid`. `difficulty` is one of `GRADES`.
+    """
+    if side not in MOST_BLANKS:
+        raise BadInput(f"side must be one of {', '.join(map(str, MOST_BLANKS))}, not {side}")
+    if not (side <= 9 if blanks is None else 1 <= blanks <= MOST_BLANKS[side]):
+        raise BadInput(f"blanks must be from 1 to {MOST_BLANKS[side]} at {side}×{side}")
+    if difficulty not in (None, *GRADES):
+        raise BadInput(f"difficulty must be one of {', '.join(GRADES)}, not {difficulty!r}")
+    rng, cells, seen, wasted = np.random.default_rng(seed), side * side, set[bytes](), 0
+    found = Puzzles(*np.empty((2, count, side, side), np.uint8))
+    guesses = 10**9 if side <= 9 else 100  # a cell stays given if its proof takes more
+    while len(seen) < count:
+        solution = grid_of(board := _full_board(side, rng))
+        digging = board, units_of(side), rng.permutation(cells), blanks or cells
+        easy = blanks and difficulty == "easy"  # which among large sparse puzzles is rare
+        dug = search.dig_easy(*digging) if easy else search.dig(*digging, guesses)
+        key = pattern(grid := grid_of(board))
+        fresh = blanks in (None, dug) and key not in seen and key not in avoid
+        if fresh and (difficulty is None or grade(grid) == difficulty):
+            found.grids[len(seen)], found.solutions[len(seen)], wasted = grid, solution, 0
+            seen.add(key)
+        elif (wasted := wasted + 1) == PATIENCE:
+            raise DFSTError(f"found only {len(seen):,} of {count:,} such puzzles")
+    return relabelled(found, rng)  # the search favours no digit, but it does their cyclic order
+
+
+def _orders(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.random(shape).argsort(-1)
+
+
+def relabelled(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
+    """Each puzzle with its digits permuted."""
+    count, side, _ = puzzles.grids.shape
+    names = np.pad(_orders(rng, count, side) + 1, ((0, 0), (1, 0))).astype(np.uint8)
+    return Puzzles(*(names[np.arange(count)[:, None, None], grids] for grids in puzzles))
+
+
+def rearranged(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
+    """Each puzzle with its bands, stacks and lines shuffled, and perhaps transposed."""
+    count, side, _ = puzzles.grids.shape
+    box, each = isqrt(side), np.arange(count)[:, None, None]
+    lines = _orders(rng, 2, count, box)[..., None] * box + _orders(rng, 2, count, box, box)
+    rows, columns = lines.reshape(2, count, side)
+    turned = rng.random((count, 1, 1)) < 0.5
+    moved = (grids[each, rows[:, :, None], columns[:, None]] for grids in puzzles)
+    return Puzzles(*(np.where(turned, grids.swapaxes(1, 2), grids) for grids in moved))
+
 
 TRAINING, VALIDATION, TEST = range(3)  # streams of random numbers
 
@@ -37,7 +154,7 @@ GENERATED = {
     "25x25": Kind(25, 187),
     "25x25 sparse": Kind(25, 300),
 }
-VALIDATED = {4: "4x4", 9: "9x9 minimal", 16: "16x16", 25: "25x25"}  #: fresh puzzles of these kinds
+VALIDATED = {4: "4x4", 9: "9x9 minimal", 16: "16x16", 25: "25x25"}  #: each side's validation kind
 #: Files under `sudoku/` in a folder that `dfst download` has filled.
 PUBLIC = {
     "4x4 Black-Phoenix": "4x4_blackphoenix.tsv",
@@ -55,7 +172,7 @@ def side_of(name: str) -> int:
 
 
 def is_only_solution(grid: np.ndarray, solution: np.ndarray) -> bool:
-    """By a SAT solver, which shares no reasoning with the generator."""
+    """Whether `solution` alone solves `grid`, by a SAT solver independent of the generator."""
     from pysat.solvers import Solver
 
     side, cells, answer = len(grid), grid.ravel(), solution.ravel().astype(int)
@@ -95,7 +212,7 @@ class Corpus(NamedTuple):
 
 
 def build_corpus(amounts: Amounts, names: Collection[str] = GENERATED) -> Corpus:
-    """With the test sets called `names`, and validation sets of their sizes."""
+    """The training pool, the test sets called `names`, and validation sets of their sizes."""
     used: set[bytes] = set()
 
     def held_out(stream: int, name: str, counts: tuple[int, ...]) -> Puzzles:
@@ -120,7 +237,7 @@ def build_corpus(amounts: Amounts, names: Collection[str] = GENERATED) -> Corpus
 
 
 def stored_corpus(job_folder: Path, amounts: Amounts) -> Corpus:
-    """Built once on each machine. A SAT solver confirms each held-out puzzle's one solution."""
+    """`build_corpus`, once on each machine. A SAT solver checks each held-out puzzle."""
 
     def make(folder: Path) -> dict[str, Any]:
         training, validation, test = build_corpus(amounts)
@@ -147,7 +264,7 @@ def public_path(data: str | Path, name: str) -> Path:
 
 
 def public(data: str | Path, name: str, most: int) -> Puzzles:
-    """At most so many puzzles, spread evenly over the file, as some begin with their easiest."""
+    """Up to `most` puzzles of a public set, spread evenly, as some files start with easy ones."""
     puzzles = read_puzzles(public_path(data, name))
     count = min(most, len(puzzles))
     chosen = [puzzles[index * len(puzzles) // count] for index in range(count)]

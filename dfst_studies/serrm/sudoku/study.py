@@ -4,70 +4,209 @@ Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-publ
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.records.sweep import Job
-from dfst_studies.neural.stages import shared_stage, shipped_stage
-from dfst_studies.serrm.plan import leave_out
+from dfst_studies.neural.storage import shared_stage, shipped_stage
+from dfst_studies.records import Outcome, Records
+from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
 from dfst_studies.serrm.sudoku.data import (
     GENERATED,
     PUBLIC,
     Amounts,
+    pattern,
     public,
     public_path,
     side_of,
     stored_corpus,
 )
-from dfst_studies.serrm.sudoku.learning import Plan, learn
-from dfst_studies.serrm.sudoku.network import Network
-from dfst_studies.serrm.sudoku.profiles import PAPER, PROFILES, Scale, shortened
-from dfst_studies.serrm.sudoku.puzzles import pattern
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE, Network
 from dfst_studies.serrm.sudoku.reading import SIZES
-from dfst_studies.serrm.sudoku.scoring import STEPS, calibrate, describe, score
+from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
+from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, Supervision, doubling, leave_out, summary
+from dfst_studies.ship import ship_recorded
 
-WEIGHTS = "model.safetensors"
+
+class Scale(NamedTuple):
+    """A family of models that get about the same compute, with their data."""
+
+    plans: dict[str, SudokuPlan]
+    amounts: Amounts
+    most_steps: int  #: at test time
+    settle: float = 0.0  #: as for `predict`; it saves most of the cost of testing on a CPU
+
+
+def _family(serrm: SudokuPlan, grouped: SudokuPlan, vanilla: SudokuPlan) -> dict[str, SudokuPlan]:
+    return {
+        "serrm": serrm,
+        "grouped": grouped,
+        "ablated": _reshaped(serrm, equivariant=False),
+        "vanilla-augmented": vanilla,
+        "vanilla": replace(vanilla, relabel=False),
+    }
+
+
+def _reshaped(plan: SudokuPlan, **changes: Any) -> SudokuPlan:
+    return replace(plan, architecture=replace(plan.architecture, **changes))
+
+
+def shortened(plan: SudokuPlan, steps: int, **changes: Any) -> SudokuPlan:
+    """The same plan with fewer updates, a tenth of them warming up."""
+    recipe = replace(plan.recipe, steps=steps, warm_up=steps // 10)
+    return replace(plan, recipe=recipe, **changes)
+
+
+_GROUPED = {"grouped": True, "heads": 3, "prefix": 0}
+_VANILLA = {"symbol_heads": 0, "equivariant": False}
+
+_PAPER = SudokuPlan(
+    Architecture(prefix=4, drop=0.2),
+    Recipe(
+        steps=10_000 * 1_000 // 272,  # epochs × puzzles / batch
+        rate=1e-4,
+        optimizer="adam-atan2",
+        weight_decay=1.0,
+        clip=0,
+        warm_up=2_000,
+        hold=1.0,
+        average=0.999,
+    ),
+    Supervision(),
+    batch=272,
+)
+PAPER = Scale(
+    _family(
+        _PAPER,
+        _reshaped(_PAPER, **_GROUPED),
+        _reshaped(_PAPER, **_VANILLA, width=512, heads=8, inner=1536, prefix=16, drop=0.0),
+    ),
+    Amounts(1_000, 1_000, 0.0, validation=(200, 300, 32, 8), test=(1_000, 1_000, 500, 100)),
+    most_steps=128,
+)
+
+_SMALL = SudokuPlan(
+    Architecture(
+        symbols=10,
+        specials=1,
+        width=48,
+        heads=3,
+        symbol_heads=1,
+        head_width=16,
+        inner=96,
+        rounds=1,
+        cycles=2,
+        rotary_base=10.0,
+        prefix=4,
+    ),
+    # With no decay and Muon at 0.01, the SwiGLU weights more than double and the loss rises again.
+    Recipe(9_000, 0.003, "muon", muon_rate=0.006, weight_decay=0.05, hold=0.5),
+    Supervision(stop_solved=0.5, stablemax=False),
+    batch=8,
+)
+# With 1D rotary a column is every ninth position, so a head needs a frequency near 2π/9. Heads of
+# 64 at base 10 have one. Heads of 32 at base 100 have none, and stay near chance.
+_SMALL_VANILLA = replace(
+    _reshaped(_SMALL, **_VANILLA, width=96, head_width=64, inner=240, cycles=1),
+    recipe=replace(_SMALL.recipe, muon_rate=0.003),
+    batch=16,
+)
+# Chosen on 16×16 validation puzzles. Which of Muon, the second round and dropout helps is unknown.
+_SMALL_GROUPED = replace(
+    _reshaped(_SMALL, **_GROUPED, rounds=2, drop=0.05),
+    recipe=Recipe(5_000, 0.003, "muon", muon_rate=0.005, weight_decay=0.05, hold=0.4),
+)
+SMALL = Scale(
+    _family(_SMALL, _SMALL_GROUPED, _SMALL_VANILLA)
+    | {"hinted": replace(_SMALL, recipe=Recipe(3_500, 0.003, hold=0.5), hint=1.0)},
+    Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
+    most_steps=128,
+    settle=0.9,
+)
+
+_LARGE = replace(
+    _reshaped(_SMALL, width=64, heads=4, symbol_heads=2, inner=128),
+    recipe=replace(_SMALL.recipe, steps=11_000, weight_decay=0.02),
+    batch=48,
+)
+_LARGE_VANILLA = replace(
+    _reshaped(_SMALL_VANILLA, width=128, inner=320, cycles=2),
+    recipe=replace(_LARGE.recipe, muon_rate=0.003),
+    batch=77,
+)
+_LARGE_GROUPED = shortened(_reshaped(_LARGE, **_GROUPED, rounds=2, drop=0.05), 7_000)
+LARGE = Scale(
+    _family(_LARGE, _LARGE_GROUPED, _LARGE_VANILLA)
+    | {"hinted": replace(shortened(_LARGE, 7_000), hint=1.0)},
+    Amounts(10_000, 12, 0.5, validation=(200, 200, 64, 16), test=(300, 300, 200, 100)),
+    most_steps=128,
+)
+
+_TINY = replace(
+    _reshaped(_SMALL, width=32, inner=64, head_width=8, cycles=1),
+    recipe=Recipe(400, 0.005, warm_up=40, hold=0.3),
+    batch=4,
+)
+QUICK = Scale(
+    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=4))
+    | {"hinted": replace(_TINY, hint=1.0)},
+    Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
+    most_steps=4,
+)
+#: Each profile's scales of compute, the least first.
+PROFILES = {
+    "quick": {"tiny": QUICK},
+    "full": {"small": SMALL, "large": LARGE},
+    "paper": {"paper": PAPER},
+}
+
+
+def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPlan, Amounts]:
+    """The plan and the data of one model at a profile's smallest scale, with `steps` updates."""
+    scale = next(iter(PROFILES[profile].values()))
+    if model not in list(scale.plans):
+        raise BadInput(f"model must be one of {', '.join(scale.plans)}, not {excerpt(model)}")
+    return shortened(scale.plans[model], steps) if steps else scale.plans[model], scale.amounts
+
+
 #: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
 SCALED = ("9x9 minimal",)
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
 MOST_STEPS_BEYOND_NINE = 32
-Json = dict[str, Any]
 
 
-def _learned(folder: Path, config: Json, device: str) -> tuple[Path, Json]:
-    def make(stage: Path) -> Json:
+def _learned(folder: Path, config: dict[str, Any], device: str) -> tuple[Path, Outcome]:
+    def make(stage: Path) -> Outcome:
         corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-        plan, checkpoint = Plan.from_json(config["plan"]), stage / "checkpoint.safetensors"
+        plan, checkpoint = SudokuPlan.from_json(config["plan"]), stage / CHECKPOINT
         network, history = learn(plan, corpus, config["seed"], device, checkpoint=checkpoint)
         network.save(stage / WEIGHTS)
-        return {
-            "parameters": sum(p.numel() for p in network.model.parameters()),
-            "training_puzzles": len(corpus.training.grids),
-            "history": asdict(history),
-        }
+        return summary(network.model, history) | {"training_puzzles": len(corpus.training.grids)}
 
     return shared_stage(folder, "learned", config, make)
 
 
-def trained(folder: Path, config: Json, device: str) -> tuple[Path, Json]:
-    """A model's file, with its corrections for each size, and the story of its training."""
+def trained(folder: Path, config: dict[str, Any], device: str) -> tuple[Path, Outcome]:
+    """The file of a model with its corrections for each size, and the outcome of its training."""
 
-    def make(stage: Path) -> Json:
-        source, story = _learned(folder, config, device)
+    def make(stage: Path) -> Outcome:
+        source, training = _learned(folder, config, device)
         network = Network.load(source / WEIGHTS, device)
         for side, puzzles in stored_corpus(folder, Amounts(**config["amounts"])).validation.items():
             if side != 9 and network.model.shape.equivariant:
                 network.adjustments[side] = calibrate(network.model, puzzles)
         adjustments = {side: asdict(adjust) for side, adjust in network.adjustments.items()}
-        return {"digest": network.save(stage / WEIGHTS), "adjustments": adjustments, **story}
+        return {"digest": network.save(stage / WEIGHTS), "adjustments": adjustments, **training}
 
     stage, outcome = shared_stage(folder, "model", config, make)
     return stage / WEIGHTS, outcome
 
 
-def train_job(folder: Path, device: str, **config: Any) -> Json:
+def train_job(folder: Path, device: str, **config: Any) -> Outcome:
     return trained(folder, config, device)[1]
 
 
@@ -80,19 +219,19 @@ def scoring_job(
     device: str,
     data: str | None = None,
     **config: Any,
-) -> Json:
+) -> Outcome:
     """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
     shipped = shipped_stage(folder, "sudoku", config, config)
     weights, training = shipped or trained(folder, config, device)
     corpus = stored_corpus(folder, Amounts(**config["amounts"]))
     if data is None:
-        chosen = kept = corpus.test[puzzles].take(slice(count))
+        sample = kept = corpus.test[puzzles].take(slice(count))
     else:
         used = (corpus.training, *corpus.validation.values())
-        chosen = public(data, puzzles, count)
-        kept = chosen.without({pattern(grid) for part in used for grid in part.grids})
-    found = {"digest": training["digest"], "seen": len(chosen.grids) - len(kept.grids)}
-    network, steps = Network.load(weights, device), [2**n for n in range(most_steps.bit_length())]
+        sample = public(data, puzzles, count)
+        kept = sample.without({pattern(grid) for part in used for grid in part.grids})
+    found = {"digest": training["digest"], "seen": len(sample.grids) - len(kept.grids)}
+    network, steps = Network.load(weights, device), doubling(most_steps)
     if side_of(puzzles) in network.adjustments:
         found["adjusted"] = score(network, kept, steps, settle)
     ours = network.model.shape.grouped or config["plan"]["hint"]
@@ -126,6 +265,7 @@ def _model_jobs(
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
+    """A profile's jobs. Without a `data` folder, it warns that the public sets are left out."""
     if data is None:
         leave_out("the public sets (jobs *-public-*); run `dfst download`, and add --data data")
     elif Path(data).exists():  # if not, it is on a cluster's workers
@@ -146,3 +286,11 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
         else:
             leave_out("the trial of the paper's model (paper-trial), which needs --device cuda")
     return found
+
+
+def ship() -> None:
+    """Copy the small scale's models into the package: they are fast, and a laptop trains them."""
+    records = Records.read("sudoku")
+    for name in SHIPPED_NAMES:
+        digest = records.outcome(f"{SHIPPED_SCALE}-{name}-train").get("digest")
+        ship_recorded("sudoku", digest, SHIPPED / f"{name}.safetensors")

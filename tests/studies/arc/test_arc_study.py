@@ -7,17 +7,17 @@ import pytest
 
 from dfst_lib import reproduce
 from dfst_lib.errors import BadInput, DFSTWarning
-from dfst_studies.serrm.arc import canvas, profiles, solver
-from dfst_studies.serrm.arc.made import made_tasks
-from dfst_studies.serrm.arc.solver import Examples, Solver, Split, learn, split
-from dfst_studies.serrm.arc.tasks import Task
+from dfst_studies.serrm.arc import data as canvas
+from dfst_studies.serrm.arc import study, train
+from dfst_studies.serrm.arc.data import Task, made_tasks
+from dfst_studies.serrm.arc.train import Examples, Solver, Split, learn, split
 
 TINY = {"width": 8, "heads": 1, "symbol_heads": 1, "head_width": 4, "inner": 8, "blocks": 1}
 
 
 def tiny(plan):
     shape = replace(plan.shape, **TINY, rounds=1, cycles=1)
-    return replace(plan.lasting(2), shape=shape, batch=2, test_steps=1)
+    return replace(plan.with_steps(2), shape=shape, batch=2, test_steps=1)
 
 
 def named(prefix, count, seed):
@@ -40,8 +40,8 @@ def data():
 
 
 def test_the_full_profile_keeps_the_generations_apart(data, monkeypatch):
-    monkeypatch.setattr(profiles, "FULL", {"brief": tiny(profiles.BRIEF)})
-    monkeypatch.setattr(profiles, "SMALL", tiny(profiles.SMALL))
+    monkeypatch.setattr(study, "FULL", {"brief": tiny(study.BRIEF)})
+    monkeypatch.setattr(study, "SMALL", tiny(study.SMALL))
     with pytest.warns(DFSTWarning, match="--device cuda"):
         cost, first, second = (r["outcome"] for r in reproduce("arc", "full", data=data))
     assert cost["seconds_per_update"] > 0
@@ -54,8 +54,8 @@ def test_the_full_profile_keeps_the_generations_apart(data, monkeypatch):
 
 
 def test_the_paper_profile_has_the_papers_size_and_runs_on_30x30(data, monkeypatch):
-    assert round(sum(p.numel() for p in profiles.PAPER.model(0).parameters()) / 1e6) == 2
-    monkeypatch.setattr(profiles, "PAPER", tiny(profiles.PAPER))
+    assert round(sum(p.numel() for p in study.PAPER.model(0).parameters()) / 1e6) == 2
+    monkeypatch.setattr(study, "PAPER", tiny(study.PAPER))
     (record,) = reproduce("arc", "paper", data=data, only="*-1")
     assert record["error"] is None and record["config"]["side"] == 30
     assert list(record["outcome"]["test"]["model"]["ranks"]) == ["evaluationpaint-0"]
@@ -99,7 +99,7 @@ def test_orientations_are_undone_before_they_vote(monkeypatch):
         grids[:3] = canvas.painted(np.array([[9]]), 4)
         return grids[None]
 
-    monkeypatch.setattr(solver, "predict", predict)
+    monkeypatch.setattr(train, "predict", predict)
     task, voter = Task([], [np.arange(6).reshape(2, 3)], None), Solver(None, ["a", "b"], 4, 1)
     ((first, second),) = voter.guesses({"b": task})["b"]
     assert np.array_equal(first, task.questions[0]) and second.tolist() == [[9]]
@@ -108,6 +108,6 @@ def test_orientations_are_undone_before_they_vote(monkeypatch):
 
 
 def test_each_task_and_orientation_learns_an_embedding_of_its_own():
-    trained, _ = learn(tiny(profiles.QUICK), Split({}, {}, named("", 4, 0)), 4)
+    trained, _ = learn(tiny(study.QUICK), Split({}, {}, named("", 4, 0)), 4)
     assert len(trained.model.task_table) == 4 * 8
     assert 1 <= trained.model.task_table.any(1).sum() <= 4  # two updates of two examples

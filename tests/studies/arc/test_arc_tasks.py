@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from dfst_lib.errors import BadInput
-from dfst_studies.serrm.arc import canvas, scoring
-from dfst_studies.serrm.arc.made import made_tasks
-from dfst_studies.serrm.arc.tasks import Task, read_set, read_tasks
+from dfst_studies.serrm.arc import data as canvas
+from dfst_studies.serrm.arc import train as scoring
+from dfst_studies.serrm.arc.data import Task, made_tasks, read_set, read_tasks
 
 SHOWN = [{"input": [[1, 0, 0]], "output": [[2], [0]]}]
 TASK = {"train": SHOWN, "test": [{"input": [[3]], "output": [[4, 5]]}]}

@@ -4,18 +4,17 @@ from pathlib import Path
 import papermill
 import pytest
 
-from dfst_book.arc import claims as arc_claims
-from dfst_book.arc import live as arc_live
-from dfst_book.arc import report as arc_report
-from dfst_book.maze import claims, live, report
+from dfst_book import arc, maze
+from dfst_book.claims import Finding
 from dfst_lib.errors import BadInput
-from dfst_studies.serrm import costs
-from dfst_studies.serrm.maze.mazes import generate, score
-from dfst_studies.serrm.maze.solver import load_model, solve
+from dfst_studies.records import Records
+from dfst_studies.serrm.maze import study
+from dfst_studies.serrm.maze.data import generate, score
+from dfst_studies.serrm.maze.train import load_model, solve
 
 
 def test_the_shipped_model_is_the_recorded_one_and_solves_fresh_mazes():
-    best = report.shipped()
+    best = maze.shipped()
     mazes = generate(10, best.size, seed=77, part="test")
     assert score(mazes, solve(load_model(), mazes.questions, int(best.steps)))["valid"] >= 8
 
@@ -25,20 +24,37 @@ def test_steps_are_chosen_on_validation_mazes():
         return {"steps": {str(2**n): {"valid": count} for n, count in enumerate(valid)}}
 
     outcome = {"validation": scores(1, 5, 5), "sizes": {"8": scores(0, 3, 9)}}
-    run = report.Run({"config": {"amounts": {"size": 8}}, "outcome": outcome})
+    run = study.Run({"config": {"amounts": {"size": 8}}, "outcome": outcome})
     assert (run.steps, run.test) == ("2", {"valid": 3})
 
 
-def test_claims_quote_the_records():
-    assert f"{report.share(report.best().test):.0%} valid" in claims.claims()[0].ours
-    test = arc_report.longest()["outcome"]["test"]
-    assert arc_claims.claims()[0].ours.startswith(arc_report.solved(test["model"]))
+def maze_record(job, size, validation, test):
+    def scores(valid):
+        return {"steps": {"1": {"mazes": 100, "valid": valid, "exact": valid - 1}}}
+
+    outcome = {"validation": scores(validation), "sizes": {str(size): scores(test)}}
+    return {"job": job, "config": {"amounts": {"size": size}}, "outcome": outcome}
 
 
-def test_a_missing_record_shows_as_not_run(monkeypatch):
-    monkeypatch.setattr(arc_report, "records", dict)
-    assert "| SE-RRM, brief | – | not run | – |" in arc_report.main_table().markdown
-    assert [claim.ours for claim in arc_claims.claims()] == ["not run"] * 2
+@pytest.mark.parametrize(("validation", "shipped"), [(85, "serrm-8"), (84, "serrm-6")])
+def test_the_largest_size_that_validation_shows_learned_is_shipped(validation, shipped):
+    records = [maze_record("serrm-6", 6, 99, 50), maze_record("serrm-8", 8, validation, 100)]
+    assert study.best(Records(records)).job == shipped
+
+
+def test_a_perfect_score_on_small_mazes_does_not_reproduce_the_paper():
+    (claim,) = maze.claims(Records([maze_record("serrm-6", 6, 90, 100)]))
+    assert claim.finding == Finding.UNTESTABLE and "6×6: 99% exact, 100% valid" in claim.ours
+    failed = {"job": "serrm-6", "outcome": None}
+    assert maze.claims(Records([failed]))[0].finding == Finding.NOT_RUN
+
+
+def test_an_arc_claim_is_of_the_longest_run_that_did_not_fail():
+    test = {"model": {"ranks": {"a": [2], "b": [3]}}, "copy": {"ranks": {"a": [0], "b": [0]}}}
+    brief = {"job": "brief-agi-1", "outcome": {"test": test, "parameters": 5}}
+    first, second = arc.claims(Records([brief, {"job": "small-agi-1", "outcome": None}]))
+    assert first.ours.startswith("1 of 2") and first.ours.endswith("0 of 2")
+    assert (first.finding, second.finding) == (Finding.UNTESTABLE, Finding.NOT_RUN)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +62,7 @@ def test_a_missing_record_shows_as_not_run(monkeypatch):
 )
 def test_a_bad_parameter_is_refused_before_training(asked, words):
     with pytest.raises(BadInput, match=words):
-        live.prepare(asked), arc_live.prepare(asked)
+        maze.prepare(asked), arc.prepare(asked)
 
 
 def test_the_chapters_parameters_show_in_its_output(root):
@@ -64,6 +80,6 @@ def test_the_chapters_parameters_show_in_its_output(root):
 def test_a_run_on_a_gpu_says_so_and_estimates_its_cpu_cost():
     run = {"device": "cuda", "hardware": {"gpu": "X1"}, "config": {"plan": {"batch": 8}}}
     run["outcome"] = {"history": {"step": 1800, "seconds": 5}}
-    told = costs.origin(run, {"outcome": {"seconds_per_update": 3}})
-    assert "X1" in told and "estimate 1.5 hours" in told and costs.spent(run) == "on a GPU"
-    assert "1800 updates" in costs.trial(run, "") and "only at toy size" in costs.trial(None, "")
+    told = maze.origin(run, {"outcome": {"seconds_per_update": 3}})
+    assert "X1" in told and "estimate 1.5 hours" in told and maze.spent(run) == "on a GPU"
+    assert "1800 updates" in maze.trial(run, "") and "only at toy size" in maze.trial(None, "")

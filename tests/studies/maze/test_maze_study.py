@@ -9,18 +9,18 @@ import torch
 from dfst_lib import reproduce
 from dfst_lib.errors import DFSTWarning
 from dfst_studies.neural.blocks import attend
-from dfst_studies.serrm.maze import profiles, study
-from dfst_studies.serrm.maze.mazes import SYMBOLS, WALL, generate
-from dfst_studies.serrm.maze.profiles import Amounts
-from dfst_studies.serrm.maze.solver import load_model, save_model
-from dfst_studies.serrm.neighbours import NeighbourHeads
+from dfst_studies.serrm.maze import study
+from dfst_studies.serrm.maze.data import SYMBOLS, WALL, generate
+from dfst_studies.serrm.maze.study import Amounts
+from dfst_studies.serrm.maze.train import load_model, save_model
+from dfst_studies.serrm.variants import NeighbourHeads
 
 TINY = {"width": 8, "heads": 1, "symbol_heads": 1, "head_width": 4, "inner": 8, "blocks": 1}
 
 
 def tiny(plan, **changes):
     shape = replace(plan.shape, **TINY, rounds=min(plan.shape.rounds, 2), cycles=1)
-    return replace(plan.lasting(2), **{"shape": shape, "batch": 2, "test_steps": 1} | changes)
+    return replace(plan.with_steps(2), **{"shape": shape, "batch": 2, "test_steps": 1} | changes)
 
 
 @pytest.fixture
@@ -35,17 +35,17 @@ def data():
 
 
 def test_the_paper_profile_has_the_papers_size_and_runs_on_30x30(data, monkeypatch):
-    assert round(sum(p.numel() for p in profiles.PAPER.model(0).parameters()) / 1e6) == 2
-    monkeypatch.setattr(profiles, "PAPER", tiny(profiles.PAPER))
+    assert round(sum(p.numel() for p in study.PAPER.model(0).parameters()) / 1e6) == 2
+    monkeypatch.setattr(study, "PAPER", tiny(study.PAPER))
     (record,) = reproduce("maze", "paper", data=data)
     assert record["error"] is None and record["outcome"]["history"]["step"] == 2
     assert record["outcome"]["steps"]["1"]["mazes"] == 2 and record["outcome"]["moves"] >= 60
 
 
 def test_the_full_profile_tests_one_model_at_every_size(data, monkeypatch):
-    run = replace(tiny(profiles.SMALL), batch=9), Amounts(6, 10, 2, 3, (7,), 1)
-    monkeypatch.setattr(profiles, "FULL", {"serrm-6": run})
-    monkeypatch.setattr(profiles, "ON_HARD", {"tested": 1, "steps": 1})
+    run = replace(tiny(study.SMALL), batch=9), Amounts(6, 10, 2, 3, (7,), 1)
+    monkeypatch.setattr(study, "FULL", {"serrm-6": run})
+    monkeypatch.setattr(study, "ON_HARD", {"tested": 1, "steps": 1})
     with pytest.warns(DFSTWarning, match="paper-trial"):
         records = {r["job"]: r for r in reproduce("maze", "full", data=data)}
     assert [r["error"] for r in records.values()] == [None] * 3
@@ -84,14 +84,14 @@ def logits(model, grids):
 def test_chunks_change_neither_logits_nor_gradients():
     questions, found = generate(3, 6).questions, []
     for chunk in (0, 2):
-        model = tiny(profiles.PAPER, chunk=chunk).model(0)
+        model = tiny(study.PAPER, chunk=chunk).model(0)
         value = logits(model, questions)
         found.append((value, torch.autograd.grad(value.square().sum(), [*model.parameters()])))
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
 
 
 def test_equivariance_is_off():
-    model, questions = tiny(profiles.PAPER).model(0), generate(1, 6).questions
+    model, questions = tiny(study.PAPER).model(0), generate(1, 6).questions
     swap = np.array([0, 1, 2, 4, 3, 5])
     assert not torch.allclose(
         logits(model, swap[questions]), logits(model, questions)[..., swap], atol=0.01
@@ -101,7 +101,7 @@ def test_equivariance_is_off():
 @pytest.mark.parametrize("neighbours", [False, True])
 def test_a_saved_model_answers_as_before(neighbours):
     model, questions = (
-        tiny(profiles.QUICK, neighbours=neighbours).model(1),
+        tiny(study.QUICK, neighbours=neighbours).model(1),
         generate(2, 6).questions,
     )
     save_model(Path("model.safetensors"), model)

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 
 from dfst_lib.errors import BadInput
-from dfst_studies.serrm.maze.loader import maze_hard, read_mazes
-from dfst_studies.serrm.maze.mazes import (
+from dfst_studies.serrm.maze.data import (
     GOAL,
     START,
     SYMBOLS,
@@ -18,6 +17,8 @@ from dfst_studies.serrm.maze.mazes import (
     distances,
     fault,
     generate,
+    maze_hard,
+    read_mazes,
     score,
     unseen,
 )

@@ -11,10 +11,9 @@ from threading import Thread
 import numpy as np
 import pytest
 
-from dfst_studies.serrm.arc.tasks import read_set
-from dfst_studies.serrm.download import contents_digest
-from dfst_studies.serrm.maze.loader import maze_hard
-from dfst_studies.serrm.origins import MEASURED, ORIGINS
+from dfst_studies.serrm.arc.data import read_set
+from dfst_studies.serrm.download import MEASURED, ORIGINS, contents_digest
+from dfst_studies.serrm.maze.data import maze_hard
 from dfst_studies.serrm.sudoku.data import PUBLIC, public
 
 PAIR = {"input": [[1]], "output": [[2]]}

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural.blocks import Attention, attend
-from dfst_studies.serrm import training
-from dfst_studies.serrm.baseline import Vanilla
-from dfst_studies.serrm.layers import ShortAttention, attend_by_sums
-from dfst_studies.serrm.model import SERRM, Architecture
+from dfst_studies.serrm import train as training
+from dfst_studies.serrm.model import SERRM, Architecture, ShortAttention, attend_by_sums
 from dfst_studies.serrm.sudoku.search import units_of
-from dfst_studies.serrm.training import Slots, Supervision, log_stablemax, predict, train
+from dfst_studies.serrm.train import Slots, Supervision, log_stablemax, predict, train
+from dfst_studies.serrm.variants import Vanilla
 
 TINY = Architecture(6, 2, width=16, heads=3, head_width=8, inner=16, rounds=2, cycles=1, prefix=2)
 GROUPED = replace(TINY, grouped=True, prefix=0)

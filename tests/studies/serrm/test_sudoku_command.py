@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from dfst_lib import BadInput, solve_sudoku
-from dfst_studies.serrm.sudoku.network import Network, build
-from dfst_studies.serrm.sudoku.profiles import QUICK
-from dfst_studies.serrm.sudoku.puzzles import generate
+from dfst_studies.serrm.sudoku.data import generate
+from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.reading import SYMBOLS, Puzzle, parse_puzzles
-from dfst_studies.serrm.sudoku.solving import is_valid
+from dfst_studies.serrm.sudoku.solve import is_valid
+from dfst_studies.serrm.sudoku.study import QUICK
 
 SMALL = "1..4..1.2......1"
 

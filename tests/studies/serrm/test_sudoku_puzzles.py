@@ -4,20 +4,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfst_lib.errors import BadInput, DFSTError
-from dfst_studies.serrm.sudoku.data import Amounts, build_corpus, is_only_solution, public
-from dfst_studies.serrm.sudoku.puzzles import (
+from dfst_studies.serrm.sudoku.data import (
     GRADES,
+    Amounts,
     Puzzles,
+    build_corpus,
     generate,
     grade,
+    is_only_solution,
     pattern,
+    public,
     rearranged,
     relabelled,
     solution_of,
 )
-from dfst_studies.serrm.sudoku.scoring import describe, score
 from dfst_studies.serrm.sudoku.search import board_of, fill_singles, strike_locked, units_of
-from dfst_studies.serrm.sudoku.solving import is_valid
+from dfst_studies.serrm.sudoku.solve import is_valid
+from dfst_studies.serrm.sudoku.train import describe, score
 
 seeds = st.integers(0, 10**6)
 

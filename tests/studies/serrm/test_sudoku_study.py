@@ -8,18 +8,16 @@ import papermill
 import pytest
 import torch
 
-from dfst_book.sudoku import tables
-from dfst_book.sudoku.claims import claims
+from dfst_book.sudoku import figures
 from dfst_book.sudoku.results import Results
 from dfst_lib.errors import DFSTError, DFSTWarning
+from dfst_lib.files import file_digest
 from dfst_lib.records.record import PUBLISHED
-from dfst_studies.neural.weights import file_digest
-from dfst_studies.serrm.sudoku import costs, data, profiles, study
-from dfst_studies.serrm.sudoku.hint import Hint
-from dfst_studies.serrm.sudoku.learning import Plan
-from dfst_studies.serrm.sudoku.network import SHIPPED, SHIPPED_NAMES, build
-from dfst_studies.serrm.sudoku.profiles import PAPER, PROFILES, QUICK, Scale, shortened
-from dfst_studies.serrm.sudoku.puzzles import generate
+from dfst_studies.serrm.sudoku import costs, data, study
+from dfst_studies.serrm.sudoku.data import generate
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, build
+from dfst_studies.serrm.sudoku.study import PAPER, PROFILES, QUICK, Scale, shortened
+from dfst_studies.serrm.sudoku.train import Hint, SudokuPlan
 
 
 @pytest.fixture
@@ -27,7 +25,7 @@ def toy(monkeypatch):
     """The quick profile, cut down to two sizes and a few updates."""
     plans = {name: shortened(plan, 2, batch=2) for name, plan in QUICK.plans.items()}
     amounts = data.Amounts(4, 2, 0.5, (1, 1, 0, 0), (2, 2, 0, 0))
-    monkeypatch.setitem(profiles.PROFILES, "quick", {"tiny": Scale(plans, amounts, 2)})
+    monkeypatch.setitem(study.PROFILES, "quick", {"tiny": Scale(plans, amounts, 2)})
     corpus = data.build_corpus(amounts, ["4x4", "9x9 minimal"])
     monkeypatch.setattr(study, "stored_corpus", lambda *_: corpus)
     monkeypatch.setattr(study, "GENERATED", corpus.test)
@@ -43,7 +41,7 @@ def test_a_run_without_data_says_so_and_a_later_one_adds_the_public_sets(dfst, t
     assert results.scores("Rescaled", "4x4")["count"] == 2
     assert results.training("Rescaled")["adjustments"]["4"]["scale"] == 1.5
     assert results.fsr("SE-RRM", "9x9 top1465") == "not run"
-    assert "not run" in tables.set_tables(results, "9x9 top1465").markdown
+    assert "not run" in figures.set_tables(results, "9x9 top1465").markdown
 
     Path("data/sudoku").mkdir(parents=True)
     assert dfst("reproduce", "sudoku", "--data", "data").refused("top1465", "dfst download")
@@ -70,7 +68,7 @@ def test_the_stored_corpus_is_the_built_one():
 @pytest.mark.parametrize(("name", "millions"), [("serrm", 2), ("vanilla", 7)])
 def test_the_papers_models_have_its_sizes_and_take_a_step(name, millions, monkeypatch):
     plan = PAPER.plans[name]
-    assert Plan.from_json(asdict(plan)) == plan
+    assert SudokuPlan.from_json(asdict(plan)) == plan
     assert round(sum(p.numel() for p in build(plan.architecture).parameters()) / 1e6) == millions
     brief = replace(plan, architecture=replace(plan.architecture, rounds=2, cycles=1))
     monkeypatch.setattr(costs, "_FEW", replace(costs._FEW, training=2))
@@ -93,7 +91,6 @@ def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
     assert {job.name for job in jobs if job.is_finished(PUBLISHED)} == {*Results().records}
     with pytest.warns(DFSTWarning, match="paper-trial"):
         study.jobs("full", data=".")
-    assert len(claims()) >= 6
 
 
 def test_the_shipped_models_are_the_recorded_ones():
@@ -107,8 +104,8 @@ def test_the_shipped_models_are_the_recorded_ones():
 @pytest.mark.parametrize("scale", PROFILES["full"])
 def test_each_scale_has_every_model_on_every_set_that_it_can_take(scale):
     results = Results(scale=scale)
-    shown = tables.overview(results, *data.GENERATED, *data.PUBLIC).markdown
-    assert "not run" not in shown + tables.costs(results).markdown
+    shown = figures.overview(results, *data.GENERATED, *data.PUBLIC).markdown
+    assert "not run" not in shown + figures.costs(results).markdown
     cell = results.cell("Grouped", "16x16 goomii17")
     assert f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}" in shown
 
@@ -133,7 +130,7 @@ def test_the_chapter_takes_parameters(root):
 def test_the_hint_turns_heads_to_the_units_and_then_fades():
     torch.manual_seed(0)
     model, hint = build(QUICK.plans["hinted"].architecture), Hint(3, 1.0, 1000)
-    model.spy, optimizer, found = hint.see, torch.optim.Adam(model.parameters(), 0.02), []
+    model.before_block, optimizer, found = hint.see, torch.optim.Adam(model.parameters(), 0.02), []
     for _ in range(15):
         next(model.unroll(torch.zeros(1, 9, 9, dtype=torch.long), 1))
         optimizer.zero_grad()

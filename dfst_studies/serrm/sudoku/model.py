@@ -10,11 +10,11 @@ import torch
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
 from dfst_lib.records.run_folder import PRETRAINED
-from dfst_studies.neural.devices import mixed_precision
-from dfst_studies.neural.weights import load_weights, save_weights
-from dfst_studies.serrm.baseline import Vanilla
+from dfst_studies.neural.loop import mixed_precision
+from dfst_studies.neural.storage import load_weights, save_weights
 from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
-from dfst_studies.serrm.training import predict
+from dfst_studies.serrm.train import predict
+from dfst_studies.serrm.variants import Vanilla
 
 KIND = "Sudoku"
 SHIPPED = PRETRAINED / "sudoku"
@@ -25,22 +25,24 @@ IN_DOUBT = 0.6  # no digit of the cell is this likely
 
 
 def build(shape: Architecture) -> Recurrent:
-    """Without heads for symbols, a model has no symbol axis: it is the vanilla one."""
+    """An untrained model. With no heads for symbols, it is the vanilla one."""
     return SERRM(shape) if shape.symbol_heads else Vanilla(shape)
 
 
 @dataclass
 class Network:
+    """A model, with our test-time corrections for the sizes that it was not trained on."""
+
     model: Recurrent
     adjustments: dict[int, Adjustment] = field(default_factory=dict)  #: by side
 
     def takes(self, side: int) -> bool:
-        """Without equivariance, a digit that training never showed has no embedding."""
+        """Whether it can play this size. Without equivariance, new digits have no embedding."""
         shape = self.model.shape
         return shape.equivariant or side <= shape.symbols - shape.specials
 
     def symbols_of(self, grids: np.ndarray) -> np.ndarray:
-        """The blank is the last of the special symbols, and the digits follow."""
+        """Digits as the model's symbols: the blank is the last special, and the digits follow."""
         return grids + np.uint8(self.model.shape.specials - 1)
 
     def _settings(self, side: int) -> tuple[int, slice, Adjustment]:
@@ -69,9 +71,7 @@ class Network:
         """
         symbols, digits, adjust = self._settings(len(grid))
         model, state, before = self.model.eval(), None, None
-        given = torch.from_numpy(self.symbols_of(grid).copy())[None].to(
-            model.get_buffer("first").device
-        )
+        given = torch.tensor(self.symbols_of(grid)[None], device=model.get_buffer("first").device)
         for _ in range(steps):
             with torch.no_grad(), mixed_precision(given.device):
                 embedded = model.embed(given, None, symbols) * adjust.strength
@@ -93,7 +93,7 @@ class Network:
 
     @classmethod
     def load(cls, path: PathLike, device: str = "cpu") -> "Network":
-        """From a file, or by one of `SHIPPED_NAMES`."""
+        """Open a model file or one of `SHIPPED_NAMES`. Raises `BadInput` if it is neither."""
         if path in SHIPPED_NAMES:
             path = SHIPPED / f"{path}.safetensors"
         tensors, config = load_weights(path, KIND)

@@ -1,6 +1,7 @@
-"""ARC tasks, and their files: one task a file, folders of those, or challenges with solutions."""
+"""ARC tasks: their files, small generated ones, and their grids as the network sees them."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,9 +71,8 @@ def _task(value: Any, solutions: Any, place: str) -> Task:
 def _read_file(path: Path) -> Tasks:
     content = read_json(path)
     if "train" in content or "test" in content:
-        return {
-            path.name.removesuffix(".gz").removesuffix(".json"): _task(content, None, str(path))
-        }
+        name = path.name.removesuffix(".gz").removesuffix(".json")
+        return {name: _task(content, None, str(path))}
     if "solutions" in path.name and "challenges" not in path.name:
         raise BadInput(f"{path} holds solutions alone; name the file of challenges beside it")
     stem = path.name.removesuffix(".gz").replace("challenges", "solutions")
@@ -120,3 +120,84 @@ def set_path(data: PathLike | None, name: str) -> Path:
 
 def read_set(data: PathLike | None, name: str) -> Tasks:
     return read_tasks(set_path(data, name))
+
+
+SIDE = 4  # of the generated tasks' canvas
+
+
+def _moved_down(grid: np.ndarray, colour: int) -> np.ndarray:
+    return np.pad(grid, ((1, 0), (0, 0)))[:-1]
+
+
+#: Each makes the output from the input, in which 0 is the background, and the task's own colour.
+RULES: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "paint": lambda grid, colour: np.where(grid > 0, colour, 0),
+    "flood": lambda grid, colour: np.where(grid > 0, grid, colour),
+    "invert": lambda grid, colour: np.where(grid > 0, 0, colour),
+    "shift": _moved_down,
+}
+
+
+def made_tasks(count: int, seed: int = 0, demonstrations: int = 8) -> Tasks:
+    """Tasks in ARC's style but far easier, so that everything runs offline. They are not ARC.
+
+    The `RULES` take turns. No task's test input is among its demonstrations.
+    """
+    rng, tasks = np.random.default_rng(seed), {}
+    for number in range(count):
+        name = list(RULES)[number % len(RULES)]
+        own, other = rng.choice(np.arange(1, COLOURS), 2, replace=False)
+        pairs: list[tuple[np.ndarray, np.ndarray]] = []
+        while len(pairs) <= demonstrations:
+            shape = rng.integers(SIDE - 1, SIDE + 1, 2)
+            grid = (other * (rng.random(shape) < 0.4)).astype(np.uint8)
+            if grid.any() and not any(np.array_equal(grid, seen) for seen, _ in pairs):
+                pairs.append((grid, RULES[name](grid, own).astype(np.uint8)))
+        question, answer = pairs.pop()
+        tasks[f"{name}-{number}"] = Task(pairs, [question], [answer])
+    return tasks
+
+
+#: The two special symbols. Colour c is the symbol c + SPECIAL.
+PADDING, END, SPECIAL = 0, 1, 2
+SYMBOLS = COLOURS + SPECIAL
+ORIENTATIONS = 8
+
+
+def oriented(grid: np.ndarray, orientation: int) -> np.ndarray:
+    """Mirrored if `orientation` is 4 or more, then turned that many quarters."""
+    return np.rot90(grid.T if orientation >= 4 else grid, orientation)
+
+
+def restored(grid: np.ndarray, orientation: int) -> np.ndarray:
+    """The inverse of `oriented`."""
+    turned = np.rot90(grid, -orientation)
+    return turned.T if orientation >= 4 else turned
+
+
+def painted(grid: np.ndarray, side: int) -> np.ndarray:
+    """The grid at the top left, with end markers below it and to its right where there is room."""
+    canvas, (height, width) = np.full((side, side), PADDING, np.uint8), grid.shape
+    canvas[:height, :width] = grid + SPECIAL
+    canvas[height : height + 1, :width] = canvas[:height, width : width + 1] = END
+    return canvas
+
+
+def shifted(canvases: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Each of `[canvas, row, column]` moved down and right by its two `offsets`."""
+    count, side, _ = canvases.shape
+    rows, columns = (np.arange(side) - offsets[..., None]).swapaxes(0, 1)
+    rows, columns = rows[:, :, None], columns[:, None]
+    moved = canvases[np.arange(count)[:, None, None], rows, columns]
+    return np.where((rows < 0) | (columns < 0), PADDING, moved).astype(np.uint8)
+
+
+def cropped(canvas: np.ndarray) -> np.ndarray:
+    """The largest rectangle of colours at the top left. It may be empty.
+
+    >>> cropped(painted(np.array([[0, 7]]), 3)).tolist()
+    [[0, 7]]
+    """
+    widths = np.minimum.accumulate((canvas >= SPECIAL).cumprod(1).sum(1))
+    last = int((widths * np.arange(1, len(canvas) + 1)).argmax())
+    return canvas[: last + 1, : widths[last]] - SPECIAL

@@ -1,7 +1,8 @@
-"""Deep supervision, and prediction, for any recurrent model and any task on grids."""
+"""What Sudoku, mazes and ARC share: deep supervision, prediction, and the settings of a run."""
 
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice, repeat
 from typing import Any
 
@@ -11,13 +12,18 @@ from jaxtyping import Float, UInt8
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from dfst_lib.errors import DFSTWarning
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.neural.devices import mixed_precision
-from dfst_studies.neural.loop import Batches, History, fit
-from dfst_studies.serrm.model import UNADJUSTED, Adjustment, Recurrent
+from dfst_studies.neural.loop import Batches, History, can_compile, fit, mixed_precision
+from dfst_studies.plan import Plan
+from dfst_studies.records import Outcome
+from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
+from dfst_studies.serrm.variants import Chunked, Neighbours
 
 #: Prediction takes as many grids at once as have this many (symbol, cell) pairs, or else one.
 TOKENS_AT_ONCE = {"cpu": 8_000, "cuda": 500_000}
+COMPILE_FROM = 1000  # updates; a shorter run does not repay the compiler's time
+WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"  # in a job's folder
 MOST_SEQUENCES = 60_000  # a GPU's attention kernels take fewer than 2¹⁶ at once
 
 
@@ -25,18 +31,18 @@ MOST_SEQUENCES = 60_000  # a GPU's attention kernels take fewer than 2¹⁶ at o
 class Supervision:
     """How long a slot of the batch keeps its example, and what is scored."""
 
-    steps: int = 16  #: at most
+    steps: int = 16  #: the most steps on one example
     stop: float = 0.05  #: the chance of stopping after any step
     stop_solved: float = 0.0  #: ours: that chance once the answer is right
-    stablemax: bool = True  #: or else softmax
+    stablemax: bool = True  #: whether the loss uses `log_stablemax` in place of log-softmax
     ignore: int = -1  #: cells with this target are padding
     explore: float = 0.1  #: how often a model that halts itself must take a random least length
-    task_rate: float = 0.01  #: of the task embeddings' sign-SGD
+    task_rate: float = 0.01  #: the learning rate of the task embeddings' sign-SGD
     task_decay: float = 0.3
 
 
 def log_stablemax(logits: Tensor) -> Tensor:
-    """Normalises 1 + x above zero and 1/(1 − x) below, where softmax has exp(x)."""
+    """Like log-softmax, but with 1 + x above zero and 1/(1 − x) below in place of exp(x)."""
     above, below = logits.clamp(min=0).log1p(), logits.clamp(max=0).neg().log1p()
     return torch.where(logits >= 0, above, -below).log_softmax(-1)
 
@@ -49,7 +55,7 @@ class Slots(nn.Module):
     tasks: Tensor
     state: Tensor
     age: Tensor  #: the steps taken; 0 in a slot that is free
-    least: Tensor
+    least: Tensor  #: the steps that a model which halts itself must take
 
     def __init__(self, model: Recurrent, supervision: Supervision, like: Tensor) -> None:
         super().__init__()
@@ -94,10 +100,10 @@ class Slots(nn.Module):
         solved = ((logits.argmax(-1) == self.targets) | ~scored).flatten(1).all(1)
         if halt is not None:
             loss = loss + 0.5 * binary_cross_entropy_with_logits(halt, solved.to(halt.dtype))
-        self._grow_older(solved, halt)
+        self._free_finished_slots(solved, halt)
         return loss
 
-    def _grow_older(self, solved: Tensor, halt: Tensor | None) -> None:
+    def _free_finished_slots(self, solved: Tensor, halt: Tensor | None) -> None:
         rule, luck = self.supervision, torch.rand(len(solved), device=solved.device)
         if halt is None:
             stops = (luck < rule.stop) | (solved & (luck < rule.stop_solved))
@@ -133,6 +139,11 @@ def train(
         return fit(slots, slots, batches, recipe, device=device, **options)
     both = nn.ModuleList([slots, penalty.to(device)])
     return fit(both, lambda *b: slots(*b) + penalty(), batches, recipe, device=device, **options)
+
+
+def doubling(most: int) -> list[int]:
+    """1, 2, 4, ... up to `most`: the numbers of steps after which a study scores a model."""
+    return [2**power for power in range(most.bit_length())]
 
 
 def _answers(
@@ -191,3 +202,64 @@ def predict(
                 if step in steps:
                     found[steps.index(step), part] = answers
     return found.cpu().numpy()
+
+
+@dataclass(frozen=True)
+class GridPlan(Plan):
+    """How a network is trained on mazes or on ARC: all but its data and its seed."""
+
+    shape: Architecture
+    recipe: Recipe
+    supervision: Supervision
+    batch: int
+    chunk: int = 0  #: if not 0, the model is `Chunked`
+    neighbours: bool = False  #: if so, it is our `Neighbours`
+    gain: float = 1.0  #: ours: scales each sublayer's initial output weights
+    test_steps: int = 16
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> "GridPlan":
+        """The name of `from_json` in the first release."""
+        return cls.from_json(config)
+
+    def lasting(self, updates: int) -> "GridPlan":
+        """The name of `with_steps` in the first release."""
+        return self.with_steps(updates)
+
+    def model(self, seed: int, tasks: int = 0) -> SERRM:
+        """An untrained model, with this many rows of task embeddings."""
+        torch.manual_seed(seed)
+        shape = replace(self.shape, tasks=tasks)
+        kind = Neighbours if self.neighbours else SERRM
+        model = Chunked(shape, self.chunk) if self.chunk else kind(shape)
+        for name, weight in model.named_parameters():
+            if name.endswith(("out.weight", "down.weight")):
+                weight.detach().mul_(self.gain)
+        return model
+
+    def train(self, model: SERRM, batches: Batches, device: str, **options: Any) -> History:
+        """Train `model` in place. `options` are those of `fit`."""
+        compiled = can_compile(device) and self.recipe.steps >= COMPILE_FROM and not self.chunk
+        options |= {"compiled": compiled, "replay": not self.chunk}
+        return train(model, batches, self.recipe, self.supervision, device=device, **options)
+
+
+def paper_plan(shape: Architecture, recipe: Recipe, batch: int, ignore: int = -1) -> GridPlan:
+    """What the paper's maze and ARC runs share. Chunks let their batches fit on one GPU."""
+    recipe = replace(recipe, optimizer="adam-atan2", clip=0, warm_up=2000, average=0.999)
+    return GridPlan(replace(shape, cycles=4), recipe, Supervision(16, 0.1, ignore=ignore), batch, 8)
+
+
+def size_of(model: nn.Module) -> int:
+    """The number of weights."""
+    return sum(weight.numel() for weight in model.parameters())
+
+
+def summary(model: nn.Module, history: History) -> Outcome:
+    """A model's size and its training history, for a record."""
+    return {"parameters": size_of(model), "history": asdict(history)}
+
+
+def leave_out(what: str) -> None:
+    """Warn that a study's list of jobs lacks `what`."""
+    warnings.warn(f"this run is not the complete study: it leaves out {what}", DFSTWarning, 3)

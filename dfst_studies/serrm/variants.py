@@ -1,17 +1,23 @@
-"""The vanilla recurrent model, after TRM (Jolicoeur-Martineau, 2025): one vector for each cell."""
+"""SE-RRM's relatives: the vanilla baseline, our model for mazes, and one that saves memory."""
+
+from math import isqrt
 
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
+from torch.nn.functional import pad
+from torch.utils.checkpoint import checkpoint
 
 from dfst_lib.errors import BadInput
 from dfst_studies.neural.blocks import Attention, SwiGLU, linear, rotary_angles
-from dfst_studies.serrm.layers import Architecture, added
 from dfst_studies.serrm.model import (
+    SERRM,
     UNADJUSTED,
     Adjustment,
+    Architecture,
     Recurrent,
     Step,
+    added,
     in_working_precision,
     unit_normal,
 )
@@ -29,7 +35,10 @@ class PlainBlock(nn.Module):
 
 
 class Vanilla(Recurrent):
-    """Its state is an answer y and a scratchpad z. The first prefix position says when to halt."""
+    """The baseline, after TRM (Jolicoeur-Martineau, 2025): one vector for each cell.
+
+    Its state is an answer y and a scratchpad z. The first prefix position says when to halt.
+    """
 
     first: Tensor
 
@@ -74,3 +83,43 @@ class Vanilla(Recurrent):
             answer = y.to(self.first)
             logits, halt = self.head(answer[:, shape.prefix :]), self.halt_head(answer[:, 0])
         return Step(torch.stack([y, z], 1), logits.unflatten(1, size), halt[:, 0])
+
+
+class NeighbourHeads(nn.Module):
+    """Attention over a square grid by four heads, each confined to one neighbour of a cell.
+
+    With one cell to see, a head needs no query, key or position code. Off the grid it sees zeros.
+    """
+
+    def __init__(self, width: int, head_width: int) -> None:
+        super().__init__()
+        self.value, self.out = linear(width, 4 * head_width), linear(4 * head_width, width)
+
+    def forward(
+        self, x: Float[Tensor, "batch cell width"], angles: Tensor, sharpness: float = 1.0
+    ) -> Float[Tensor, "batch cell width"]:
+        values = self.value(x).unflatten(1, (isqrt(x.shape[1]), -1))
+        up, down, left, right = pad(values, (0, 0, 1, 1, 1, 1)).chunk(4, -1)
+        seen = up[:, :-2, 1:-1], down[:, 2:, 1:-1], left[:, 1:-1, :-2], right[:, 1:-1, 2:]
+        return self.out(torch.cat(seen, -1).flatten(1, 2))
+
+
+class Neighbours(SERRM):
+    """Our SE-RRM for mazes. `NeighbourHeads` tell it which cells are next to each other."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        for block in self.blocks:
+            block.positions = NeighbourHeads(shape.width, shape.head_width)
+
+
+class Chunked(SERRM):
+    """SE-RRM in less memory: blocks take a few examples at a time, and run again for gradients."""
+
+    def __init__(self, shape: Architecture, chunk: int) -> None:
+        super().__init__(shape)
+        self.chunk = chunk
+
+    def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
+        blocks, parts = super().through_blocks, z.split(self.chunk)
+        return torch.cat([checkpoint(blocks, p, *arguments, use_reentrant=False) for p in parts])

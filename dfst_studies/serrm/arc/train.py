@@ -1,10 +1,11 @@
-"""Train a network on ARC tasks, and let its eight orientations vote.
+"""Train a network on ARC tasks, let its eight orientations vote, and score the votes.
 
 A task reaches the network through its embedding alone, so the demonstrations of the tasks that
 will be scored are part of the training data. Their test pairs never are.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,20 +13,76 @@ import numpy as np
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_studies.neural.loop import History
-from dfst_studies.serrm.arc.canvas import (
+from dfst_studies.serrm.arc.data import (
     ORIENTATIONS,
     PADDING,
+    Task,
+    Tasks,
     cropped,
     oriented,
     painted,
     restored,
     shifted,
 )
-from dfst_studies.serrm.arc.scoring import Guesses, cells_right, pass_at, ranks, voted
-from dfst_studies.serrm.arc.tasks import Task, Tasks
 from dfst_studies.serrm.model import SERRM
-from dfst_studies.serrm.plan import Plan
-from dfst_studies.serrm.training import predict
+from dfst_studies.serrm.train import GridPlan, predict
+
+#: For each task, for each of its test inputs, the guesses from best to worst.
+Guesses = Mapping[str, Sequence[Sequence[np.ndarray]]]
+
+
+def voted(grids: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """The different grids, the most frequent first. Of equals, the earlier comes first.
+
+    >>> [grid.item() for grid in voted(np.array([[[3]], [[5]], [[4]], [[4]]]))]
+    [4, 3, 5]
+    """
+    votes = Counter(tuple(map(tuple, grid.tolist())) for grid in grids if grid.size)
+    return [np.array(rows, np.uint8) for rows, _ in votes.most_common()]
+
+
+def ranks(tasks: Tasks, guesses: Guesses) -> dict[str, list[int]]:
+    """For each test input with a known answer, its place among the guesses, from 1; 0 if absent."""
+
+    def rank(answer: np.ndarray, grids: Sequence[np.ndarray]) -> int:
+        return next((n for n, grid in enumerate(grids, 1) if np.array_equal(grid, answer)), 0)
+
+    return {
+        name: [rank(*pair) for pair in zip(task.answers, guesses[name], strict=True)]
+        for name, task in tasks.items()
+        if task.answers
+    }
+
+
+def task_scores(places: Mapping[str, Sequence[int]], attempts: int = 2) -> list[float]:
+    """For each task, the share of its test inputs that one of the first `attempts` gets right."""
+    return [float(np.mean([0 < place <= attempts for place in task])) for task in places.values()]
+
+
+def pass_at(places: Mapping[str, Sequence[int]], attempts: int = 2) -> float:
+    """pass@k for k = `attempts`, averaged within each task and then across the tasks.
+
+    >>> pass_at({"a": [2], "b": [1, 3], "c": [0]})
+    0.5
+    """
+    return float(np.mean(task_scores(places, attempts)))
+
+
+def cells_right(tasks: Tasks, guesses: Guesses) -> float:
+    """The first guess's share of right cells, none if its shape is wrong; averaged as pass@k is."""
+
+    def share(answer: np.ndarray, grids: Sequence[np.ndarray]) -> float:
+        return float((grids[0] == answer).mean()) if grids and grids[0].shape == answer.shape else 0
+
+    known = {name: task.answers for name, task in tasks.items() if task.answers}
+    means = [np.mean(list(map(share, answers, guesses[name]))) for name, answers in known.items()]
+    return round(float(np.mean(means)), 4)
+
+
+def copied(tasks: Tasks) -> Guesses:
+    """The baseline: each test input as its own answer."""
+    return {name: [[question] for question in task.questions] for name, task in tasks.items()}
+
 
 UNSHIFTED = 0.25  # the share of training pairs left at the top left, where test inputs are
 
@@ -52,9 +109,10 @@ def _keys(pairs: list[tuple[np.ndarray, np.ndarray]]) -> set[str]:
 
 
 def split(training: Tasks, test: Tasks, side: int, held: int, extra: Tasks | None = None) -> Split:
-    """Of the tasks that fit the canvas, `held` of `training` are for validation.
+    """Split the tasks that fit the canvas, holding out `held` of `training` for validation.
 
-    No task is taught if it has the name of a scored one, or one's test pair in any orientation.
+    A task is not trained on if it shares a name with a scored task, or holds a scored task's test
+    pair in any orientation.
     """
 
     def fitting(tasks: Tasks) -> Tasks:
@@ -94,6 +152,8 @@ class Examples:
 
 @dataclass(frozen=True)
 class Solver:
+    """A trained network, with all that it needs to answer its tasks."""
+
     model: SERRM
     names: list[str]  #: the tasks that it has embeddings for, in their order
     side: int
@@ -123,16 +183,16 @@ def as_tests(tasks: Tasks) -> Tasks:
 
 
 def learn(
-    plan: Plan, tasks: Split, side: int, seed: int = 0, device: str = "cpu", **options: Any
+    plan: GridPlan, tasks: Split, side: int, seed: int = 0, device: str = "cpu", **options: Any
 ) -> tuple[Solver, History]:
-    """`options` are those of `fit`. The history's curve holds the validation tasks' scores."""
+    """Train a new network. `options` go to `fit`; the history's curve scores the validation."""
     names = list(tasks.tasks)
     solver = Solver(plan.model(seed, len(names) * ORIENTATIONS), names, side, plan.test_steps)
 
-    def watch(step: int) -> dict[str, Any]:
+    def validate(step: int) -> dict[str, Any]:
         guesses = solver.guesses(tasks.validation)
         solved = round(pass_at(ranks(tasks.validation, guesses)), 4)
         return {"pass@2": solved, "cells": cells_right(tasks.validation, guesses)}
 
-    options |= {"seed": seed, "watch": watch if tasks.validation else None}
+    options |= {"seed": seed, "watch": validate if tasks.validation else None}
     return solver, plan.train(solver.model, Examples(tasks, side, plan.batch), device, **options)

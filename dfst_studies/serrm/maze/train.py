@@ -10,41 +10,41 @@ from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_studies.neural.loop import History
-from dfst_studies.neural.weights import load_weights, save_weights
-from dfst_studies.serrm.maze.mazes import Mazes, score
+from dfst_studies.neural.storage import load_weights, save_weights
+from dfst_studies.records import Outcome
+from dfst_studies.serrm.maze.data import Mazes, score
 from dfst_studies.serrm.model import SERRM, Architecture
-from dfst_studies.serrm.neighbours import Neighbours
-from dfst_studies.serrm.plan import Plan
-from dfst_studies.serrm.training import predict
+from dfst_studies.serrm.train import GridPlan, predict
+from dfst_studies.serrm.variants import Neighbours
 
 KIND = "maze"
 SHIPPED = PRETRAINED / "serrm-maze" / "model.safetensors"
 
 
 def learn(
-    plan: Plan,
+    plan: GridPlan,
     training: Mazes,
     validation: Mazes | None,
     seed: int = 0,
     device: str = "cpu",
     **options: Any,
 ) -> tuple[SERRM, History]:
-    """`options` are those of `fit`. The history's curve holds the scores on `validation`."""
+    """Train a new network. `options` go to `fit`; the history's curve scores `validation`."""
     model = plan.model(seed)
 
     def batches(step: int, rng: np.random.Generator) -> Mazes:
         return training.part(rng.integers(len(training.answers), size=plan.batch))
 
-    def watch(step: int) -> dict[str, Any]:
+    def validate(step: int) -> Outcome:
         if validation is None:
             return {}
         return score(validation, solve(model, validation.questions, plan.test_steps))
 
-    return model, plan.train(model, batches, device, seed=seed, watch=watch, **options)
+    return model, plan.train(model, batches, device, seed=seed, watch=validate, **options)
 
 
 def solve(model: SERRM, questions: np.ndarray, steps: int = 16) -> np.ndarray:
-    """The network's likeliest symbol for each cell, and nothing more."""
+    """The network's likeliest symbol for each cell after so many steps. No search runs."""
     return predict(model, questions, [steps])[0]
 
 
@@ -54,6 +54,7 @@ def save_model(path: Path, model: SERRM) -> str:
 
 
 def load_model(path: PathLike = SHIPPED) -> SERRM:
+    """Open a file of `save_model`, by default the shipped one. Raises `BadInput` if damaged."""
     tensors, config = load_weights(path, KIND)
     try:
         model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
-from dfst_studies.serrm.sudoku.network import Network
+from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import SYMBOLS, Puzzle, read_puzzles
 
 DEFAULT_STEPS = {4: 20, 9: 20, 16: 64, 25: 64}  #: by side
@@ -17,6 +17,8 @@ DEFAULT_STEPS = {4: 20, 9: 20, 16: 64, 25: 64}  #: by side
 
 @dataclass(frozen=True)
 class Answer:
+    """The network's grid for one puzzle. It prints in the symbols of the puzzle's file."""
+
     grid: list[list[int]]
     valid: bool  #: it keeps the givens, and has each digit once in each row, column and box
     steps: int  #: how many the network took
@@ -30,6 +32,7 @@ class Answer:
 
 
 def is_valid(grid: np.ndarray, givens: np.ndarray) -> bool:
+    """Whether `grid` is complete, obeys the rules and keeps the `givens`."""
     box = isqrt(side := len(grid))
     boxes = grid.reshape(box, box, box, box).swapaxes(1, 2).reshape(side, side)
     complete = np.sort([grid, grid.T, boxes]) == np.arange(1, side + 1)
@@ -37,7 +40,7 @@ def is_valid(grid: np.ndarray, givens: np.ndarray) -> bool:
 
 
 def default_steps(network: Network, side: int) -> int:
-    """Grouped's steps are longer, so it takes fewer at 9×9, to give up within half a second."""
+    """How many steps to allow. Grouped's are longer, so at 9×9 it gets half a second's worth."""
     shape = network.model.shape
     return 14 if side == 9 and shape.grouped and shape.rounds > 1 else DEFAULT_STEPS[side]
 

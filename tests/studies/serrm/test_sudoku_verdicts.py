@@ -1,0 +1,63 @@
+"""Each verdict on Sudoku, from made-up records on both sides of its threshold."""
+
+import pytest
+
+from dfst_book.claims import Finding
+from dfst_book.sudoku import claims
+from dfst_studies.records import Records
+from dfst_studies.serrm.sudoku.study import job_name
+
+YES, PARTLY, NO = Finding.REPRODUCED, Finding.PARTLY, Finding.NOT_REPRODUCED
+HARD, RIVAL, LONGER, FOUR, SIXTEEN, TWENTY_FIVE = range(6)
+
+
+def scored(puzzles, solved=(0, 0, 0), blanks=0.0, guess=0.0, model="serrm", kind="plain"):
+    """1,000 puzzles, after 1, 16 and 128 steps. GPA's interval is 2 points on each side."""
+    scores = {"count": 1000, "steps": [1, 16, 128], "solved": solved}
+    scores |= {"blanks": [blanks] * 3, "cells": [blanks] * 3}
+    scores["intervals"] = {"step": 16, "blanks": [blanks - 0.02, blanks + 0.02]}
+    outcome = {"digest": "a", "guess": {"blanks": guess}, kind: scores}
+    return [
+        {"job": f"small-{model}-train", "outcome": {"digest": "a"}},
+        {"job": job_name("small", model, puzzles), "outcome": outcome},
+    ]
+
+
+def solving(puzzles, count, **more):
+    return scored(puzzles, (0, count, count), **more)
+
+
+def against_vanilla(count):
+    return solving("9x9 minimal", 900) + solving("9x9 minimal", count, model="vanilla-augmented")
+
+
+@pytest.mark.parametrize(
+    ("claim", "records", "finding"),
+    [
+        (HARD, solving("9x9 minimal", 990) + solving("9x9 top1465", 925), YES),
+        (HARD, solving("9x9 minimal", 990) + solving("9x9 top1465", 920), PARTLY),
+        (HARD, solving("9x9 minimal", 920) + solving("9x9 top1465", 920), NO),
+        (RIVAL, against_vanilla(850), YES),
+        (RIVAL, against_vanilla(870), NO),
+        (LONGER, scored("9x9 minimal", (100, 900, 901)), YES),
+        (LONGER, scored("9x9 minimal", (100, 900, 900)), PARTLY),
+        (LONGER, scored("9x9 minimal", (890, 900, 900)), NO),
+        (FOUR, solving("4x4 Black-Phoenix", 945), YES),
+        (FOUR, solving("4x4 Black-Phoenix", 940), PARTLY),
+        (FOUR, solving("4x4 Black-Phoenix", 500), NO),
+        (SIXTEEN, scored("16x16 goomii17", blanks=0.50, guess=0.2), YES),
+        (SIXTEEN, scored("16x16 goomii17", blanks=0.49, guess=0.2), PARTLY),
+        (SIXTEEN, scored("16x16 goomii17", blanks=0.21, guess=0.2), NO),
+        (TWENTY_FIVE, scored("25x25 Lloyd", blanks=0.30, guess=0.2), YES),
+        (TWENTY_FIVE, scored("25x25 Lloyd", blanks=0.30, guess=0.5), PARTLY),
+        (TWENTY_FIVE, scored("25x25 Lloyd", blanks=0.29, guess=0.5), NO),
+    ],
+)
+def test_a_verdict_follows_the_records(claim, records, finding):
+    assert claims(Records(records))[claim].finding == finding
+
+
+def test_our_own_variants_decide_no_verdict():
+    ours = solving("4x4 Black-Phoenix", 1000, kind="adjusted")
+    ours += solving("4x4 Black-Phoenix", 1000, model="hinted")
+    assert {claim.finding for claim in claims(Records(ours))} == {Finding.NOT_RUN}
