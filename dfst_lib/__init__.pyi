@@ -29,12 +29,13 @@ from .grid.trace import Trace as Trace
 from .grid.trace import read_traces as read_traces
 from .grid.trace import write_traces as write_traces
 from .learn.config import TrainConfig as TrainConfig
+from .model.controller import Controller as Controller
 from .model.dfst import DFST as DFST
 from .model.onehot import dfst_to_table as dfst_to_table
 from .model.onehot import table_to_dfst as table_to_dfst
-from .records.run_folder import SavedModel as SavedModel
-from .records.run_folder import load_model as load_model
 from .records.run_folder import shipped_models as shipped_models
+from .records.saved_model import SavedModel as SavedModel
+from .records.saved_model import load_model as load_model
 from .show.player import Player as Player
 from .show.player import play as play
 from .speed.bench import bench as bench

@@ -2,7 +2,7 @@
 
 from traceback import walk_tb
 
-USER_MODULE = "dfst_task_"  # how the module of a task from a file is named
+USER_MODULE = "dfst_task_"  # begins the module name of a user's task or controller
 
 
 class DFSTError(Exception):
@@ -22,7 +22,7 @@ class DFSTWarning(UserWarning):
 
 
 def fault_in_users_code(error: Exception) -> BadInput | None:
-    """The error as one line, if it passed through a task that was loaded from a user's file."""
+    """The error as one line, if it passed through code that was loaded from a user's file."""
     places = [
         f"{frame.f_code.co_filename}, line {line}"
         for frame, line in walk_tb(error.__traceback__)

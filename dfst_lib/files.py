@@ -1,6 +1,5 @@
 """Read text as people save it, and write files so that a crash never leaves half of one."""
 
-import codecs
 import gzip
 import hashlib
 import json
@@ -17,7 +16,7 @@ MAX_TEXT_BYTES = 128 * 2**20
 
 
 def read_text(path: PathLike) -> str:
-    """Decode UTF-8, or UTF-16 with a BOM, gzipped or not. Line ends are made uniform."""
+    """The text of a UTF-8 or UTF-16 file, gzipped or not, with its line ends made uniform."""
     try:
         with Path(path).open("rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
@@ -26,9 +25,8 @@ def read_text(path: PathLike) -> str:
         raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(data) > MAX_TEXT_BYTES:
         raise BadInput(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
@@ -56,10 +54,10 @@ def read_json(path: PathLike) -> dict[str, Any]:
 
 
 def check_version(path: PathLike, version: object, supported: int) -> None:
-    """Refuse a file whose format this release does not know."""
-    if version != supported:
+    """Refuse a file whose format is not a version from 1 to `supported`."""
+    if version not in range(1, supported + 1):
         raise BadInput(
-            f"{path} has format_version {version!r}, but this release reads {supported}; "
+            f"{path} has format_version {version!r}, but this release reads up to {supported}; "
             "if a newer release wrote it, upgrade dfst"
         )
 

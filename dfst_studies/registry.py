@@ -11,7 +11,7 @@ from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.extras import require
 from dfst_lib.files import PathLike
 from dfst_lib.learn.config import checked
-from dfst_lib.learn.trainer import require_device
+from dfst_lib.learn.rounds import require_device
 from dfst_lib.progress import progress_bar
 from dfst_lib.records.record import Record, read_record
 from dfst_lib.records.sweep import Job, sweep

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.learn.rounds import one_fast_thread
 from dfst_studies.baselines.learners import settings_of
 from dfst_studies.baselines.scoring import LENGTHS
 from dfst_studies.baselines.settings import CHOSEN, PAPER, QUICK

@@ -1,6 +1,5 @@
 """When a walk blocks a proof, ask the expert what it does there, and learn from that too."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,7 +8,10 @@ from dfst_lib.exact.crystallize import Crystal, NotCrystalline, extract_table
 from dfst_lib.exact.search import search
 from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.trainer import Trainer, one_fast_thread
+from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.learn.trainer import trainer_for
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.dfst import DFST
 from dfst_lib.tasks.base import Task
 
 MAX_ROUNDS = 30
@@ -22,6 +24,7 @@ def learn_from_corrections(
     config: TrainConfig,
     most: int,
     say: Callable[[str], None],
+    kind: type[Controller] = DFST,
 ) -> tuple[Crystal, Dataset]:
     """Retrain with blocking walks added, until none is left or `most` have been added.
 
@@ -38,11 +41,11 @@ def learn_from_corrections(
         # A walk shows its rule once, so it is repeated until it weighs in the batches.
         asked = list(larger.traces[original:])
         weighted = Dataset([*larger.traces, *asked * (original // (2 * len(asked)))], data.symbols)
-        trainer = Trainer(replace(config, seed=(config.seed + attempt) % 2**32), weighted)
-        (last,) = deque(trainer.run(), maxlen=1)
+        reseeded = replace(config, seed=(config.seed + attempt) % 2**32)
+        network = trainer_for(reseeded, weighted, kind).trained()
         try:
             with one_fast_thread():
-                crystal, data = extract_table(last.model(data.symbols), larger.traces), larger
+                crystal, data = extract_table(network, larger.traces), larger
         except NotCrystalline as error:
             say(f"that round is dropped: {error}")
     return crystal, data

@@ -1,9 +1,11 @@
 """Crystallise a network, prove a table, check a certificate."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from dfst_lib.api.sources import file_dataset, store_task, task_dataset
 from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
 from dfst_lib.exact import checker
 from dfst_lib.exact.certificate import Certificate, check_binding
@@ -13,10 +15,10 @@ from dfst_lib.files import PathLike, read_json, require_new, write_atomic, write
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table, write_table
 from dfst_lib.grid.trace import Trace, write_traces
-from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.records import run_folder as runs
-from dfst_lib.records.run_folder import SavedModel, load_model
+from dfst_lib.records.saved_model import Model, SavedModel, load_model
 from dfst_lib.tasks import Task, built_in_task, get_task
 
 
@@ -33,7 +35,8 @@ def save_crystal(
 ) -> SavedModel:
     """Write a run folder for the table's one-hot network. `config.json` comes last."""
     network = table_to_dfst(crystal.table)
-    for name in (runs.EXPERT, runs.INPUTS):
+    task = store_task(folder, parent.task) if parent.in_memory else parent.config["task"]
+    for name in () if parent.in_memory else (runs.EXPERT, runs.INPUTS):
         if (parent.folder / name).exists():
             write_atomic(folder / name, (parent.folder / name).read_bytes())
     write_traces(traces, folder / runs.TRACES)
@@ -44,48 +47,84 @@ def save_crystal(
         "clusters": crystal.clusters,
         "corrections": corrections,
     }
-    task = parent.config["task"]
     runs.write_config(folder, task, network.symbols, hidden=network.hidden, crystallized=made)
     return load_model(folder)
 
 
-def crystallize(model: PathLike | SavedModel, out: PathLike | None = None) -> SavedModel:
-    """Turn a trained network into a table and a one-hot DFST, from its training traces alone."""
+def crystallize(
+    model: Model,
+    out: PathLike | None = None,
+    *,
+    task: str | Task | None = None,
+    traces: PathLike | Sequence[Trace] | None = None,
+) -> SavedModel:
+    """Read a table out of a trained network, by clustering its states along its training traces.
+
+    Args:
+        model: Anything that `load_model` opens.
+        out: The new run folder; by default one under `runs/`.
+        task: For a network in memory, or in place of the model's own: the task to record. It also
+            gives the traces, as `train` would make them, unless there are `traces`.
+        traces: The traces to follow, or their file; by default those in the run folder.
+
+    Returns:
+        The one-hot DFST, whose `table` is the result.
+
+    Raises:
+        BadInput: If `out` already holds a run, or no traces are known.
+        DFSTError: If the network gets its traces wrong, or its states form no table.
+    """
     saved = load_model(model)
     if out is not None:
         runs.require_unused(Path(out))
-    traces = saved.traces()
+    if task is not None:
+        saved = load_model(saved.network)
+        saved.task = get_task(task)
+        traces = task_dataset(saved.task).traces if traces is None else traces
+    if isinstance(traces, str | os.PathLike):
+        traces = file_dataset(traces).traces
+    traces = saved.traces() if traces is None else traces
     with one_fast_thread():
         crystal = extract_table(saved.network, traces)
-    folder = runs.fresh_folder(f"{saved.folder.resolve().name}-exact") if out is None else Path(out)
+    name = "network" if saved.in_memory else saved.folder.resolve().name
+    folder = runs.fresh_folder(f"{name}-exact") if out is None else Path(out)
     return save_crystal(folder, crystal, saved, traces)
 
 
 def prove(
-    model: PathLike | SavedModel | AgentTable,
+    model: Model | AgentTable,
     task: str | Task | None = None,
     certificate: PathLike | None = None,
 ) -> Verdict:
-    """Prove or refute a one-hot model, or a table, against a task's expert.
+    """Prove that a table acts as a task's expert at every length, or find an input that it fails.
 
-    A model's table is read from its weights. The certificate of a proof is written to
-    `certificate`; by default into the run folder, or beside the table's file.
+    Args:
+        model: A table, its file, or a one-hot model, whose table is then read from its weights.
+        task: Whose expert to prove against; by default the model's own.
+        certificate: A new file for the proof. By default it goes into the run folder, or beside
+            the table's file.
+
+    Returns:
+        The verdict, "proved", "refuted" or "unknown", with its evidence.
+
+    Raises:
+        BadInput: If the model is not one-hot, no task is known, or the expert is seen to be wrong.
     """
     saved, beside, corrections = None, None, 0
     if isinstance(model, AgentTable):
         table = model
-    elif not isinstance(model, SavedModel) and _is_table_file(Path(model)):
+    elif isinstance(model, str | os.PathLike) and _is_table_file(Path(model)):
         table, beside = read_table(model), Path(model).with_suffix(f".{runs.CERTIFICATE}")
     else:
         saved = load_model(model)
         if saved.table is None:
             raise BadInput(
-                f"{model if saved is not model else saved.folder} is not one-hot, and a trained "
+                f"{model if isinstance(model, str) else saved.label} is not one-hot, and a trained "
                 "network can only be tested; run dfst crystallize on it, and prove the result"
-                + _exact_hint(saved.folder)
+                + ("" if saved.in_memory else _exact_hint(saved.folder))
             )
         table, made = saved.table, saved.config.get("crystallized")
-        beside = saved.folder / runs.CERTIFICATE
+        beside = None if saved.in_memory else saved.folder / runs.CERTIFICATE
         corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
     chosen = get_task(task) if task is not None else saved.task if saved else None
     if chosen is None:
@@ -130,12 +169,22 @@ def _is_table_file(path: Path) -> bool:
     return named or (path.is_file() and path.name not in (runs.WEIGHTS, runs.CONFIG))
 
 
-def check(certificate: PathLike, task: str | Task | None = None) -> str:
-    """Check a certificate, and return what it shows. Raise `InvalidCertificate` if it fails.
+def check(certificate: Model, task: str | Task | None = None) -> str:
+    """Check a certificate, and return a sentence that says what it shows.
 
     Beyond the checker's work, its expert and grammar must be those of its task. For the
     certificate of a run folder or a CSV file, its table must be the one that is there now.
+
+    Args:
+        certificate: Its file, or the stored model that has it.
+        task: Its task, if that is neither built in nor the model's own.
+
+    Raises:
+        InvalidCertificate: If it does not show what it claims.
+        BadInput: If there is no certificate to read.
     """
+    if not isinstance(certificate, str | os.PathLike):
+        certificate = load_model(certificate).folder
     path = Path(certificate)
     if not path.is_file() and (path.is_dir() or str(path) in runs.shipped_models()):
         folder = runs.find_folder(path)

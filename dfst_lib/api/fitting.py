@@ -9,8 +9,8 @@ from pathlib import Path
 from dfst_lib.errors import BadInput, DFSTWarning
 from dfst_lib.files import write_json
 from dfst_lib.learn.generalisation import Generalisation
-from dfst_lib.learn.trainer import Snapshot, Trainer
-from dfst_lib.model.dfst import DFST
+from dfst_lib.learn.rounds import BaseTrainer, Snapshot
+from dfst_lib.model.controller import Controller
 from dfst_lib.progress import progress_bar
 from dfst_lib.records.checkpoint import CHECKPOINT, Progress, read_checkpoint, write_checkpoint
 from dfst_lib.records.run_folder import FORMAT_VERSION, HISTORY
@@ -18,10 +18,11 @@ from dfst_lib.records.run_folder import FORMAT_VERSION, HISTORY
 CHECKPOINT_SECONDS = 2.0
 
 
-def _last_checkpoint(folder: Path, trainer: Trainer) -> tuple[Snapshot, Progress]:
+def _last_checkpoint(folder: Path, trainer: BaseTrainer) -> tuple[Snapshot, Progress]:
     if not (folder / CHECKPOINT).exists():
         return trainer.start, Progress()
-    snapshot, progress = read_checkpoint(folder, trainer.data.symbols)
+    kind, hidden = trainer.start.controller, trainer.config.hidden
+    snapshot, progress = read_checkpoint(folder, trainer.data.symbols, kind, hidden)
     found, wanted = ({k: t.shape for k, t in s.tensors.items()} for s in (snapshot, trainer.start))
     if found != wanted:
         raise BadInput(f"{folder / CHECKPOINT} is not a checkpoint of this run")
@@ -29,7 +30,7 @@ def _last_checkpoint(folder: Path, trainer: Trainer) -> tuple[Snapshot, Progress
 
 
 def _rounds(
-    trainer: Trainer, snapshot: Snapshot, good_enough: Callable[[DFST], bool]
+    trainer: BaseTrainer, snapshot: Snapshot, good_enough: Callable[[Controller], bool]
 ) -> Iterator[Snapshot]:
     config, symbols = trainer.config, trainer.data.symbols
     for cycle in range(max(-(-snapshot.step // config.steps), 1), config.cycles + 1):
@@ -41,11 +42,11 @@ def _rounds(
 
 def fit(
     folder: Path,
-    trainer: Trainer,
-    measure: Callable[[DFST], Generalisation | None],
+    trainer: BaseTrainer,
+    measure: Callable[[Controller], Generalisation | None],
     curve_points: int,
     show: bool,
-    good_enough: Callable[[DFST], bool] = lambda _: True,
+    good_enough: Callable[[Controller], bool] = lambda _: True,
 ) -> Snapshot:
     """Train from the folder's checkpoint, if it has one, to the end; then write the history.
 

@@ -10,8 +10,9 @@ from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, TableRun, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
-from dfst_lib.kernels.stepping import NetworkRun
-from dfst_lib.records.run_folder import PRETRAINED, SavedModel, load_model, shipped_models
+from dfst_lib.kernels.runners import runner_for
+from dfst_lib.records.run_folder import PRETRAINED, shipped_models
+from dfst_lib.records.saved_model import Model, SavedModel, load_model
 from dfst_lib.tasks import Addition, Multiplication, Task, get_task
 from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy
 
@@ -38,7 +39,7 @@ class Solver:
         saved, task = self.saved, self.task
         if saved.table is None:
             self._warn_if_untested(text)
-        run = TableRun(saved.table, text) if saved.table else NetworkRun(saved.network, text)
+        run = TableRun(saved.table, text) if saved.table else runner_for(saved.network).alone(text)
         if max_steps is None:
             max_steps = task.step_limit(text) if task else DEFAULT_MAX_STEPS
         grid = str(run.finish(max_steps))
@@ -46,7 +47,9 @@ class Solver:
 
     def _warn_if_untested(self, text: str) -> None:
         tested = self.saved.tested_digits
-        if self.task is None or not self.task.can_sample:
+        if self.saved.in_memory:
+            message = "no test of this network is known"
+        elif self.task is None or not self.task.can_sample:
             message = "this network was tested on its training traces only"
         elif (size := self.task.size(text)) > tested:
             message = (
@@ -83,9 +86,7 @@ def _solver_for(problem: str, base: int | None) -> Solver:
     raise BadInput(f"{excerpt(problem)} should be two numbers with + or x between them")
 
 
-def _named_solver(
-    model: PathLike | SavedModel, base: int | None, task: str | Task | None
-) -> Solver:
+def _named_solver(model: Model, base: int | None, task: str | Task | None) -> Solver:
     saved = load_model(model)
     solver = Solver(saved, saved.task if task is None else get_task(task))
     if base is not None and base != getattr(solver.task, "base", None):
@@ -93,9 +94,7 @@ def _named_solver(
     return solver
 
 
-def _fixed_solver(
-    model: PathLike | SavedModel | None, base: int | None, task: str | Task | None
-) -> Solver | None:
+def _fixed_solver(model: Model | None, base: int | None, task: str | Task | None) -> Solver | None:
     if model is None and task is not None:
         model = _shipped_solver(get_task(task).name).saved
     return None if model is None else _named_solver(model, base, task)
@@ -104,12 +103,24 @@ def _fixed_solver(
 def solve(
     problem: str,
     base: int | None = None,
-    model: PathLike | SavedModel | None = None,
+    model: Model | None = None,
     *,
     task: str | Task | None = None,
     max_steps: int | None = None,
 ) -> str:
-    """A model's answer to one problem. By default the shipped exact model answers, in base 10.
+    """Let a model work out one problem on the grid, and return its answer.
+
+    Args:
+        problem: Such as "85 + 7". A 2D input has `/` between its rows.
+        base: Of the numbers; by default 10, or the model's.
+        model: Anything that `load_model` opens. By default the shipped exact model for the
+            problem's operator answers. A model with no task gives its whole final grid.
+        task: What checks the input and reads the final grid, if not the model's own task.
+        max_steps: When to give up; by default past the most that the task's expert needs.
+
+    Raises:
+        BadInput: If the problem is malformed or too large.
+        DFSTError: If the model gets stuck, does not halt, or leaves no answer.
 
     >>> solve("85 + 7")
     '92'
@@ -121,12 +132,12 @@ def solve(
 def solve_file(
     path: PathLike,
     base: int | None = None,
-    model: PathLike | SavedModel | None = None,
+    model: Model | None = None,
     *,
     task: str | Task | None = None,
     max_steps: int | None = None,
 ) -> Iterator[str]:
-    """The answer to each line of a file. Every line is checked before the first is solved."""
+    """As `solve`, for each line of a file. Every line is checked before the first is solved."""
     fixed = _fixed_solver(model, base, task)
 
     def parse(line: str) -> tuple[Solver, str]:
@@ -138,7 +149,11 @@ def solve_file(
 
 
 def run(table: PathLike | AgentTable, text: str, max_steps: int | None = None) -> str:
-    """The final grid of an agent table on one input, a line a row."""
+    """Run an agent table, or the file that holds one, on `text`. Return the final grid as lines.
+
+    Raises `BadInput` for a symbol that the table does not know, and `DFSTError` if a rule is
+    missing or the agent has not halted after `max_steps`, by default 100 million.
+    """
     table = table if isinstance(table, AgentTable) else read_table(table)
     limit = DEFAULT_MAX_STEPS if max_steps is None else max_steps
     return run_table(table, parse_input(text, table.symbols), limit)

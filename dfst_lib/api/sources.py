@@ -7,7 +7,7 @@ from dfst_lib.files import PathLike, require_new, write_atomic
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
 from dfst_lib.learn.config import checked
-from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, training_inputs, watch
+from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_traces, training_inputs
 from dfst_lib.records.run_folder import EXPERT, INPUTS
 from dfst_lib.tasks import Task, get_task
 from dfst_lib.tasks.user import TableTask
@@ -37,7 +37,7 @@ def task_dataset(
 ) -> Dataset:
     """The training set that `train` makes for these settings."""
     if isinstance(task, TableTask):
-        return watch(task.table, task.inputs)
+        return expert_traces(task.table, task.inputs)
     samples = task.samples if samples is None else samples
     max_digits = task.train_size if max_digits is None else max_digits
     for name, value in {
@@ -47,7 +47,7 @@ def task_dataset(
         "seed": seed,
     }.items():
         checked(name, value)
-    return watch(task.table, training_inputs(task, samples, max_digits, seed, sampler))
+    return expert_traces(task.table, training_inputs(task, samples, max_digits, seed, sampler))
 
 
 def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:
@@ -83,7 +83,11 @@ def traces(
     sampler: str = "curated",
     seed: int = 0,
 ) -> Dataset:
-    """An expert's traces, as `train` would make them. With `out`, also write them to a new file."""
+    """An expert's traces, as `train` would make them from the same arguments.
+
+    With `out`, also write them to that new file. The result has the `traces`, their `inputs`, and
+    their `coverage` of the expert's rules. Raises `BadInput` for a faulty argument or expert.
+    """
     if (chosen := choose_task(task, agent, inputs)) is None:
         raise BadInput("name a task, or give --agent and --inputs")
     require_new(out)
@@ -103,7 +107,8 @@ def cover(
 ) -> list[str]:
     """A small set of inputs that fires every rule that any of the candidates is seen to fire.
 
-    The candidates are `inputs`, or some thousands of the task's own.
+    The candidates are `inputs`, or some thousands of the task's own. The arguments are as for
+    `train`. Raises `BadInput` for a faulty argument or expert.
     """
     if (chosen := choose_task(task, agent, inputs)) is None:
         raise BadInput("name a task, or give --agent and --inputs")

@@ -1,4 +1,4 @@
-"""From an expert or its traces to a run folder: train, test, crystallise, prove."""
+"""`train`, the whole pipeline: traces, fit, test, crystallise, prove. Each stage saves its work."""
 
 import sys
 import time
@@ -10,46 +10,180 @@ from dfst_lib.api.corrections import learn_from_corrections
 from dfst_lib.api.exactness import save_crystal
 from dfst_lib.api.fitting import fit
 from dfst_lib.api.sources import choose_task
-from dfst_lib.api.starting import Say, prepare_run, reopen_run, start_run
+from dfst_lib.api.starting import Say, open_run
 from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.exact.certificate import grammar_of
-from dfst_lib.exact.crystallize import count_wrong_steps, extract_table
-from dfst_lib.exact.lemmas import gather_evidence
+from dfst_lib.exact.crystallize import extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
+from dfst_lib.kernels.runners import count_wrong_steps
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation, reaches
-from dfst_lib.learn.trainer import one_fast_thread, require_device
-from dfst_lib.model.dfst import DFST
+from dfst_lib.learn.rounds import one_fast_thread, require_device
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.registry import get_controller
 from dfst_lib.records import run_folder as runs
-from dfst_lib.records.run_folder import SavedModel, load_model
+from dfst_lib.records.saved_model import SavedModel, load_model
 from dfst_lib.tasks import Task
+
+
+def train(
+    task: str | Task | None = None,
+    out: PathLike | None = None,
+    *,
+    traces: PathLike | None = None,
+    agent: PathLike | None = None,
+    inputs: PathLike | None = None,
+    controller: str | type[Controller] | None = None,
+    resume: bool = False,
+    prove: bool = True,
+    corrections: int = 0,
+    eval_digits: int | None = None,
+    curve_points: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> "TrainResult":
+    """Train a network on an expert's traces, test it, read a table out of it, and prove that table.
+
+    Args:
+        task: What to learn: a name such as "add10", "path/to/file.py:Name", or a `Task`.
+        out: The run folder. By default it is a new one under `runs/`.
+        traces: A file of traces, to learn from with no task or expert.
+        agent: An agent table to copy, in place of a task.
+        inputs: With `agent`, the file of inputs to watch it on.
+        controller: The network: "linear" (the paper's DFST, and the default), "softmax", "rnn",
+            "gru", "path/to/file.py:Name", or a subclass of `Controller`.
+        resume: Go on with the run in `out`, to the same weights as an unbroken run.
+        prove: If false, stop after the test.
+        corrections: The most walks that block the proof to ask the expert about, and learn too.
+        eval_digits: The longest validation inputs to test on; by default the task's `eval_size`.
+        curve_points: How many times to test during training, for a learning curve.
+        jobs: Threads for testing; by default one for each core.
+        progress: Report each stage on standard error.
+        **settings: Fields of `TrainConfig`, such as `recipe`, `seed`, `steps`, `hidden`, `samples`,
+            `max_digits` and `device`. None leaves one to the recipe.
+
+    Returns:
+        The network and what was found. If it gives no table or no proof, the result says why.
+
+    Raises:
+        BadInput: If an argument or a file is faulty, or `out` already holds a run.
+        DFSTError: If training diverges even at a much lower rate.
+    """
+    say: Say = (lambda line: print(line, file=sys.stderr)) if progress else (lambda _: None)
+    started = time.process_time()
+    chosen = {name: checked(name, value) for name, value in settings.items() if value is not None}
+    for name, count in (("corrections", corrections), ("curve_points", curve_points)):
+        if whole_number(name, count) < 0:
+            raise BadInput(f"{name} must not be negative")
+    require_device(str(chosen.get("device")))
+    teacher = choose_task(task, agent, inputs)
+    if teacher and eval_digits is not None:
+        check_cap(teacher, eval_digits)
+    if corrections and (traces or not prove):
+        raise BadInput("corrections need an expert and a proof")
+    kind = None if controller is None else get_controller(controller)
+
+    # 1. Traces: watch the expert, or read back those of the run that is resumed.
+    folder, teacher, trainer = open_run(out, resume, teacher, traces, kind, chosen, prove, say)
+    config, data, seconds = trainer.config, trainer.data, {"data": time.process_time() - started}
+
+    def test(network: Controller, show: bool = False) -> Generalisation | None:
+        if teacher is None or not teacher.can_sample:
+            return None
+        options = "validation", jobs, show, config.device
+        return length_generalisation(network, teacher, eval_digits, *options)
+
+    def reaches_goal(network: Controller) -> bool:
+        return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
+
+    # 2. Fit a network to them.
+    if not (folder / runs.WEIGHTS).exists():
+        say(f"training at width {config.hidden} in {folder}")
+        last = fit(folder, trainer, test, curve_points, progress, reaches_goal)
+        runs.write_network(folder, last.model(data.symbols))
+    (folder / runs.CHECKPOINT).unlink(missing_ok=True)
+    saved, history = load_model(folder, trainer.start.controller), runs.read_history(folder)
+    saved.task = teacher  # the object itself, which the folder may hold only as a table
+
+    # 3. Test it on inputs longer than those it learned from.
+    if found := test(saved.network, progress):
+        earlier = 0 if found.mistake else saved.tested_digits
+        saved.config["tested_digits"] = max(found.robust, earlier)
+    saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
+    write_json(folder / runs.CONFIG, saved.config)
+    wrong = count_wrong_steps(saved.network, data)
+    result = TrainResult(saved, config, data, history, wrong, found)
+    result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
+    if not prove:
+        return result
+
+    # The network is saved by now, so a failure from here on is only reported.
+    started = time.process_time()
+    try:
+        # 4. Crystallise it into a table.
+        result.exact = _crystallise(result, teacher, corrections, say)
+        # 5. Prove that the table acts as the expert.
+        result.verdict = _prove(result.exact, teacher) if teacher else None
+    except DFSTError as error:
+        result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
+    result.cpu_seconds["exact"] = time.process_time() - started
+    return result
+
+
+def _crystallise(run: "TrainResult", task: Task | None, corrections: int, say: Say) -> SavedModel:
+    """Read a table off the network, and save it in the run's `exact` folder."""
+    data, folder, network = run.data, run.folder / runs.EXACT, run.model.network
+    with one_fast_thread():
+        crystal = extract_table(network, data.traces)
+    if task and corrections:
+        crystal, data = learn_from_corrections(
+            crystal, task, data, run.config, corrections, say, type(network)
+        )
+    if (folder / runs.TABLE).exists() and read_table(folder / runs.TABLE) != crystal.table:
+        (folder / runs.CERTIFICATE).unlink(missing_ok=True)  # it is of an earlier table
+    asked = len(data.traces) - len(run.data.traces)
+    exact = save_crystal(folder, crystal, run.model, data.traces, asked)
+    exact.task = task
+    return exact
+
+
+def _prove(exact: SavedModel, task: Task) -> Verdict:
+    """Prove the table in a one-hot network's weights, and save the certificate beside them."""
+    assert exact.table is not None
+    verdict = prove_table(exact.table, task)
+    verdict.corrections = exact.config["crystallized"]["corrections"]
+    if verdict.certificate:
+        write_json(path := exact.folder / runs.CERTIFICATE, verdict.certificate)
+        verdict.certificate_path = str(path)
+    return verdict
 
 
 @dataclass
 class TrainResult:
-    """What `train` made and found."""
+    """What `train` made and found. It prints as a report, and goes wherever a model goes."""
 
     model: SavedModel  #: the trained network
-    config: TrainConfig
-    data: Dataset
+    config: TrainConfig  #: the settings that it was trained with
+    data: Dataset  #: the traces that it learned from
     history: dict[str, Any]  #: losses, curve, backoffs, and the cpu_seconds of training
-    wrong_steps: int  #: of the training traces
-    generalisation: Generalisation | None = None  #: on validation inputs
+    wrong_steps: int  #: steps of the training traces at which its action is wrong
+    generalisation: Generalisation | None = None  #: the lengths reached on validation inputs
     exact: SavedModel | None = None  #: the crystallised network
-    verdict: Verdict | None = None
-    not_exact: str | None = None  #: why there is no crystal, or no verdict
+    verdict: Verdict | None = None  #: of the proof, if there was an expert to prove against
+    not_exact: str | None = None  #: why there is no table, or no verdict
     cpu_seconds: dict[str, float] = field(default_factory=dict)  #: by stage
 
     @property
     def folder(self) -> Path:
+        """The run folder."""
         return self.model.folder
 
     @property
     def steps(self) -> int:
-        """Those that were taken, in all cycles."""
+        """How many optimiser steps were taken, in all cycles."""
         return self.history["losses"][-1][0]
 
     def __str__(self) -> str:
@@ -68,116 +202,3 @@ class TrainResult:
         if self.verdict or self.not_exact:
             lines.append(str(self.verdict or self.not_exact))
         return "\n".join(lines)
-
-
-def _make_exact(result: TrainResult, task: Task | None, corrections: int, say: Say) -> None:
-    """Crystallise and prove. The network is already saved, so a failure here is only reported."""
-    started, data = time.process_time(), result.data
-    try:
-        with one_fast_thread():
-            crystal = extract_table(result.model.network, data.traces)
-        if task and corrections:
-            crystal, data = learn_from_corrections(
-                crystal, task, data, result.config, corrections, say
-            )
-        asked, folder = len(data.traces) - len(result.data.traces), result.folder / runs.EXACT
-        if (folder / runs.TABLE).exists() and read_table(folder / runs.TABLE) != crystal.table:
-            (folder / runs.CERTIFICATE).unlink(missing_ok=True)  # it is of an earlier table
-        result.exact = save_crystal(folder, crystal, result.model, data.traces, asked)
-        result.exact.task = task
-        if task and result.exact.table:
-            result.verdict = verdict = prove_table(result.exact.table, task)
-            verdict.corrections = asked
-            if verdict.certificate:
-                write_json(folder / runs.CERTIFICATE, verdict.certificate)
-                verdict.certificate_path = str(folder / runs.CERTIFICATE)
-    except DFSTError as error:
-        result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
-    result.cpu_seconds["exact"] = time.process_time() - started
-
-
-def train(
-    task: str | Task | None = None,
-    out: PathLike | None = None,
-    *,
-    traces: PathLike | None = None,
-    agent: PathLike | None = None,
-    inputs: PathLike | None = None,
-    resume: bool = False,
-    prove: bool = True,
-    corrections: int = 0,
-    eval_digits: int | None = None,
-    curve_points: int = 0,
-    jobs: int | None = None,
-    progress: bool = False,
-    **settings: Any,
-) -> TrainResult:
-    """Learn from a `task`, from `traces` alone, or from an `agent` table on `inputs`.
-
-    `settings` are fields of `TrainConfig`, such as `recipe`, `seed`, `steps`, `hidden`, `samples`,
-    `max_digits` and `device`; None leaves one to the recipe. Unless `prove` is false, the network
-    is then crystallised and, if there is an expert, proved, with at most `corrections` questions.
-    It is tested up to `eval_digits`, on `jobs` threads: at the end, and at `curve_points` steps.
-    """
-
-    def say(line: str) -> None:
-        if progress:
-            print(line, file=sys.stderr)
-
-    started = time.process_time()
-    chosen = {name: checked(name, value) for name, value in settings.items() if value is not None}
-    for name, count in (("corrections", corrections), ("curve_points", curve_points)):
-        if whole_number(name, count) < 0:
-            raise BadInput(f"{name} must not be negative")
-    if resume and out is None:
-        raise BadInput("--resume needs --out, the folder of the run to go on with")
-    require_device(str(chosen.get("device")))
-    teacher = choose_task(task, agent, inputs)
-    if teacher and eval_digits is not None:
-        check_cap(teacher, eval_digits)
-    if corrections and (traces or not prove):
-        raise BadInput("corrections need an expert and a proof")
-
-    if out is not None and resume and Path(out, runs.CONFIG).exists():
-        teacher, trainer = reopen_run(folder := Path(out), teacher, traces, chosen)
-    else:
-        if resume and teacher is None and traces is None:
-            raise BadInput(f"{out} holds no run to resume")
-        if out is not None:
-            runs.require_unused(Path(out), runs.started_files(Path(out)) if resume else ())
-        if teacher and prove:  # a fault in the expert or its grammar should not wait for training
-            gather_evidence(teacher, grammar_of(teacher).text)
-        trainer = prepare_run(teacher, traces, chosen, say)
-        folder = start_run(out, teacher, trainer)
-    data, seconds = trainer.data, {"data": time.process_time() - started}
-
-    def validate(network: DFST, show: bool = False) -> Generalisation | None:
-        if teacher is None or not teacher.can_sample:
-            return None
-        options = "validation", jobs, show, trainer.config.device
-        return length_generalisation(network, teacher, eval_digits, *options)
-
-    def good_enough(network: DFST) -> bool:
-        config = trainer.config
-        return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
-
-    if not (folder / runs.WEIGHTS).exists():
-        say(f"training at width {trainer.config.hidden} in {folder}")
-        snapshot = fit(folder, trainer, validate, curve_points, progress, good_enough)
-        runs.write_network(folder, snapshot.model(data.symbols))
-    (folder / runs.CHECKPOINT).unlink(missing_ok=True)
-
-    saved, history = load_model(folder), runs.read_history(folder)
-    saved.task = teacher  # the object itself, which the folder may hold only as a table
-    if found := validate(saved.network, progress):
-        saved.config["tested_digits"] = (
-            found.robust if found.mistake else max(found.robust, saved.tested_digits)
-        )
-    saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
-    write_json(folder / runs.CONFIG, saved.config)
-    wrong = count_wrong_steps(saved.network, data)
-    result = TrainResult(saved, trainer.config, data, history, wrong, found)
-    result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
-    if prove:
-        _make_exact(result, teacher, corrections, say)
-    return result

@@ -34,6 +34,12 @@ def train(
     traces: Annotated[Path | None, Option(help="Learn from this trace file alone.")] = None,
     agent: Agent = None,
     inputs: Inputs = None,
+    controller: Annotated[
+        str | None,
+        Option(
+            help="The network: linear (the default), softmax, rnn, gru or path/to/file.py:Name."
+        ),
+    ] = None,
     recipe: Annotated[str | None, Option(help="fast (the default), long or paper.")] = None,
     seed: Annotated[
         int | None, Option(help="For the data, start and batches; by default 0.")

@@ -6,24 +6,21 @@ Nothing here imports a task: the expert's table, its states and its grammar stay
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dfst_lib.errors import DFSTError
 from dfst_lib.exact.merging import Machine, merge_greedily
 from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
 from dfst_lib.grid.trace import Trace
-from dfst_lib.kernels import fused
 from dfst_lib.kernels.product import Floats
-from dfst_lib.model.dfst import DFST
+from dfst_lib.kernels.runners import count_wrong_steps, hidden_states
+from dfst_lib.model.controller import Controller
 
 THRESHOLDS = (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
 TRIES = 4
 MAX_CLUSTERS = 2000
-BLOCK = 8192  # steps handled at a time
 
 
 class NotCrystalline(DFSTError):
@@ -39,49 +36,15 @@ class Crystal:
     clusters: int  #: before any were merged
 
 
-class Block(NamedTuple):
-    """The steps of some whole traces, in order."""
-
-    states: Floats  #: the unit state before each step
-    steps: NDArray[np.uint8]  #: [(read, write, move), step]
-    lasts: NDArray[np.int64]  #: each trace's last step
-    wrong: int  #: how many actions the network gets wrong
-
-
-def hidden_states(model: DFST, data: PackedTraces) -> Iterator[Block]:
-    """What the network does on the traces, a block at a time so that memory stays small."""
-    symbols, hidden, weights = len(model.symbols), model.hidden, model.to_stack()
-    count = max(BLOCK // int(data.lengths.max()), 1)
-    tape = fused.Tape.allocate(symbols, hidden, count, count * int(data.lengths.max()))
-    for first in range(0, len(data.traces), count):
-        starts, ends = data.starts[first : first + count], data.ends[first : first + count]
-        fused.plan(tape, data.steps[0], starts, ends)
-        fused.forward(tape, weights)
-        rows = len(starts) + np.argsort(tape.steps[len(starts) : tape.size[1]])
-        states = tape.values[tape.sources[rows] // tape.values.shape[1], :hidden]
-        scores = tape.values[rows, hidden : hidden + symbols + len(MOVES)]
-        _, writes, moves = steps = data.steps[:, starts[0] : ends[-1]]
-        wrong = (scores[:, :symbols].argmax(1) != writes) | (scores[:, symbols:].argmax(1) != moves)
-        with np.errstate(all="ignore"):
-            unit = np.nan_to_num(
-                states / np.linalg.norm(states, axis=1, keepdims=True), posinf=0, neginf=0
-            )
-        yield Block(unit, steps, ends - starts[0] - 1, int(wrong.sum()))
-
-
-def count_wrong_steps(model: DFST, data: PackedTraces) -> int:
-    return sum(block.wrong for block in hidden_states(model, data))
-
-
 def cluster_and_fold(
-    model: DFST, data: PackedTraces, threshold: float
+    model: Controller, data: PackedTraces, threshold: float
 ) -> tuple[Machine, Floats] | None:
     """The deterministic machine that the clusters collapse into, and each cluster's first member.
 
     A state joins the nearest cluster so far, or founds one if none is within `threshold`.
     Returns None if two actions clash or if there are too many clusters.
     """
-    symbols, centres = len(data.symbols), np.zeros((0, model.hidden), dtype=np.float32)
+    symbols, centres = len(data.symbols), np.zeros((0, model.start(1).shape[1]), dtype=np.float32)
     machine, known = Machine.empty(MAX_CLUSTERS, symbols), set[int]()
     shape = MAX_CLUSTERS, symbols, symbols, len(MOVES), MAX_CLUSTERS + 1
     for states, steps, lasts, _ in hidden_states(model, data):
@@ -121,7 +84,7 @@ def spell_out(machine: Machine, symbols: str) -> AgentTable:
     return AgentTable(rules, symbols)
 
 
-def _crystals(model: DFST, data: PackedTraces) -> Iterator[Crystal]:
+def _crystals(model: Controller, data: PackedTraces) -> Iterator[Crystal]:
     for threshold in THRESHOLDS:
         if folded := cluster_and_fold(model, data, threshold):
             machine, centres = folded
@@ -129,7 +92,7 @@ def _crystals(model: DFST, data: PackedTraces) -> Iterator[Crystal]:
             yield Crystal(table, threshold, len(centres))
 
 
-def extract_table(model: DFST, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:
+def extract_table(model: Controller, traces: Sequence[Trace], require_fit: bool = True) -> Crystal:
     """Cluster the hidden states, fold the clusters into a table, and merge what is compatible.
 
     Of the few loosest thresholds that fold without a clash, the one with the fewest states wins.

@@ -9,8 +9,8 @@ from dfst_lib.errors import BadInput
 CHOICES = {
     "recipe": ("fast", "long", "paper"),
     "sampler": ("curated", "random"),
-    "optimizer": ("soap", "adam"),
-    "schedule": ("hold", "cosine"),
+    "optimizer": ("soap", "adam", "adamw", "muon"),
+    "schedule": ("hold", "linear", "cosine"),
     "device": ("cpu", "cuda"),
 }
 RANGES = {
@@ -23,7 +23,10 @@ RANGES = {
     "rate": (1e-9, 1e3),
     "momentum": (0, 0.9999),
     "hold": (0, 0.99),
-    "floor": (1e-9, 1),
+    "floor": (0, 1),
+    "warm_up": (1, 10**9),
+    "weight_decay": (0, 100),
+    "jitter": (0, 100),
     "curriculum": (0, 1),
     "refresh": (1, 10**6),
     "cycles": (1, 100),
@@ -33,27 +36,36 @@ RANGES = {
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """With the task and traces, this decides the weights. `recipes.configure` fills it in."""
+    """The settings of a training run. With the traces and the controller, they decide the weights.
 
-    recipe: str
-    seed: int
-    samples: int  #: traces
+    `train` takes any field as a keyword, and its recipe fills in the rest. Making one raises
+    `BadInput` if a value is of the wrong type or out of range.
+    """
+
+    recipe: str  #: "fast", "long" or "paper"
+    seed: int  #: for the training inputs, the first weights and the batches
+    samples: int  #: how many traces
     max_digits: int  #: the size of the longest training input
-    hidden: int
-    steps: int
-    batch: int
-    rate: float
-    sampler: str = "curated"
-    optimizer: str = "soap"
-    momentum: float = 0.98
-    schedule: str = "hold"  #: "hold": warm up, hold the rate, decay it exponentially
+    hidden: int  #: the network's width
+    steps: int  #: of the optimiser, in each cycle
+    batch: int  #: traces in each step
+    rate: float  #: the peak learning rate
+    sampler: str = "curated"  #: "curated" inputs show every rule of the expert; "random" may not
+    optimizer: str = "soap"  #: "soap" or "adam" for the linear DFST; "adamw" or "muon" for others
+    momentum: float = 0.98  #: Adam's β₁
+    #: "hold" warms up, holds the rate, then decays it exponentially; "linear" does the same with a
+    #: straight decay; "cosine" falls from the first step to zero
+    schedule: str = "hold"
     hold: float = 0.4  #: the share of the steps before the decay
-    floor: float = 3e-3  #: the last rate, as a share of the first
+    floor: float = 3e-3  #: the last rate, as a share of the peak
     curriculum: float = 0.0  #: the share of the steps over which longer traces are let in
     refresh: int = 100  #: steps between SOAP's changes of basis
-    device: str = "cpu"
+    device: str = "cpu"  #: or "cuda"
     cycles: int = 1  #: the most times that the schedule is run, each from the last one's weights
     goal: int = 500  #: no further cycle starts once validation inputs of this size are all right
+    warm_up: int = 100  #: steps over which the rate rises to its peak
+    weight_decay: float = 0.0  #: not for the linear DFST
+    jitter: float = 0.0  #: the most noise added to a state in training; not for the linear DFST
 
     def __post_init__(self) -> None:
         for field in fields(self):

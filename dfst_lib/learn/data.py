@@ -72,7 +72,7 @@ class Dataset(PackedTraces):
         return torch.from_numpy(steps).long(), torch.from_numpy(lengths)
 
 
-def _watch_one(expert: AgentTable, text: str) -> tuple[TableRun, Trace]:
+def _run_expert(expert: AgentTable, text: str) -> tuple[TableRun, Trace]:
     run = TableRun(expert, text)
     try:
         return run, run.trace()
@@ -82,11 +82,11 @@ def _watch_one(expert: AgentTable, text: str) -> tuple[TableRun, Trace]:
         raise BadInput(f"the expert gives no trace: {error}") from None
 
 
-def watch(expert: AgentTable, inputs: Sequence[str]) -> Dataset:
+def expert_traces(expert: AgentTable, inputs: Sequence[str]) -> Dataset:
     """The expert's traces on these inputs."""
     traces, fired, steps = [], np.zeros(expert.array.shape[:2], dtype=np.bool_), 0
     for text in inputs:
-        run, trace = _watch_one(expert, text)
+        run, trace = _run_expert(expert, text)
         traces.append(trace)
         fired |= run.fired
         _check_size(steps := steps + run.steps)
@@ -98,7 +98,7 @@ def covering_inputs(expert: AgentTable, candidates: Sequence[str]) -> list[str]:
     """A few of `candidates` that fire every rule that any of them fires, chosen greedily."""
     fired, steps = list[np.ndarray](), 0
     for text in candidates:
-        run, trace = _watch_one(expert, text)
+        run, trace = _run_expert(expert, text)
         steps += trace.steps
         if steps > MAX_STEPS and fired:
             break

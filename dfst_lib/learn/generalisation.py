@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
-from typing import Any
 
 import numpy as np
 from joblib import cpu_count
@@ -17,11 +16,11 @@ from joblib import cpu_count
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.run import Status, TableRun
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.kernels.gpu import ScanFollower, gpu_method
-from dfst_lib.kernels.stepping import Follower
+from dfst_lib.kernels.runners import runner_for
 from dfst_lib.learn.config import checked, whole_number
-from dfst_lib.learn.trainer import require_device
-from dfst_lib.model.dfst import DFST
+from dfst_lib.learn.rounds import require_device
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.runner import Follows
 from dfst_lib.progress import progress_bar
 from dfst_lib.tasks.base import Task
 
@@ -100,7 +99,11 @@ def _random_inputs(task: Task, size: int, split: str) -> list[str]:
 
 
 def _follow(
-    start: Callable[[int], Any], task: Task, expert: AgentTable, inputs: Sequence[str], stop: Event
+    start: Callable[[int], Follows],
+    task: Task,
+    expert: AgentTable,
+    inputs: Sequence[str],
+    stop: Event,
 ) -> Mistake | None:
     runs = [TableRun(expert, text) for text in inputs]
     follower, logs = start(len(runs)), np.empty((len(runs), 3, STRETCH), dtype=np.uint8)
@@ -119,7 +122,11 @@ def _follow(
 
 
 def find_mistake(
-    model: DFST, task: Task, inputs: Sequence[str], jobs: int | None = None, device: str = "cpu"
+    model: Controller,
+    task: Task,
+    inputs: Sequence[str],
+    jobs: int | None = None,
+    device: str = "cpu",
 ) -> Mistake | None:
     """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core.
 
@@ -127,19 +134,14 @@ def find_mistake(
     """
     if not inputs:
         return None
-    expert, weights, jobs = task.table.over(model.symbols), model.to_stack(), jobs or cpu_count()
+    expert, runner = task.table.over(model.symbols), runner_for(model)
     if expert.symbols != model.symbols:
         raise BadInput(f"the task uses {expert.symbols!r}, but the model knows {model.symbols!r}")
     cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
-    most = max(min(GROUP, GROUP_CELLS // cells), 1)
-    start: Callable[[int], Any] = partial(Follower, weights)
-    if device == "cuda":  # one thread, as a launch takes a whole group
-        start, jobs = partial(ScanFollower, weights), 1
-        most = max(min(GPU_GROUP, GROUP_CELLS // cells), 1)
-        if gpu_method(len(model.symbols), model.hidden) == "triton":
-            from dfst_lib.kernels import triton_fused
-
-            start = partial(triton_fused.Follower, weights)
+    most = max(min(GPU_GROUP if device == "cuda" else GROUP, GROUP_CELLS // cells), 1)
+    # A GPU gets one thread, as one launch takes a whole group.
+    jobs = (jobs or cpu_count()) if device == "cpu" and runner.threads_help else 1
+    start = partial(runner.follower, device=device)
     count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))
     stop = Event()
     with ThreadPoolExecutor(jobs) as pool:
@@ -153,7 +155,7 @@ def find_mistake(
 
 
 def reaches(
-    model: DFST, task: Task, size: int, jobs: int | None = None, device: str = "cpu"
+    model: Controller, task: Task, size: int, jobs: int | None = None, device: str = "cpu"
 ) -> bool:
     """Whether it is right on the validation inputs of one size, random and hard.
 
@@ -164,7 +166,7 @@ def reaches(
 
 
 def length_generalisation(
-    model: DFST,
+    model: Controller,
     task: Task,
     eval_digits: int | None = None,
     split: str = "test",

@@ -11,8 +11,8 @@ from torch.nn.functional import one_hot
 from dfst_lib.extras import require
 from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels import fused
+from dfst_lib.kernels.methods import stacked_scores
 from dfst_lib.learn.data import Dataset
-from dfst_lib.model.dfst import stacked_scores
 
 #: Given the indices of some traces, overwrites the gradient and returns the loss.
 Backprop = Callable[[NDArray[np.int64]], float]

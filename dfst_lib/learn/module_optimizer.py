@@ -1,4 +1,4 @@
-"""AdamW, Adam-atan2 and Muon, written so that a step never waits for the device.
+"""AdamW, Adam-atan2 and Muon for any torch module, written so that a step never waits for a GPU.
 
 All that changes from step to step is a tensor, which lets a CUDA graph replay the step.
 """
@@ -46,11 +46,13 @@ class Recipe:
         if self.steps < 1:
             raise BadInput(f"steps must be at least 1, not {self.steps}")
 
-    def share(self, step: int) -> float:
-        """The rate at `step`, counted from 0, as a share of its peak."""
+    def relative_rate(self, step: int) -> float:
+        """The learning rate at `step`, counted from 0, divided by the peak rate."""
         decayed = max(step / self.steps - self.hold, 0) / max(1 - self.hold, 1e-9)
         left = (1 + math.cos(math.pi * decayed)) / 2 if self.cosine else 1 - decayed
         return min((step + 1) / max(self.warm_up, 1), 1) * (self.floor + (1 - self.floor) * left)
+
+    share = relative_rate  # its released name
 
 
 def _newton_schulz(x: Tensor) -> Tensor:

@@ -1,16 +1,18 @@
 """The three recipes. `paper` is the authors'; `fast` and `long` are ours.
 
-Ours hold a rate near the edge of stability. At a lower one, the parts of the state that short
-traces never pin down keep their starting eigenvalues near 1, and spoil long inputs. At a higher
-one, a network can fit the traces in a way that does not generalise. Weight decay and noise in the
-state are no substitute.
+For the linear DFST, ours hold a rate near the edge of stability. At a lower one, the parts of the
+state that short traces never pin down keep their starting eigenvalues near 1, and spoil long
+inputs. At a higher one, a network can fit the traces in a way that does not generalise. Weight
+decay and noise in the state are no substitute.
 """
 
-from dataclasses import replace
 from typing import Any
 
+from dfst_lib.errors import BadInput
 from dfst_lib.learn.config import TrainConfig, checked
 from dfst_lib.learn.data import Dataset
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.dfst import DFST
 from dfst_lib.tasks.base import Task
 
 #: Tuned on validation inputs. Any other task is given settings by its width and its traces.
@@ -35,9 +37,23 @@ PAPER = {
     "batch": 32,
     "sampler": "random",
 }
+#: For any other controller, unless its `default_settings` differ.
+GENERAL = {
+    "optimizer": "adamw",
+    "rate": 0.01,
+    "momentum": 0.9,
+    "weight_decay": 0.1,
+    "schedule": "linear",
+    "warm_up": 30,
+    "hold": 0.5,
+    "floor": 0.0,
+    "batch": 16,
+    "steps": 2000,
+}
 
 
 def default_sampler(recipe: str) -> str:
+    """How a recipe chooses its training inputs."""
     return "random" if recipe == "paper" else "curated"
 
 
@@ -62,12 +78,26 @@ def _papers(task: Task | None) -> dict[str, Any]:
     return PAPER | {"steps": steps, "rate": 0.01 if getattr(task, "base", None) == 2 else 0.001}
 
 
-def configure(task: Task | None, data: Dataset, hidden: int, **chosen: Any) -> TrainConfig:
-    """A recipe's settings for this task and width, overridden by those `chosen`."""
+def _general(recipe: str, kind: type[Controller]) -> dict[str, Any]:
+    if recipe == "paper":
+        raise BadInput("the recipe paper is for the linear DFST; use fast or long")
+    own = {name: checked(name, value) for name, value in kind.default_settings.items()}
+    settings: dict[str, Any] = GENERAL | own
+    return settings | {"steps": settings["steps"] * (5 if recipe == "long" else 1)}
+
+
+def configure(
+    task: Task | None, data: Dataset, hidden: int, kind: type[Controller] = DFST, **chosen: Any
+) -> TrainConfig:
+    """A recipe's settings for this task, width and controller, overridden by those `chosen`."""
     recipe = str(checked("recipe", chosen.get("recipe", "fast")))
-    settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
+    if kind is DFST:
+        settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
+    else:
+        settings = _general(recipe, kind)
     size = min(task.train_size, 1000) if task else 1
     if "steps" in chosen or not (task and task.can_sample):  # chosen steps are all the training
         settings.pop("cycles", None)
-    config = TrainConfig(recipe, 0, len(data.traces), size, hidden, **settings)
-    return replace(config, **chosen)
+    known = {"recipe": recipe, "seed": 0, "samples": len(data.traces), "max_digits": size}
+    settings = known | settings | {"hidden": hidden} | chosen
+    return TrainConfig(**settings)

@@ -1,1 +1,1 @@
-"""The DFST, and the ways through its recurrence."""
+"""The networks, in plain torch that reads as their maths. `kernels/` makes them fast."""

@@ -1,86 +1,80 @@
 """The differentiable finite-state transducer."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from dfst_lib.errors import BadInput
-from dfst_lib.extras import require
-from dfst_lib.grid.table import BLANK, MAX_SYMBOLS, MOVES
-from dfst_lib.kernels.fused import Stack
-from dfst_lib.kernels.fused_autograd import FusedScores, to_stack
-from dfst_lib.kernels.gpu import gpu_method
-from dfst_lib.model.scan import read_out, states_loop, states_scan
+from dfst_lib.grid.table import MOVES
+from dfst_lib.model.controller import (
+    Controller,
+    Scores,
+    State,
+    Step,
+    checked_lengths,
+)
 
-METHODS = ("fused", "loop", "scan", "compiled", "triton")
-MAX_HIDDEN = 1024
-
-
-class Scores(NamedTuple):
-    """An action is the argmax of each."""
-
-    write: Float[Tensor, "batch time symbol"]
-    move: Float[Tensor, "batch time 5"]
+if TYPE_CHECKING:
+    from dfst_lib.kernels.fused import Stack
 
 
-class DFST(nn.Module):
+class DFST(Controller):
     """On reading x in state h: the next state is A[x] h, and the scores are B[x] h and C[x] h.
 
-    A new model has the paper's starting point: A = identity and B = C = 0.
+    A new model has the paper's starting point: A = identity and B = C = 0. `seed` chooses the
+    start vector `h0`; the other arguments are those of `Controller`.
 
     >>> DFST("λ+01", hidden=12).parameter_count
     1020
     """
 
     def __init__(self, symbols: str, hidden: int, seed: int = 0) -> None:
-        super().__init__()
-        if BLANK not in symbols or not len(set(symbols)) == len(symbols) <= MAX_SYMBOLS:
-            raise BadInput(f"symbols must be at most {MAX_SYMBOLS}, distinct, and include {BLANK}")
-        if not 1 <= hidden <= MAX_HIDDEN:
-            raise BadInput(f"hidden must be from 1 to {MAX_HIDDEN}, not {hidden}")
-        self.symbols, self.hidden, count = symbols, hidden, len(symbols)
+        super().__init__(symbols, hidden)
+        count = len(symbols)
         self.A = nn.Parameter(torch.eye(hidden).repeat(count, 1, 1))  # [read, to, from]
         self.B = nn.Parameter(torch.zeros(count, count, hidden))  # [read, write, from]
         self.C = nn.Parameter(torch.zeros(count, len(MOVES), hidden))  # [read, move, from]
         h0 = torch.randn(hidden, generator=torch.Generator().manual_seed(seed))
         self.h0 = nn.Parameter(h0 / h0.norm())
 
-    @property
-    def parameter_count(self) -> int:
-        return sum(parameter.numel() for parameter in self.parameters())
+    def start(self, batch: int) -> State:
+        return self.h0.expand(batch, -1)
+
+    def step(self, state: State, read: Int[Tensor, " batch"]) -> Step:
+        h = state[:, :, None]
+        return (self.A[read] @ h)[..., 0], (self.B[read] @ h)[..., 0], (self.C[read] @ h)[..., 0]
+
+    # The rest of the class is for speed: it hands the same maths to `dfst_lib.kernels`.
 
     def forward(
         self,
         reads: Int[Tensor, "batch time"],
-        lengths: Int[Tensor, "batch"] | None = None,
+        lengths: Int[Tensor, " batch"] | None = None,
         method: str | None = None,
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length.
 
-        `method` is "fused" (the default for float32 on the CPU), "scan", "triton", "loop" or
-        "compiled" (the loop under `torch.compile`, which needs a C++ compiler). On a GPU,
-        `gpu_method` gives the default.
+        `method` is "fused" (the default for float32 on the CPU), "scan", "triton" (the default on
+        a GPU, if it can run), "loop" or "compiled" (the loop under `torch.compile`, which needs a
+        C++ compiler). A subclass with its own `start` or `step` always runs by those.
         """
-        if reads.ndim != 2 or not reads.numel():
-            raise BadInput(f"reads must have the shape [batch, time], not {list(reads.shape)}")
-        if reads.min() < 0 or reads.max() >= len(self.symbols):
-            raise BadInput(f"reads must be symbol indices from 0 to {len(self.symbols) - 1}")
-        batch, time = reads.shape
-        lengths = torch.full((batch,), time) if lengths is None else lengths
-        if lengths.shape != (batch,) or lengths.min() < 0 or lengths.max() > time:
-            raise BadInput(f"lengths must be {batch} numbers from 0 to {time}")
-        scores = stacked_scores(self.stacked(), self.h0, reads.long(), lengths.long(), method)
+        from dfst_lib.kernels.methods import stacked_scores
+
+        if (type(self).start, type(self).step) != (DFST.start, DFST.step):
+            return super().forward(reads, lengths)
+        lengths = checked_lengths(self, reads, lengths)
+        scores = stacked_scores(self.stacked(), self.h0, reads.long(), lengths, method)
         return Scores(*scores.split([len(self.symbols), len(MOVES)], dim=-1))
 
     def stacked(self) -> Float[Tensor, "read out from"]:
-        """[A; B; C] for each symbol."""
+        """For each symbol, one matrix with the rows of A, then B, then C."""
         return torch.cat([self.A, self.B, self.C], dim=1)
 
-    def to_stack(self) -> Stack:
+    def to_stack(self) -> "Stack":
         """A copy of the weights in the kernels' layout."""
+        from dfst_lib.kernels.fused_autograd import to_stack
+
         return to_stack(self.stacked(), self.h0)
 
     @classmethod
@@ -91,45 +85,3 @@ class DFST(nn.Module):
         A, B, C = matrices[:, :, : sum(sizes)].mT.split(sizes, dim=1)
         model.load_state_dict({"A": A, "B": B, "C": C, "h0": h0[:hidden]})
         return model
-
-    def extra_repr(self) -> str:
-        return f"symbols={self.symbols!r}, hidden={self.hidden}"
-
-
-def _triton_states() -> Callable[..., Tensor]:
-    require("the Triton kernel", "gpu", "triton")
-    from dfst_lib.kernels.triton_kernels import TritonStates
-
-    return TritonStates.apply
-
-
-def stacked_scores(
-    matrices: Float[Tensor, "read out from"],
-    h0: Float[Tensor, "state"],
-    reads: Int[Tensor, "batch time"],
-    lengths: Int[Tensor, "batch"],
-    method: str | None = None,
-) -> Float[Tensor, "batch time score"]:
-    """`DFST.forward` as a function of the stacked weights."""
-    fusable = matrices.is_cpu and matrices.dtype == torch.float32
-    on_gpu = matrices.is_cuda and matrices.dtype == torch.float32
-    fallback = gpu_method(len(matrices), len(h0)) if on_gpu else "scan"
-    method = method or ("fused" if fusable else fallback)
-    if method not in METHODS:
-        raise BadInput(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    if method == "fused":
-        if not fusable:
-            raise BadInput("the fused kernel needs float32 weights on the CPU")
-        return FusedScores.apply(matrices, h0, reads, lengths)
-    A, readout = matrices[:, : len(h0)], matrices[:, len(h0) :]
-    within = torch.arange(reads.shape[1], device=reads.device) < lengths.to(reads.device)[:, None]
-    # Padding reads an extra symbol whose matrices are zero. Under a real symbol's matrix the
-    # state could overflow there, and 0 * inf would then spoil the gradient.
-    padded = torch.cat([A, torch.zeros_like(A[:1])]), h0, reads.where(within, len(A))
-    if method == "triton":
-        states = _triton_states()(A, h0, reads, lengths)
-    elif method == "scan":
-        states = states_scan(*padded)
-    else:
-        states = states_loop(*padded, compiled=method == "compiled")
-    return read_out(readout, states, reads) * within[..., None]

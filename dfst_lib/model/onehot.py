@@ -3,6 +3,7 @@
 import torch
 
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
+from dfst_lib.model.controller import Controller, defining_class
 from dfst_lib.model.dfst import DFST
 
 
@@ -21,8 +22,10 @@ def table_to_dfst(table: AgentTable) -> DFST:
     return model
 
 
-def dfst_to_table(model: DFST) -> AgentTable | None:
-    """The table that the weights spell out, or None unless they are exactly one-hot."""
+def dfst_to_table(model: Controller) -> AgentTable | None:
+    """The table that a linear DFST's weights spell out, or None unless they are exactly one-hot."""
+    if not isinstance(model, DFST) or defining_class(model) is not DFST:
+        return None
     A, B, C, h0 = (weights.detach().cpu() for weights in (model.A, model.B, model.C, model.h0))
     if not all(((weights == 0) | (weights == 1)).all() for weights in (A, B, C, h0)):
         return None

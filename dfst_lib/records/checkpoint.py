@@ -10,7 +10,9 @@ from torch import Tensor
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import check_version, write_atomic
-from dfst_lib.learn.trainer import Snapshot
+from dfst_lib.learn.rounds import Snapshot
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.dfst import DFST
 
 FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
@@ -37,19 +39,25 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 
 def write_checkpoint(folder: Path, snapshot: Snapshot, progress: Progress) -> None:
-    state = {"format_version": FORMAT_VERSION, **vars(snapshot), "progress": asdict(progress)}
-    del state["tensors"]
+    """Replace the folder's checkpoint."""
+    state = {name: getattr(snapshot, name) for name in ("step", "losses", "backoffs")}
+    state |= {"format_version": FORMAT_VERSION, "progress": asdict(progress)}
     data = safetensors.torch.save(snapshot.tensors, {"state": json.dumps(state)})
     write_atomic(folder / CHECKPOINT, data)
 
 
-def read_checkpoint(folder: Path, symbols: str) -> tuple[Snapshot, Progress]:
+def read_checkpoint(
+    folder: Path, symbols: str, controller: type[Controller] = DFST, hidden: int = 0
+) -> tuple[Snapshot, Progress]:
+    """The folder's checkpoint, which must be of such a network."""
     tensors, metadata = read_tensors(path := folder / CHECKPOINT)
     try:
         state = json.loads(metadata["state"])
         check_version(path, state["format_version"], FORMAT_VERSION)
         losses = tuple((int(step), float(loss)) for step, loss in state["losses"])
-        snapshot = Snapshot(int(state["step"]), tensors, losses, tuple(state["backoffs"]))
+        snapshot = Snapshot(
+            int(state["step"]), tensors, losses, tuple(state["backoffs"]), controller, hidden
+        )
         snapshot.model(symbols)
         return snapshot, Progress(**state["progress"])
     except BadInput:

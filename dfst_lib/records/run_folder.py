@@ -2,9 +2,7 @@
 
 import json
 import warnings
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,15 +12,16 @@ import torch
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, check_version, read_json, write_atomic, write_json
-from dfst_lib.grid.table import AgentTable, symbol_from
-from dfst_lib.grid.trace import Trace, read_traces
-from dfst_lib.model.dfst import DFST
-from dfst_lib.model.onehot import dfst_to_table
-from dfst_lib.records.checkpoint import CHECKPOINT, read_checkpoint, read_tensors
+from dfst_lib.grid.table import symbol_from
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.registry import CONTROLLERS, defined_here, get_controller, new_network
+from dfst_lib.records.checkpoint import CHECKPOINT, read_tensors
 from dfst_lib.tasks import Task, built_in_task, get_task
 from dfst_lib.tasks.user import TableTask
+from dfst_lib.user_code import split_source
 
 FORMAT_VERSION = 1
+CONTROLLER_VERSION = 2  # of a config that names another controller than the linear DFST
 CONFIG, WEIGHTS, TRACES, HISTORY = (
     "config.json",
     "model.safetensors",
@@ -36,52 +35,49 @@ STARTING = ".starting"  # marks a folder whose config is not yet written
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 
 
-@dataclass
-class SavedModel:
-    """A run folder, opened."""
+def _runnable(folder: Path, key: str, source: str, advice: str) -> str:
+    """The `path/to/file.py:Name` that a config gives for `key`, if it is safe to run that file.
 
-    folder: Path
-    config: dict[str, Any]
-    network: DFST
+    A folder may come from someone else, so no file inside it is run. We store only resolved paths,
+    and any other could lead back into the folder by a link.
+    """
+    path, home = Path(source.rpartition(":")[0]), folder.resolve()
+    home = home.parent if home.name == EXACT and (home.parent / CONFIG).exists() else home
+    if not path.is_file() or path != path.resolve() or path.is_relative_to(home):
+        raise BadInput(
+            f"{folder} names the {key} {source}, which is missing, is not a resolved path, or lies "
+            f"inside the run folder; {advice}"
+        )
+    warnings.warn(f"running {path}, which {folder} names as its {key}", DFSTWarning, stacklevel=2)
+    return source
 
-    @cached_property
-    def table(self) -> AgentTable | None:
-        """The table in the weights, if they are one-hot."""
-        return dfst_to_table(self.network)
 
-    @cached_property
-    def task(self) -> Task | None:
-        """None for a model that was learned from traces alone."""
-        return task_of(self.folder, self.config)
-
-    @property
-    def tested_digits(self) -> int:
-        """The size up to which the network was tested, or else trained, and made no mistake."""
-        return self.config.get("tested_digits") or 0
-
-    def traces(self) -> list[Trace]:
-        zipped = self.folder / f"{TRACES}.gz"
-        return read_traces(zipped if zipped.exists() else self.folder / TRACES)
+def controller_of(folder: Path, config: dict[str, Any]) -> type[Controller]:
+    """The class of network that a run's config names."""
+    name = config.get("controller") or "linear"
+    if kind := CONTROLLERS.get(name) or defined_here(name):
+        return kind
+    advice = f'write where it is, as /path/to/file.py:Name, for "controller" in {folder / CONFIG}'
+    if not split_source(name):
+        raise BadInput(
+            f"{folder} holds a network of the class {excerpt(name, 200)}, which this program has "
+            f"not defined; define it first, or put it in a file and {advice}"
+        )
+    return get_controller(_runnable(folder, "controller", name, advice))
 
 
 def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
-    """The task that a run's config names. A run folder's own files are never run as code."""
+    """The task that a run's config names."""
     name = config["task"]
     if name is None:
         return None
     if name == "agent":
         task: Task = TableTask.read(folder / EXPERT, folder / INPUTS)
-    elif ".py:" not in name:
-        task = built_in_task(name)
+    elif split_source(name):
+        advice = "say where it is with --task path/to/file.py:Name"
+        task = get_task(_runnable(folder, "task", name, advice))
     else:
-        path, home = Path(name.rpartition(":")[0]), folder.resolve()
-        home = home.parent if home.name == EXACT and (home.parent / CONFIG).exists() else home
-        if not path.is_absolute() or not path.is_file() or path.resolve().is_relative_to(home):
-            raise BadInput(
-                f"{folder} names the task {name}, which is missing or lies inside the run folder; "
-                "say where it is with --task path/to/file.py:Name"
-            )
-        task = get_task(name)
+        task = built_in_task(name)
     if set(task.table.symbols) - set(config["symbols"]):
         raise BadInput(
             f"{folder / CONFIG} does not match its task: {task.name} uses the symbols "
@@ -91,6 +87,7 @@ def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
 
 
 def shipped_models() -> list[str]:
+    """The names of the models that come with the library, such as "add10" and "add10-exact"."""
     return sorted(path.parent.name for path in PRETRAINED.glob(f"*/{CONFIG}"))
 
 
@@ -110,8 +107,11 @@ def find_folder(model: PathLike) -> Path:
 
 
 def read_config(folder: Path) -> dict[str, Any]:
+    """A run's `config.json`, checked, with None for each optional key that it lacks."""
     config = read_json(path := folder / CONFIG)
-    check_version(path, config.get("format_version"), FORMAT_VERSION)
+    check_version(path, config.get("format_version"), CONTROLLER_VERSION)
+    if not isinstance(config.get("controller", ""), str):
+        raise BadInput(f'{path} has {excerpt(json.dumps(config["controller"]))} for "controller"')
     symbols = config.get("symbols")
     if not isinstance(symbols, list | str) or not all(isinstance(s, str) for s in symbols):
         raise BadInput(f'{path} needs "symbols": a list of characters, in index order')
@@ -137,47 +137,52 @@ def read_history(folder: Path) -> dict[str, Any]:
     return history
 
 
-def _read_network(path: Path, config: dict[str, Any]) -> DFST:
-    tensors, _ = read_tensors(path)
-    if set(tensors) != {"A", "B", "C", "h0"} or tensors["h0"].ndim != 1:
+def _as_stored(network: Controller) -> dict[str, torch.Tensor]:
+    return {
+        name: t.to(
+            "cpu", torch.float32 if t.is_floating_point() else t.dtype, copy=True
+        ).contiguous()
+        for name, t in network.state_dict().items()
+    }
+
+
+def read_network(folder: Path, config: dict[str, Any], kind: type[Controller]) -> Controller:
+    """A network of this kind with the folder's weights, which must fit it exactly."""
+    tensors, _ = read_tensors(path := folder / WEIGHTS)
+    hidden = config["hidden"] or tensors.get("h0", torch.ones(1)).numel()
+    network = new_network(kind, "".join(config["symbols"]), hidden)
+    if set(tensors) != set(expected := _as_stored(network)):
         raise BadInput(
-            f"{path} should hold A, B, C and a vector h0, not {excerpt(sorted(tensors))}"
+            f"{path} should hold {', '.join(expected)}, not {excerpt(sorted(tensors), 200)}"
         )
-    network = DFST("".join(config["symbols"]), config["hidden"] or len(tensors["h0"]))
-    for name, wanted in network.state_dict().items():
-        found = tensors[name]
-        if (found.shape, found.dtype) != (wanted.shape, torch.float32):
+    for name, wanted in expected.items():
+        found, right = (
+            f"{str(t.dtype).removeprefix('torch.')} {list(t.shape)}"
+            for t in (tensors[name], wanted)
+        )
+        if found != right:
             raise BadInput(
-                f"{path} does not match {CONFIG}: {name} should be float32 {list(wanted.shape)}, "
-                f"but is {str(found.dtype).removeprefix('torch.')} {list(found.shape)}"
+                f"{path} does not match {CONFIG}: {name} should be {right}, but is {found}"
             )
-        if not found.isfinite().all():
+        if not tensors[name].isfinite().all():
             raise BadInput(f"{path} is damaged: {name} has values that are not finite")
     network.load_state_dict(tensors)
     return network
 
 
-def load_model(model: "PathLike | SavedModel") -> SavedModel:
-    """Open a run folder or a shipped model. An unfinished run opens at its last checkpoint."""
-    if isinstance(model, SavedModel):
-        return model
-    config = read_config(folder := find_folder(model))
-    if (folder / WEIGHTS).exists() or not (folder / CHECKPOINT).exists():
-        return SavedModel(folder, config, _read_network(folder / WEIGHTS, config))
-    snapshot, _ = read_checkpoint(folder, "".join(config["symbols"]))
-    message = f"{folder} is unfinished; using its checkpoint at step {snapshot.step:,}"
-    warnings.warn(message, DFSTWarning, stacklevel=2)
-    return SavedModel(folder, config, snapshot.model("".join(config["symbols"])))
-
-
-def write_config(folder: Path, task: str | None, symbols: str, **more: Any) -> None:
+def write_config(
+    folder: Path, task: str | None, symbols: str, controller: str = "linear", **more: Any
+) -> None:
+    """Write `config.json`. A linear DFST's stays at version 1, which every release reads."""
     config = {"format_version": FORMAT_VERSION, "task": task, "symbols": list(symbols), **more}
+    if controller != "linear":
+        config |= {"format_version": CONTROLLER_VERSION, "controller": controller}
     write_json(folder / CONFIG, config)
 
 
-def write_network(folder: Path, network: DFST) -> None:
-    tensors = {name: t.float().cpu().contiguous() for name, t in network.state_dict().items()}
-    write_atomic(folder / WEIGHTS, safetensors.torch.save(tensors))
+def write_network(folder: Path, network: Controller) -> None:
+    """Write the weights, as float32."""
+    write_atomic(folder / WEIGHTS, safetensors.torch.save(_as_stored(network)))
 
 
 def require_unused(folder: Path, allowed: tuple[str, ...] = ()) -> None:

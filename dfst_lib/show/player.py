@@ -13,9 +13,9 @@ from dfst_lib.grid.reference import cells_of
 from dfst_lib.grid.run import Run, Status, TableRun
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
-from dfst_lib.kernels.stepping import NetworkRun
-from dfst_lib.model.dfst import DFST
-from dfst_lib.records.run_folder import SavedModel, load_model
+from dfst_lib.kernels.runners import runner_for
+from dfst_lib.model.controller import Controller
+from dfst_lib.records.saved_model import Model, load_model
 from dfst_lib.tasks import Task, get_task
 
 MAX_STEPS, MAX_CELLS = 20_000, 4000
@@ -26,9 +26,11 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _record(agent: AgentTable | DFST, text: str) -> tuple[Trace, str]:
+def _record(agent: AgentTable | Controller, text: str) -> tuple[Trace, str]:
     """The agent's own run, until it ends or has more steps or cells than a player can show."""
-    run: Run = TableRun(agent, text) if isinstance(agent, AgentTable) else NetworkRun(agent, text)
+    run: Run = (
+        TableRun(agent, text) if isinstance(agent, AgentTable) else runner_for(agent).alone(text)
+    )
     parts = [run.record(0)]
     with suppress(DFSTError):
         while run.status == Status.RUNNING and run.steps < MAX_STEPS:
@@ -37,9 +39,12 @@ def _record(agent: AgentTable | DFST, text: str) -> tuple[Trace, str]:
 
 
 class Player:
-    """Several agents on one input, side by side. A notebook shows it; `save` writes a page."""
+    """Several agents on one input, side by side. A notebook shows it; `save` writes a page.
 
-    def __init__(self, text: str, agents: Mapping[str, AgentTable | DFST]) -> None:
+    `agents` maps a label to a table or a network, and `text` is the input as it lies on the grid.
+    """
+
+    def __init__(self, text: str, agents: Mapping[str, AgentTable | Controller]) -> None:
         self.text, self.cells = text, cells_of(text)
         self.box = [0, 0, *map(max, zip(*self.cells, strict=True))]  # top, left, bottom, right
         if self._area(self.box) > MAX_CELLS:
@@ -101,8 +106,12 @@ class Player:
         write_atomic(path, f'<!doctype html><html lang="en">{head}<body>{self._repr_html_()}')
 
 
-def play(model: PathLike | SavedModel, problem: str, task: str | Task | None = None) -> Player:
-    """A model running alone on `problem`, beside its task's expert if it has one."""
+def play(model: Model, problem: str, task: str | Task | None = None) -> Player:
+    """A model running alone on `problem`, beside its task's expert if it has one.
+
+    `model` is anything that `load_model` opens, and `task` replaces its own. Raises `BadInput` if
+    the problem is malformed, or too large to show.
+    """
     saved = load_model(model)
     chosen = saved.task if task is None else get_task(task)
     text = parse_input(chosen.parse(problem) if chosen else problem, saved.network.symbols)

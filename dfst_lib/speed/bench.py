@@ -10,9 +10,9 @@ import torch
 from dfst_lib.errors import BadInput
 from dfst_lib.kernels.gpu import triton_fits
 from dfst_lib.learn.config import checked
-from dfst_lib.learn.data import Dataset, watch
+from dfst_lib.learn.data import Dataset, expert_traces
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
-from dfst_lib.learn.trainer import one_fast_thread, require_device
+from dfst_lib.learn.rounds import one_fast_thread, require_device
 from dfst_lib.model.dfst import DFST
 from dfst_lib.progress import progress_bar
 from dfst_lib.speed.timing import milliseconds
@@ -54,7 +54,9 @@ def passes(
 
 def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[str, Any]:
     task, rng = get_task(name), np.random.default_rng(0)
-    data = watch(task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)])
+    data = expert_traces(
+        task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)]
+    )
     hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
     if device == "cuda" and not triton_fits(len(data.symbols), hidden):
         raise BadInput(f"{name} is too wide for the Triton kernel")

@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.tasks.addition import Addition
@@ -14,19 +13,22 @@ from dfst_lib.tasks.search import Search
 from dfst_lib.tasks.sorting import Sorting
 from dfst_lib.tasks.subtraction import Subtraction
 from dfst_lib.tasks.user import import_task
+from dfst_lib.user_code import split_source
 
 FAMILIES = {family.family: family for family in (Addition, Multiplication, Subtraction)}
 OTHERS = {task.name: task for task in (Sorting, Search, Maze)}
 
 
 def get_task(name: str | Task) -> Task:
-    """The task with this name, such as `add10`, or the class at `path/to/file.py:Name`."""
+    """The task with this name, such as `add10`, or the class at `path/to/file.py:Name`.
+
+    A `Task` comes back as it is. Raises `BadInput` for an unknown name or a faulty file.
+    """
     if isinstance(name, Task):
         return name
     if not isinstance(name, str):
         raise BadInput(f"a task is a name or an instance, such as MyTask(), not {excerpt(name)}")
-    path, _, class_name = name.rpartition(":")
-    return import_task(Path(path), class_name) if path.endswith(".py") else built_in_task(name)
+    return import_task(*source) if (source := split_source(name)) else built_in_task(name)
 
 
 @cache

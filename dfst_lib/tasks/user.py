@@ -1,20 +1,18 @@
 """Users' own tasks: a `Task` in a Python file, or an agent table with some inputs."""
 
-import ast
-import importlib.util
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from dfst_lib.errors import USER_MODULE, BadInput, DFSTError, fault_in_users_code
-from dfst_lib.files import PathLike, read_text
+from dfst_lib.errors import BadInput
+from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.tasks.base import Task
+from dfst_lib.user_code import blaming, import_class
 
 
 class TableTask(Task):
@@ -50,30 +48,10 @@ class TableTask(Task):
 
 def import_task(path: Path, name: str) -> Task:
     """Run the Python file at `path`, and try out an instance of its class `name`."""
-    path = path.resolve()
-    try:
-        tree = ast.parse(read_text(path), str(path))
-        classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
-        if name not in classes:
-            raise BadInput(f"{path} has no class {name}; it has: {', '.join(classes) or 'none'}")
-        spec = importlib.util.spec_from_file_location(USER_MODULE + path.stem, path)
-        assert spec is not None  # the suffix is .py
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        sys.path.insert(0, str(path.parent))  # as for a script, its neighbours can be imported
-        try:
-            exec(compile(tree, str(path), "exec"), vars(module))
-        finally:
-            sys.path.remove(str(path.parent))
-        if not issubclass(kind := getattr(module, name), Task):
-            raise BadInput(f"{name} in {path} is not a subclass of dfst_lib.Task")
-        task = kind()
+    with blaming(path := path.resolve()):
+        task: Task = import_class(path, name, Task)()
         if not isinstance(task.table, AgentTable):
             raise BadInput(f"{name}.expert() should return an AgentTable")
         task.answer(task.parse(task.sample(np.random.default_rng(0), task.train_size)))
-    except DFSTError:
-        raise
-    except Exception as error:
-        fault = fault_in_users_code(error) or BadInput(f"{path}: {type(error).__name__}: {error}")
-        raise fault from None
     task.source = f"{path}:{name}"
     return task

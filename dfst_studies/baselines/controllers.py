@@ -1,153 +1,43 @@
 """Recurrent networks in the DFST's place: they read the same traces and choose the same actions."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
-
-from dfst_lib.errors import BadInput
-from dfst_lib.grid.table import MOVES
-from dfst_lib.kernels.cells import CELLS, GRU, SOFTMAX, Weights, unroll
-from dfst_lib.kernels.product import LANES, Offsets
-from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.api.training import train
+from dfst_lib.kernels.runners import runner_for
+from dfst_lib.model.registry import get_controller
 from dfst_lib.tasks.base import Task
-from dfst_studies.baselines.examples import dfst_traces
 from dfst_studies.baselines.scoring import Learned, follower_judge
-from dfst_studies.neural.loop import fit
 
 
 @dataclass(frozen=True)
 class Settings:
+    """`cell` names the controller. The other fields are those of `TrainConfig`."""
+
     cell: str = "gru"
     hidden: int = 32
     optimizer: str = "muon"
     rate: float = 0.02
     weight_decay: float = 0.1
-    jitter: float = 0.0  #: in training, noise of up to this is added to each unit at each step
+    jitter: float = 0.0
     steps: int = 2000
     batch: int = 16
 
     def __post_init__(self) -> None:
-        if self.cell not in CELLS:
-            raise BadInput(f"cell must be one of {', '.join(CELLS)}, not {self.cell!r}")
-        if self.hidden < 1 or self.hidden % LANES:
-            raise BadInput(f"hidden must be a multiple of {LANES}, not {self.hidden}")
-
-
-class Recurrent(nn.Module):
-    """A tanh RNN or a GRU, as torch defines them, on one-hot symbols; and a linear head."""
-
-    def __init__(self, cell: int, symbols: int, hidden: int) -> None:
-        super().__init__()
-        self.cell, gates, bound = cell, hidden * (3 if cell == GRU else 1), hidden**-0.5
-        self.matrix = nn.Parameter(torch.empty(gates, hidden).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.zeros(gates))
-        self.embed = nn.Parameter(torch.empty(symbols, gates).uniform_(-1, 1))
-        self.head, self.start = nn.Linear(hidden, symbols + len(MOVES)), torch.zeros(hidden)
-
-    def weights(self) -> Weights:
-        return Weights(self.matrix[None], self.bias, self.embed)
-
-    def scores(self, states: Tensor, starts: Tensor, reads: Offsets, lengths: Offsets) -> Tensor:
-        return self.head(states)
-
-
-class SoftmaxDFST(nn.Module):
-    """A DFST whose next state is softmax(A[x] h), and so stays a distribution over states."""
-
-    GAIN = 4.0  # weights of ordinary size must be able to make a sharp choice
-
-    def __init__(self, symbols: int, hidden: int) -> None:
-        super().__init__()
-        self.cell, self.symbols, self.start = SOFTMAX, symbols, torch.eye(hidden)[0]
-        self.A = nn.Parameter(0.25 * torch.randn(symbols * hidden, hidden))
-        self.A.data += torch.eye(hidden).repeat(symbols, 1) * math.log(hidden) / self.GAIN
-        self.head = nn.Parameter(torch.zeros(symbols, hidden, symbols + len(MOVES)))
-
-    def weights(self) -> Weights:
-        none = torch.zeros(self.symbols, len(self.start))
-        return Weights(self.GAIN * self.A.unflatten(0, none.shape), none[0], none)
-
-    def scores(self, states: Tensor, starts: Tensor, reads: Offsets, lengths: Offsets) -> Tensor:
-        """From the state before each step, by the matrix of the symbol that is read."""
-        before = np.arange(len(reads)) - 1
-        before[lengths.cumsum() - lengths] = len(reads) + np.arange(len(starts))
-        order, counts = reads.argsort(kind="stable"), np.bincount(reads, minlength=self.symbols)
-        parts = torch.cat([states, starts]).index_select(0, torch.from_numpy(before[order]))
-        pairs = zip(parts.split(counts.tolist()), (self.GAIN * self.head).unbind(), strict=True)
-        scores = torch.cat([part @ matrix for part, matrix in pairs])
-        return scores.index_select(0, torch.from_numpy(order.argsort()))
-
-
-Controller = Recurrent | SoftmaxDFST
-
-
-def build(chosen: Settings, symbols: int) -> Controller:
-    if chosen.cell == "softmax":
-        return SoftmaxDFST(symbols, chosen.hidden)
-    return Recurrent(CELLS.index(chosen.cell), symbols, chosen.hidden)
-
-
-def act(
-    model: Controller, starts: Tensor, reads: Offsets, lengths: Offsets, jitter: float = 0.0
-) -> tuple[Tensor, Tensor, Tensor]:
-    """For traces that lie end to end: each step's write scores, move scores and next state."""
-    noise = torch.zeros(len(reads), starts.shape[1])
-    if jitter:
-        noise.uniform_(-jitter, jitter)
-    states = unroll(model.cell, model.weights(), starts, noise, reads, lengths)
-    scores = model.scores(states, starts, reads, lengths)
-    return scores[:, : -len(MOVES)], scores[:, -len(MOVES) :], states
-
-
-class ControllerFollower:
-    """A controller that follows several of the expert's runs, a stretch at a time."""
-
-    def __init__(self, model: Controller, runs: int) -> None:
-        self.model, self.states = model, model.start.repeat(runs, 1)
-
-    @torch.no_grad()
-    def follow(self, logs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        right = np.zeros_like(lengths)
-        for run in np.flatnonzero(lengths):
-            reads, writes, moves = logs[run, :, : lengths[run]].astype(np.int64)
-            write, move, states = act(self.model, self.states[[run]], reads, lengths[[run]])
-            agreed = (write.numpy().argmax(1) == writes) & (move.numpy().argmax(1) == moves)
-            right[run], self.states[run] = agreed.cumprod().sum(), states[-1]
-        return right
+        get_controller(self.cell)
 
 
 def learn(task: Task, chosen: Settings, seed: int, checkpoint: Path | None = None) -> Learned:
-    """Always on the CPU: a trace is one long chain of tiny steps."""
-    data = dfst_traces(task.name, seed)
-    traces = np.split(data.steps.astype(np.int64), data.starts[1:], axis=1)
-    torch.manual_seed(seed)
-    model = build(chosen, len(data.symbols))
-
-    def batches(_: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        picks = rng.permutation(len(traces))[: chosen.batch]
-        return np.hstack([traces[pick] for pick in picks]), data.lengths[picks]
-
-    def loss(steps: Tensor, lengths: Tensor) -> Tensor:
-        starts, (reads, writes, moves) = model.start.repeat(len(lengths), 1), steps
-        write, move, _ = act(model, starts, reads.numpy(), lengths.numpy(), chosen.jitter)
-        # With the classes first, torch's softmax vectorises over the steps.
-        return cross_entropy(write.T[None], writes[None]) + cross_entropy(move.T[None], moves[None])
-
-    rate, decay = chosen.rate, chosen.weight_decay
-    recipe = Recipe(chosen.steps, rate, chosen.optimizer, rate, weight_decay=decay, warm_up=30)
-    # A first pass compiles the kernels, outside the timed training.
-    loss(*map(torch.from_numpy, batches(0, np.random.default_rng(0)))).backward()
-    with one_fast_thread():
-        run = fit(
-            model, loss, batches, recipe, seed=seed, rounds=10, checkpoint=checkpoint, mixed=False
-        )
-    judge = follower_judge(lambda runs: ControllerFollower(model, runs), task)
-    size = sum(p.numel() for p in model.parameters())
-    notes = {"traces_fitted": int(judge(data.inputs).sum())}
-    return Learned(judge, len(traces), task.train_size, size, run.seconds, run.losses, notes=notes)
+    """`train` a controller, on the CPU. Its run folder is `checkpoint`, less the suffix."""
+    settings = asdict(chosen)
+    settings |= {"controller": settings.pop("cell"), "seed": seed, "eval_digits": 1}
+    with TemporaryDirectory() as scratch:
+        folder = checkpoint.with_suffix("") if checkpoint else scratch
+        run = train(task, folder, resume=True, prove=False, **settings)
+    network, history = run.model.network, run.history
+    judge = follower_judge(runner_for(network).follower, task)
+    seen = len(run.data.traces), task.train_size
+    notes = {"traces_fitted": int(judge(run.data.inputs).sum())}
+    cost = network.parameter_count, history["cpu_seconds"]
+    return Learned(judge, *seen, *cost, history["losses"], notes=notes)

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
-from dfst_lib.kernels.stepping import Follower
-from dfst_lib.records.run_folder import EXACT, load_model
+from dfst_lib.kernels.runners import runner_for
+from dfst_lib.records.run_folder import EXACT
+from dfst_lib.records.saved_model import load_model
 from dfst_lib.tasks import get_task
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import automata, controllers, neural_gpu, transformer
@@ -66,8 +67,7 @@ def _learn_dfst(task: Arithmetic, chosen: DFSTSettings, seed: int, folder: Path)
     )
     seconds, seen = run["seconds"]["training"], (run["traces"], task.train_size)
     if not chosen.crystallise:
-        weights = load_model(stage / "run").network.to_stack()
-        judge = follower_judge(lambda count: Follower(weights, count), task)
+        judge = follower_judge(runner_for(load_model(stage / "run").network).follower, task)
         return Learned(judge, *seen, run["parameters"], seconds, run["losses"][3::4])
     if not (table := "exact" in run and load_model(stage / "run" / EXACT).table):
         raise DFSTError("the network gave no table")

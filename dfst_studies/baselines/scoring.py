@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from dfst_lib.errors import DFSTError
 from dfst_lib.grid.run import TableRun, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.learn.generalisation import SPLITS
+from dfst_lib.model.runner import Follows
 from dfst_lib.tasks.base import Task
 
 LENGTHS = (3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 60, 120, 400)
@@ -94,11 +95,6 @@ def table_judge(table: AgentTable, task: Task) -> Judge:
         return False
 
     return lambda texts: np.array([is_right(text) for text in texts])
-
-
-class Follows(Protocol):
-    def follow(self, logs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """As `model.stepping.Follower.follow`."""
 
 
 def follower_judge(start: Callable[[int], Follows], task: Task) -> Judge:

@@ -24,7 +24,7 @@ from torch import Tensor, nn
 from dfst_lib.errors import BadInput
 from dfst_lib.files import check_version, write_atomic
 from dfst_lib.learn.module_optimizer import Optimizer, Recipe
-from dfst_lib.learn.trainer import Diverged, require_device
+from dfst_lib.learn.rounds import Diverged, require_device
 from dfst_lib.progress import progress_bar
 
 FORMAT_VERSION = 1
@@ -177,7 +177,7 @@ def fit(
             model.train()
             total.zero_()
             for step in steps:
-                share.fill_(recipe.share(step))
+                share.fill_(recipe.relative_rate(step))
                 run(*map(torch.as_tensor, batches(step, rng)))
                 bar.update()
             if not math.isfinite(mean := total.item() / len(steps)):

@@ -15,7 +15,8 @@ from dfst_lib.kernels.product import Floats, Offsets, aligned_zeros, product
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.learn.recipes import configure
-from dfst_lib.learn.trainer import Trainer, one_fast_thread
+from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.learn.trainer import Trainer
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.speed.bench import BATCH, passes

@@ -10,7 +10,8 @@ import numpy as np
 from dfst_lib.api.solving import Solver
 from dfst_lib.errors import DFSTError
 from dfst_lib.learn.generalisation import find_mistake
-from dfst_lib.records.run_folder import EXACT, SavedModel, load_model
+from dfst_lib.records.run_folder import EXACT
+from dfst_lib.records.saved_model import SavedModel, load_model
 from dfst_lib.records.sweep import Job
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.results.runs import train_and_test

@@ -11,7 +11,7 @@ import torch
 from dfst_lib.grid.table import MOVES, decode
 from dfst_lib.grid.trace import Trace
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.trainer import one_fast_thread
+from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.speed.bench import passes
 from dfst_lib.speed.timing import milliseconds
 

@@ -6,11 +6,12 @@ import torch
 from torch.testing import assert_close
 
 from dfst_lib import BadInput, get_task, traces
-from dfst_lib.learn.data import covering_inputs, watch
+from dfst_lib.learn.data import covering_inputs, expert_traces
 from dfst_lib.learn.gradients import torch_backprop
 from dfst_lib.learn.optimizers import Adam, Soap
 from dfst_lib.learn.recipes import configure
-from dfst_lib.learn.trainer import Diverged, Trainer, rates
+from dfst_lib.learn.rounds import Diverged, rates
+from dfst_lib.learn.trainer import Trainer
 from dfst_lib.speed.bench import busy_model
 
 TASK, DATA = get_task("add2"), traces("add2")
@@ -116,8 +117,8 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_coverage_and_covers():
-    coverage = watch(TASK.table, ["0+0"]).coverage
+    coverage = expert_traces(TASK.table, ["0+0"]).coverage
     assert TASK.table.rules["add 1", "1"] in coverage.missing and 0 < coverage.fired < 33
     cover = covering_inputs(TASK.table, DATA.inputs)
-    assert len(cover) < 5 and not watch(TASK.table, cover).coverage.missing
+    assert len(cover) < 5 and not expert_traces(TASK.table, cover).coverage.missing
     assert len(traces("add2", max_digits=1).traces) == 4  # all that there are

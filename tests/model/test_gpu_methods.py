@@ -10,7 +10,7 @@ import torch
 
 from dfst_lib import BadInput, evaluate, get_task, load_model, table_to_dfst
 from dfst_lib.kernels import gpu, stepping
-from dfst_lib.learn.data import watch
+from dfst_lib.learn.data import expert_traces
 from dfst_lib.learn.gradients import torch_backprop, triton_backprop
 from dfst_lib.speed.bench import busy_model
 
@@ -19,7 +19,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GP
 
 
 def check_gradient(name, hidden, inputs, device):
-    data = watch(get_task(name).table, inputs)
+    data = expert_traces(get_task(name).table, inputs)
     start, found = busy_model(data.symbols, hidden).to_stack(), []
     for where, dtype in ((device, torch.float32), ("cpu", torch.float64)):
         weights = [torch.tensor(array, device=where, dtype=dtype) for array in start]
@@ -37,7 +37,7 @@ def check_following(name, inputs, device, method="triton"):
 
     Follower = triton_fused.Follower if method == "triton" else gpu.ScanFollower
     table, counts = get_task(name).table, []
-    data = watch(table, inputs)
+    data = expert_traces(table, inputs)
     logs = np.ascontiguousarray(data.padded(np.arange(len(inputs)))[0].permute(1, 0, 2), np.uint8)
     for factor, noise in ((1, 0), (1e9, 0), (1e-9, 0), (1, 1), (0, 0), (np.inf, 0)):
         model = table_to_dfst(table)

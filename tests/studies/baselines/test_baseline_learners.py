@@ -6,13 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_lib import get_task
+from dfst_lib import get_task, load_model
 from dfst_lib.errors import BadInput
 from dfst_lib.exact.prove import prove_table
 from dfst_lib.grid.run import trace_table
-from dfst_lib.grid.table import MOVES, encode
-from dfst_lib.kernels import cells as recurrence
-from dfst_studies.baselines import automata, controllers, examples, neural_gpu, transformer
+from dfst_lib.kernels.runners import runner_for
+from dfst_studies.baselines import automata, examples, neural_gpu, transformer
 from dfst_studies.baselines.learners import learn
 
 ADD2, ADD10 = get_task("add2"), get_task("add10")
@@ -102,59 +101,13 @@ def test_the_neural_gpu_learns_short_sums(tmp_path):
     assert learned.judge([f"{a:02b}+{b:02b}" for a in range(4) for b in range(4)]).mean() > 0.5
 
 
-@given(
-    st.sampled_from(range(3)),
-    st.lists(st.integers(1, 9), min_size=1, max_size=4),
-    st.integers(0, 99),
-)
-def test_the_recurrence_kernel_equals_its_reference(cell, lengths, seed):
-    torch.manual_seed(seed)
-    gates, steps = 96 if cell == recurrence.GRU else 32, sum(lengths)
-    shapes = (3 if cell == recurrence.SOFTMAX else 1, gates, 32), (gates,), (3, gates)
-    weights = recurrence.Weights(
-        *(torch.randn(shape).mul(0.2).requires_grad_() for shape in shapes)
-    )
-    starts, noise, errors = (torch.randn(rows, 32) for rows in (len(lengths), steps, steps))
-    traces = torch.randint(3, (steps,)).numpy(), np.array(lengths)
-    found = []
-    for unroll in (recurrence.unroll, recurrence.unroll_reference):
-        states = unroll(cell, weights, starts, noise, *traces)
-        found.append([states, *torch.autograd.grad(states, weights, errors)])
-    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize(("cell", "kind"), [("rnn", torch.nn.RNN), ("gru", torch.nn.GRU)])
-@torch.no_grad()
-def test_the_cells_are_torchs(cell, kind):
-    ours, theirs = controllers.build(controllers.Settings(cell, 16), 4), kind(4, 16)
-    ours.matrix.copy_(theirs.weight_hh_l0)
-    ours.bias.copy_(theirs.bias_hh_l0)
-    ours.embed.copy_(theirs.weight_ih_l0.T + theirs.bias_ih_l0)
-    reads = np.arange(12) % 4
-    states = controllers.act(ours, ours.start[None], reads, np.array([12]))[2]
-    torch.testing.assert_close(states, theirs(torch.eye(4)[reads])[0])
-
-
-@pytest.mark.parametrize("cell", controllers.CELLS)
-def test_a_controller_is_marked_across_stretches_as_in_one_pass(cell, monkeypatch):
+def test_a_controller_is_trained_in_a_run_folder_and_marked_as_it_runs_alone(tmp_path, monkeypatch):
     monkeypatch.setattr("dfst_studies.baselines.scoring.STRETCH", 7)
-    models, build = [], controllers.build
-    monkeypatch.setattr(controllers, "build", lambda *a: models.append(build(*a)) or models[0])
-    chosen = controllers.Settings(cell, 32, "adamw", 0.05, steps=300)
-    texts, symbols = (
-        [*examples.dfst_traces("add2", 0).inputs, "0110101+1110111"],
-        ADD2.table.symbols,
-    )
-    found, wanted = controllers.learn(ADD2, chosen, seed=0).judge(texts), []
-    for trace in (trace_table(ADD2.table, text) for text in texts):
-        reads = encode(trace.read, symbols).astype(np.int64)
-        write, move, _ = controllers.act(
-            models[0], models[0].start[None], reads, np.array([len(reads)])
-        )
-        writes = "".join(symbols[i] for i in write.argmax(-1))
-        moves = "".join(MOVES[i] for i in move.argmax(-1))
-        wanted.append((writes, moves) == trace[1:])
-    assert any(wanted) and found.tolist() == wanted
+    learned = learn(tmp_path, "add2", "gru", optimizer="adamw", rate=0.05, steps=300)
+    texts = [*examples.dfst_traces("add2", 0).inputs, "0110101+1110111"]
+    runner = runner_for(load_model(tmp_path / "seed0").network)
+    wanted = [runner.alone(text).record(999) == trace_table(ADD2.table, text) for text in texts]
+    assert any(wanted) and learned.judge(texts).tolist() == wanted
 
 
 @pytest.mark.parametrize("evidence", automata.EVIDENCE)
