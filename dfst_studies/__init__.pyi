@@ -1,5 +1,5 @@
-from .caef.solving import solve_caef as solve_caef
-from .caef.solving import solve_caef_file as solve_caef_file
+from .caef.solve import solve_caef as solve_caef
+from .caef.solve import solve_caef_file as solve_caef_file
 from .registry import reproduce as reproduce
 from .serrm.download import download as download
 from .serrm.sudoku.solve import solve_sudoku as solve_sudoku

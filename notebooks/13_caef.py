@@ -23,8 +23,7 @@ positions = "columns"  # or rotary
 problem = "What is 85 + 7?"  # for the shipped model
 
 # %%
-from dfst_book.caef import figures, live, prose, tables
-from dfst_book.caef.claims import claims
+from dfst_book.caef import claims, display, prose, teach
 from dfst_book.claims import claims_table
 from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
@@ -54,7 +53,7 @@ problem = settings.pop("problem")
 # %%
 queries = []
 answer = solve_caef(problem, watch=queries.append)
-print(tables.transcript(queries))
+print(display.transcript(queries))
 print("answer:", answer)
 
 # %% [markdown]
@@ -64,7 +63,7 @@ print("answer:", answer)
 # %%
 queries = []
 assert solve_caef("52-7", watch=queries.append) == "45"
-print(tables.transcript([query for query in queries if query.adapter == "sub"]))
+print(display.transcript([query for query in queries if query.adapter == "sub"]))
 
 # %% [markdown]
 # Multiplication and division are loops of additions, so they cost as many rounds as the multiplier's
@@ -94,17 +93,17 @@ print(tables.transcript([query for query in queries if query.adapter == "sub"]))
 # pipeline, which is why the shipped model answered above.
 
 # %%
-taught = live.teach(**settings)
+taught = teach(**settings)
 print(f"{part}, {positions} positions, seed {seed}: {taught.lesson.steps} steps")
 if taught.lesson.steps >= 100:
     assert taught.losses[-1] < taught.losses[0] / 4, "the model has stopped learning"
-figures.plot_losses(taught.losses, taught.lesson.steps)
+display.plot_losses(taught.losses, taught.lesson.steps)
 
 # %% tags=["hide-input"]
 shares = ", and ".join(f"{s:.0%} with up to {d} digits" for d, s in taught.shares.items())
 Text(
     f"**Live:** trained on up to {taught.lesson.digits} digits, it is right on {shares}, "
-    f"of {live.TEST_QUERIES} fresh queries each."
+    f"of 50 fresh queries each."
 )
 
 # %% [markdown]
@@ -120,7 +119,7 @@ prose.training()
 # Multipliers and quotients go up to 15. First the whole pipeline, router included:
 
 # %% tags=["hide-input"]
-tables.by_length()
+display.by_length()
 
 # %% tags=["hide-input"]
 prose.errors()
@@ -129,13 +128,13 @@ prose.errors()
 # And each part by itself, given right input:
 
 # %% tags=["hide-input", "hide-output"]
-tables.by_part()
+display.by_part()
 
 # %% [markdown]
 # We know only these of the paper's figures, and at second hand. It tests within its training lengths.
 
 # %% tags=["hide-input"]
-tables.beside_the_paper()
+display.beside_the_paper()
 
 # %% tags=["hide-input"]
 prose.agreement()
@@ -150,7 +149,7 @@ prose.agreement()
 # One wrong query loses the problem. The points are the shipped base during its training.
 
 # %% tags=["hide-input"]
-figures.plot_compounding()
+display.plot_compounding()
 
 # %% [markdown]
 # For 99% of 100-digit sums, about 99.99% of queries must be right. That is why the second half of
@@ -165,7 +164,7 @@ figures.plot_compounding()
 prose.rivals()
 
 # %% tags=["hide-input"]
-tables.rivals("columns", "rotary", "direct", "scratchpad", "reversed")
+display.rivals("columns", "rotary", "direct", "scratchpad", "reversed")
 
 # %% tags=["hide-input"]
 prose.positions()
@@ -177,7 +176,7 @@ prose.positions()
 # the positions do the reversing, so our test is much the easier.
 
 # %% tags=["hide-input"]
-tables.merging()
+display.merging()
 
 # %% tags=["hide-input"]
 prose.adapters()
@@ -195,7 +194,7 @@ prose.pretrained()
 # do that for it, and it has such operands in its training data; so this cannot tell the two causes apart.
 
 # %% tags=["hide-input"]
-tables.repeated_digits()
+display.repeated_digits()
 
 # %% [markdown]
 # ### Can it find the expression in a sentence?
@@ -205,7 +204,7 @@ tables.repeated_digits()
 # words, so a regular expression could do its work: "seven plus two" is refused, and "a third of 8+1" gets 9.
 
 # %% tags=["hide-input"]
-tables.wordings()
+display.wordings()
 
 # %% [markdown]
 # ### What does an answer cost?
@@ -215,7 +214,7 @@ tables.wordings()
 # from the prompt, which gives greedy decoding's text in fewer passes.
 
 # %% tags=["hide-input"]
-figures.plot_costs()
+display.plot_costs()
 
 # %% [markdown]
 # ## Beside the DFST
@@ -224,7 +223,7 @@ figures.plot_costs()
 # reached" is the longest test that each passed, not where it fails.
 
 # %% tags=["hide-input"]
-tables.beside_the_dfst()
+display.beside_the_dfst()
 
 # %% [markdown]
 # ## The paper's claims
@@ -243,7 +242,7 @@ claims_table(claims())
 # times as many?
 
 # %% tags=["hide-cell"]
-from dfst_studies.caef.expert import reference
+from dfst_studies.caef.machines import reference
 
 for product in ("99*3", "3*99"):
     print(product, len(reference(product)), "queries")

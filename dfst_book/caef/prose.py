@@ -1,12 +1,14 @@
 """The chapter's paragraphs that hold recorded numbers."""
 
+from statistics import mean
 from typing import Any
 
-from dfst_book.caef import records
-from dfst_book.caef.records import counts, lessons, outcome, percent, rival
-from dfst_book.caef.tables import NOT_RUN
-from dfst_book.page import Text
-from dfst_studies.caef.study import LENGTHS, RIVAL_LENGTHS
+from dfst_book.caef import results
+from dfst_book.caef.display import long_label
+from dfst_book.caef.results import counts, lessons, outcome, rival
+from dfst_book.page import NOT_RUN, Text
+from dfst_studies.caef.study import LENGTHS, LONG_TESTS, RIVAL_LENGTHS
+from dfst_studies.proportion import Proportion
 
 
 def _millions(trained: dict[str, Any]) -> str:
@@ -14,12 +16,12 @@ def _millions(trained: dict[str, Any]) -> str:
 
 
 def _where(job: str) -> str:
-    found = records.records()[job]
+    found = results.recorded().by_job[job]
     return f"an {found['hardware']['gpu']}" if found["device"] == "cuda" else "a CPU"
 
 
 def training() -> Text:
-    model, plan = records.shipped(), records.shipped_plan()
+    model, plan = results.shipped(), results.shipped_plan()
     shape, sizes = plan["shape"], model["parameters"]
     minutes = sum(lesson["seconds"] for lesson in lessons(model)) / 60
     text = (
@@ -27,15 +29,49 @@ def training() -> Text:
         f"{len(shape['adapters'])} adapters of rank {shape['rank']} has {sizes['adapter']:,}. The "
         "base learns from all the parts' examples; then it is frozen, and each adapter learns from "
         f"its own. That took {_millions(model)} and {minutes:.0f} minutes on "
-        f"{_where(records.MODEL)}, with operands of up to "
-        f"{records.training_digits(plan)} digits. There is one seed "
+        f"{_where(results.MODEL)}, with operands of up to "
+        f"{results.training_digits(plan)} digits. There is one seed "
         "(`dfst reproduce caef --profile full`)."
     )
     return Text(text)
 
 
+def long_training() -> Text:
+    """What the long adapters cost, and how long their training operands were."""
+    if not (model := outcome(results.LONG_MODEL)):
+        return Text(f"The long adapters' training is {NOT_RUN}.")
+    plan = results.recorded().by_job[results.LONG_MODEL]["config"]["long"]
+    seconds = sum(lesson["seconds"] for own in model["adapters"].values() for lesson in own)
+    digits = max(lesson["digits"] for own in plan["lessons"].values() for lesson in own)
+    return Text(
+        f"The {len(plan['lessons'])} new adapters have rank {plan['rank']}. They trained for "
+        f"{seconds / 60:.0f} minutes on {_where(results.LONG_MODEL)}, with one seed, on operands "
+        f"of up to **{digits} digits**. The base and the machines that they call are the "
+        "reproduction's, unchanged, and those had seen up to "
+        f"{results.training_digits(results.shipped_plan())} digits."
+    )
+
+
+def long_decoding() -> Text:
+    """The check of the long methods' table by free decoding, and the time of an answer."""
+    tests = {test: rows for test in LONG_TESTS if (rows := results.long_decoded(*test))}
+    rows = [row for own in tests.values() for row in own]
+    if not rows:
+        return Text(f"Free decoding is {NOT_RUN}.")
+    times = ", ".join(
+        f"{mean(row['seconds'] for row in own):.0f} s for {long_label(*test)} digits"
+        for test, own in tests.items()
+    )
+    return Text(
+        f"Of these problems, {len(rows)} were also decoded freely, as the command does. "
+        f"{sum(row['right'] for row in rows)} came out right, and "
+        f"{sum(row['same_run'] == row['one_pass'] for row in rows)} agreed with their one-pass "
+        f"score. On one thread of a busy CPU an answer took {times}."
+    )
+
+
 def agreement() -> Text:
-    rows, hurt = records.decoded(), outcome("damaged-short")["damaged"]
+    rows, hurt = results.decoded(), outcome("damaged-short")["damaged"]
     agreed = sum(row["same_run"] == row["one_pass"] for row in rows)
     return Text(
         "The tables score each right reply in one pass, which asks whether greedy decoding would "
@@ -47,7 +83,7 @@ def agreement() -> Text:
 
 
 def rivals() -> Text:
-    job, digits = f"{records.BUDGET}-rival-columns", records.rival_digits()
+    job, digits = f"{results.BUDGET}-rival-columns", results.rival_digits()
     return Text(
         "These models learn addition alone, from scratch. All have the same layers, adapter "
         f"weights and training: {_millions(outcome(job))} on {_where(job)}, with operands of up "
@@ -61,12 +97,12 @@ def rivals() -> Text:
 def positions() -> Text:
     def right(name: str, digits: int, part: str = "pipeline") -> str:
         scored = rival(name, digits)
-        return f"{records.share(scored, part):g}%" if scored else NOT_RUN
+        return f"{results.share(scored, part):g}%" if scored else NOT_RUN
 
-    seen = records.rival_digits()
+    seen = results.rival_digits()
     unseen = min(digits for digits in RIVAL_LENGTHS if digits > seen)
     plain = (rival(name, unseen) for name in ("rotary", "direct", "scratchpad"))
-    best = max(records.share(scored) for scored in plain if scored)
+    best = max(results.share(scored) for scored in plain if scored)
     return Text(
         f"With plain positions, at the training length, stepping scores {right('rotary', seen)}, "
         f"a direct answer {right('direct', seen)} and a scratchpad {right('scratchpad', seen)}. "
@@ -83,15 +119,15 @@ def adapters() -> Text:
 
     return Text(
         "The extreme merger is the shipped base with every adapter switched off. Over all the "
-        f"operators it solves {scores(records.shipped())}. On +, - and > it solves "
-        f"{scores(outcome(f'{records.BUDGET}-base-alone'))}. Our base has seen the machines, as "
+        f"operators it solves {scores(results.shipped())}. On +, - and > it solves "
+        f"{scores(outcome(f'{results.BUDGET}-base-alone'))}. Our base has seen the machines, as "
         "the paper's has not, and so leaves its adapters little to learn."
     )
 
 
 def errors() -> Text:
     """Who is at fault in the paper's table."""
-    cells = [cell for cell in records.cells("random") if cell["digits"] in LENGTHS]
+    cells = [cell for cell in results.cells("random") if cell["digits"] in LENGTHS]
     (right, total), (routed, _) = counts(cells), counts(cells, "router")
     others = sum(total - counts(cells, part)[0] for part in ("in", "executor", "out"))
     return Text(
@@ -102,7 +138,7 @@ def errors() -> Text:
 
 
 def pretrained() -> Text:
-    config, scored = records.records()["prompted"]["config"], outcome("prompted")
+    config, scored = results.recorded().by_job["prompted"]["config"], outcome("prompted")
     tuned = outcome("smoke")["training"]
     first, last = tuned["add prose"]["losses"][0][1], tuned["add plain"]["losses"][-1][1]
     best = max(counts(scored, part)[0] for part in ("in", "executor", "out"))
@@ -110,7 +146,7 @@ def pretrained() -> Text:
     return Text(
         f"{name}, untuned, was given a description and {config['shots']} worked "
         f"examples for each query. On {scored['problems']} sums of {config['digits']} digits it "
-        f"scored {percent(*counts(scored))}, and its best single part got {best} right. "
+        f"scored {Proportion.of(*counts(scored))}, and its best single part got {best} right. "
         "It is far smaller than the models that the paper "
         "prompts.\n\nThe `paper` profile tunes such a model through peft instead, with the same "
         "examples and driver. We have only tried that it learns: in "

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from dfst_lib.api import studies
 from dfst_lib.cli.solving import MINUS_IS_TEXT
 from dfst_lib.errors import BadInput
-from dfst_studies.caef.driver import MAX_QUERIES, Query
 
 app = Typer(rich_markup_mode=None)
 
 
-def _show(query: Query) -> None:
+def _show(query: Any) -> None:
     print(f"{query.adapter:>15}  " + query.reply.replace("\n", "\n" + 17 * " "), file=sys.stderr)
 
 
@@ -28,19 +28,29 @@ def solve(
         Path | None,
         Option(help="A weights file, or a folder of peft adapters. By default the shipped model."),
     ] = None,
-    max_queries: Annotated[int, Option(help="Give up after this many queries.")] = MAX_QUERIES,
+    max_queries: Annotated[
+        int | None, Option(help="Give up after this many queries; by default 10,000.")
+    ] = None,
     trace: Annotated[bool, Option("--trace", help="Show each reply on standard error.")] = False,
+    method: Annotated[
+        str | None,
+        Option(
+            metavar="long|paper",
+            help="Multiply and divide digit by digit, or by the paper's repeated addition. "
+            "By default long; with --model, paper.",
+        ),
+    ] = None,
 ) -> None:
     """Let the model work out two whole numbers with +, -, *, //, >, < or == between them."""
     if unknown := [word for word in problem or () if word[:2] == "--" and word[2:3].isalpha()]:
         raise BadInput(f"no such option: {unknown[0]}")
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "85+7", or --file')
-    from dfst_studies.caef.solving import solve_caef, solve_caef_file
-
-    options: dict[str, Any] = {"max_queries": max_queries, "watch": _show if trace else None}
+    options: dict[str, Any] = {"method": method, "watch": _show if trace else None}
+    if max_queries is not None:
+        options["max_queries"] = max_queries
     if file is None:
-        print(solve_caef(" ".join(problem or ()), model, **options))
+        print(studies.solve_caef(" ".join(problem or ()), model, **options))
     else:
-        for answer in solve_caef_file(file, model, **options):
+        for answer in studies.solve_caef_file(file, model, **options):
             print(answer, flush=True)

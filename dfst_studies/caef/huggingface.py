@@ -1,13 +1,15 @@
-"""A Hugging Face causal model in the small model's place: same examples, same driver, peft's LoRA.
+"""A Hugging Face causal model in the small model's place: tuned with peft's LoRA, or prompted.
 
-It reads plain text with its own tokeniser and positions, so it gets none of `layout.py`'s help.
+It gets the same examples and the same driver. It reads plain text with its own tokeniser and
+positions, so it gets none of `layout.py`'s help.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,44 @@ from dfst_lib.errors import BadInput
 from dfst_lib.extras import require
 from dfst_lib.files import read_json, write_json
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.caef.descriptions import description
+from dfst_studies.caef.data import examples, problem
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.examples import examples
-from dfst_studies.caef.scoring import lead
+from dfst_studies.caef.machines import reference
+from dfst_studies.caef.scoring import Cell, cell_runs, lead, score_cells
 from dfst_studies.neural.hub import causal_network, open_causal
 from dfst_studies.neural.loop import fit
+from dfst_studies.neural.storage import shared_stage
+
+_BLOCKS = (
+    "A block is a machine's state, a slash, and a command. Numbers run lowest digit first, and ^ "
+    "stands before the digit under a head. Carry out the command, and write the next block. "
+)
+_CALLS = " Write the first block of the machine that you call on a second line."
+_ORDER = "Where the digits differ, set the flag to whether a's is {}. If a number ends, halt."
+_MACHINES = {
+    "add": "Add the two digits and the flag: put the last digit, and set the flag to the carry.",
+    "reflect": "For each digit of a, put 9 minus the digit of b. Then drop the leading zeros.",
+    "mask": "Copy a. Then drop its highest digit, and any leading zeros.",
+    "greater": _ORDER.format("greater"),
+    "less": _ORDER.format("less"),
+    "equal": "At the first digit or length that differs, set the flag to False and halt.",
+    "sub": "Reflect b against nines, add a, add 1, and mask the highest digit." + _CALLS,
+    "mul": "While n is less than b, add a to o and 1 to n." + _CALLS,
+    "div": "Until n is greater than a, add 1 to o and b to n." + _CALLS,
+}
+
+
+def description(adapter: str) -> str:
+    """An adapter's work in prose, for models that read English."""
+    if adapter == "router":
+        return "Name the machine for the operator in this sentence, and copy the expression."
+    if adapter.endswith("-aligner"):
+        return (
+            "Turn an expression into its machine's first block, or a halted block into the "
+            "completed equation. A block's numbers run lowest digit first."
+        )
+    return _BLOCKS + _MACHINES[adapter]
+
 
 INDEX = "adapters.json"  # names a folder's base model and its adapters
 ARROW, STOP = "\n->\n", "\n\n"  # after a prompt, and after a reply
@@ -36,7 +70,7 @@ def _key(adapter: str) -> str:
 
 
 class Pretrained:
-    """Until it is given adapters, it is the untuned model."""
+    """A model by its name or folder. Until it is given adapters, it is the untuned model."""
 
     def __init__(self, name: str, device: str = "cpu") -> None:
         require("a Hugging Face model", "pretrained", "transformers", "peft")
@@ -167,3 +201,72 @@ class Pretrained:
             model.network.load_adapter(folder / adapter, adapter)
         model.network.eval()
         return model
+
+
+def _tune(
+    folder: Path,
+    device: str,
+    model: str,
+    adapters: list[str],
+    rank: int,
+    steps: list[int],
+    rate: float,
+    batch: int,
+    digits: int,
+    seed: int,
+) -> dict[str, Any]:
+    """`steps` are those of the stage with prose, and of the stage without."""
+    tuned, histories = Pretrained(model, device), {}
+    for adapter in adapters:
+        torch.manual_seed(seed)
+        tuned.add_adapter(adapter, rank)
+        for stage, count in zip(("prose", "plain"), steps, strict=True):
+            recipe = Recipe(count, rate, warm_up=count // 20)
+            checkpoint = folder / f"{adapter}-{stage}.safetensors"
+            histories[f"{adapter} {stage}"] = tuned.train(
+                adapter, recipe, batch, digits, stage == "prose", seed, checkpoint
+            )
+    tuned.save(folder)
+    return histories
+
+
+def tuned_job(
+    folder: Path, tuning: dict[str, Any], cells: list[Cell], seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    """Tune the adapters, once for all jobs, and score the cells."""
+    place, training = shared_stage(
+        folder, "tuned", tuning, lambda place: _tune(place, device, **tuning)
+    )
+    scored = score_cells(Pretrained.load(place, device).margins, cells, seed) if cells else []
+    return {"folder": place.name, "training": training, "cells": scored}
+
+
+def _shots(query: Query, count: int, digits: int) -> str:
+    """A description, then worked examples of the same part. An executor's span a whole run."""
+    rng = Random("shots")
+    runs = (reference(problem(rng, "+", digits)) for _ in range(count))
+    alike = [[q for q in run if q.part == query.part] for run in runs]
+    shown = (steps[(0, 1, -2, -1)[i % 4] % len(steps)] for i, steps in enumerate(alike))
+    worked = (shot.prompt + ARROW + shot.reply for shot in shown)
+    return STOP.join([description(query.adapter), *worked, query.prompt])
+
+
+def prompted_job(
+    folder: Path, model: str, shots: int, digits: int, problems: int, seed: int, device: str = "cpu"
+) -> dict[str, Any]:
+    """An untuned model adds step by step. Each part is scored up to its first wrong reply."""
+    untuned = Pretrained(model, device)
+    right = dict.fromkeys(("in", "executor", "out", "pipeline"), 0)
+
+    def passes(query: Query) -> bool:
+        """By its text: an untuned model may spell a right reply, or its end, in other tokens."""
+        prompt = _shots(query, shots, digits)
+        return (
+            untuned.reply(query.adapter, prompt, "\n", len(query.reply) + 1).strip() == query.reply
+        )
+
+    for run in cell_runs(Cell("+", digits, "random", problems), seed):
+        parts = {p: all(passes(q) for q in run if q.part == p) for p in islice(right, 3)}
+        for part, passed in (parts | {"pipeline": all(parts.values())}).items():
+            right[part] += bool(passed)
+    return {"problems": problems, "right": right}

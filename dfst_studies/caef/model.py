@@ -1,8 +1,8 @@
-"""The small model: one base transformer, and a stack of LoRA adapters on each of its matrices."""
+"""The small model: a base transformer with LoRA adapters on each matrix, and its decoding."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
@@ -11,17 +11,28 @@ from torch import Tensor, nn
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
-from dfst_studies.caef.layout import LINES, PERIOD, Layout, lay_out
-from dfst_studies.caef.notation import ADAPTERS
-from dfst_studies.caef.tokens import VOCABULARY
+from dfst_studies.caef.layout import (
+    END,
+    LINES,
+    LONG_WORDS,
+    PERIOD,
+    VOCABULARY,
+    Layout,
+    decode,
+    encode_prompt,
+    lay_out,
+)
+from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.neural.blocks import Cache, Decoder, linear, rotary_angles
-from dfst_studies.neural.weights import load_weights, save_weights
+from dfst_studies.neural.storage import load_weights, save_weights
 
 KIND = "CAEF"
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The sizes of a small model, and the names of its adapters."""
+
     width: int = 64
     layers: int = 3
     heads: int = 4
@@ -59,6 +70,8 @@ class LoRA(nn.Module):
 
 
 class SmallModel(nn.Module):
+    """A causal transformer over the tokens of `layout.py`, with one adapter in force at a time."""
+
     turns: Tensor
 
     def __init__(self, shape: Shape) -> None:
@@ -70,17 +83,20 @@ class SmallModel(nn.Module):
             self.adapted.append(LoRA(inputs, outputs, len(shape.adapters), shape.rank))
             return self.adapted[-1]
 
-        self.embed = nn.Embedding(len(VOCABULARY), shape.width)
-        self.embed_label = nn.Embedding(len(VOCABULARY), shape.width)
+        long = any(name in self.slots for name in LONG_ADAPTERS)
+        tokens = len(VOCABULARY) - (0 if long else len(LONG_WORDS))
+        self.embed = nn.Embedding(tokens, shape.width)
+        self.embed_label = nn.Embedding(tokens, shape.width)
         self.embed_line = nn.Embedding(LINES, shape.width)
         self.decoder = Decoder(shape.width, shape.layers, shape.heads, layer=layer)
-        self.head = layer(shape.width, len(VOCABULARY))
+        self.head = layer(shape.width, tokens)
         # Half of the pairs of features ignore the column; the rest turn once or twice a period.
         pairs = torch.arange(shape.width // shape.heads // 2)
         turns = (pairs % 4 - 1).clamp(min=0) * 2 * math.pi / PERIOD
         self.register_buffer("turns", turns, persistent=False)
 
     def activate(self, slots: slice | None) -> None:
+        """Put these adapters in force; or none, which leaves the base alone."""
         for layer in self.adapted:
             layer.active = slots
 
@@ -122,11 +138,38 @@ class SmallModel(nn.Module):
         return {"base": base, "adapter": rest // len(self.shape.adapters)}
 
 
+def on_base(base: SmallModel, adapters: Sequence[str], rank: int) -> SmallModel:
+    """Untrained adapters on a copy of a model's base. New tokens get fixed random weights."""
+    torch.manual_seed(0)
+    model = SmallModel(replace(base.shape, rank=rank, adapters=adapters))
+    with torch.no_grad():
+        for name, weight in base.base_weights().items():
+            model.base_weights()[name][: len(weight)] = weight
+    return model
+
+
+def joined(models: Sequence[SmallModel]) -> SmallModel:
+    """One model with the adapters of several that have the same base and rank."""
+    adapters = [name for model in models for name in model.shape.adapters]
+    whole = on_base(models[0], adapters, models[0].shape.rank)
+    states = [model.state_dict() for model in models]
+    stacks = {name: torch.cat([s[name] for s in states]) for name in states[0] if "lora" in name}
+    whole.load_state_dict(stacks, strict=False)
+    return whole
+
+
+def by_adapter(*models: SmallModel) -> dict[str, SmallModel]:
+    """The model that holds each adapter; the last, if several do."""
+    return {name: model for model in models for name in model.slots}
+
+
 def save_model(model: SmallModel, path: Path) -> str:
+    """Write the weights in float16, and return the file's digest."""
     return save_weights(path, KIND, model.state_dict(), asdict(model.shape), half=True)
 
 
 def load_model(path: PathLike) -> SmallModel:
+    """Read what `save_model` wrote. Raises `BadInput` for any other file."""
     tensors, config = load_weights(path, KIND)
     try:
         with torch.random.fork_rng([]):
@@ -135,3 +178,50 @@ def load_model(path: PathLike) -> SmallModel:
     except (TypeError, RuntimeError):
         raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
     return model.eval().requires_grad_(False)
+
+
+SHORTEST_REACH = 12  # tokens of the draft that a pass checks, however badly the last ones did
+
+
+def _limit(prompt: bytes) -> int:
+    """No right reply is longer: a composer's first writes an operand up to three times."""
+    return 4 * len(prompt) + 32
+
+
+@torch.inference_mode()
+def reply_slowly(model: SmallModel, adapter: str, prompt: str) -> str:
+    """The reference: a whole pass for each token."""
+    model.use(adapter)
+    start = encode_prompt(adapter, prompt)
+    tokens = list(start)
+    while tokens[-1] != END and len(tokens) < len(start) + _limit(start):
+        tokens.append(int(model(torch.tensor([tokens], device=model.turns.device))[0, -1].argmax()))
+    return decode(tokens[len(start) :]).removesuffix("<end>")
+
+
+@torch.inference_mode()
+def reply(model: SmallModel, adapter: str, prompt: str) -> str:
+    """The same text in few passes, by Jacobi decoding (Santilli et al., arXiv 2305.10427).
+
+    A pass reads a draft of the rest of the reply. Its predictions are kept up to and including the
+    first that differs from the draft, as each of those followed only kept tokens; the others become
+    the next draft. The first draft is the prompt itself, since most of a step is copying.
+    """
+    model.use(adapter)
+    start = encode_prompt(adapter, prompt)
+    tokens, draft, most = list(start), list(start[1:-1]), len(start) + _limit(start)
+    caches: list[Cache] = [[] for _ in range(model.shape.layers)]
+    reach = len(draft)
+    while tokens[-1] != END and len(tokens) < most:
+        checked = draft[: min(reach, most - len(tokens) - 1)]
+        row = torch.tensor([tokens + checked], device=model.turns.device)
+        predicted = model(row, caches=caches)[0, -len(checked) - 1 :].argmax(-1).tolist()
+        for kept, token in enumerate(predicted, start=1):
+            tokens.append(token)
+            if token == END or checked[kept - 1 : kept] != [token]:
+                break
+        draft = predicted[kept:] + draft[len(predicted) :]
+        reach = max(SHORTEST_REACH, reach // 2, 4 * kept)
+        for cache in caches:
+            cache[:] = [part[..., : len(tokens) - 1, :] for part in cache]
+    return decode(tokens[len(start) :]).removesuffix("<end>")

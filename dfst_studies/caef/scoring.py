@@ -1,21 +1,25 @@
-"""Score whole runs in one pass a query.
+"""The test sets, and how to score a whole run on them in one pass a query.
 
 If each token of each reference reply, its end included, beats every other token, greedy decoding
 writes that run. If one does not, the problem has failed, as in the paper.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from dfst_studies.caef.data import authors_division, long_problem, one_query, problem
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.layout import lay_out
-from dfst_studies.caef.model import SmallModel
-from dfst_studies.caef.tokens import encode_query
+from dfst_studies.caef.layout import encode_query, lay_out
+from dfst_studies.caef.machines import reference
+from dfst_studies.caef.model import SmallModel, by_adapter
+from dfst_studies.caef.notation import OPERATORS, ROUTER
+from dfst_studies.caef.solve import parse_request
 
 #: For each of one adapter's queries, the least lead of a right token's logit over the others.
 Margins = Callable[[Sequence[Query]], np.ndarray]
@@ -40,6 +44,12 @@ def margins(model: SmallModel, queries: Sequence[Query], adapted: bool = True) -
     if windowed and sum(map(len, encoded)) >= WINDOWED_FROM:
         return _windowed_margins(model, encoded)
     return _dense_margins(model, encoded)
+
+
+def scorer(*models: SmallModel) -> Margins:
+    """The `Margins` of whichever of the models holds the queries' adapter."""
+    holders = by_adapter(*models)
+    return lambda queries: margins(holders[queries[0].adapter], queries)
 
 
 def _windowed_margins(model: SmallModel, encoded: Sequence[bytes]) -> np.ndarray:
@@ -107,3 +117,63 @@ def tally(score: Margins, runs: Sequence[Sequence[Query]]) -> dict[str, Any]:
         "wrong_queries": dict(wrong),
         "least_margin": round(min(map(min, found)), 2),
     }
+
+
+class Cell(NamedTuple):
+    """One test set: a cell of a table of results."""
+
+    operator: str
+    digits: int
+    #: "random" or "repeated"; "mixed", which is random with any length up to `digits`; "authors",
+    #: which is their division test; or, for the long methods, "zeros"
+    kind: str
+    problems: int
+
+
+def cell_problems(cell: Cell, seed: int | str, long: bool = False) -> list[str]:
+    """The test's expressions. With `long`, multipliers and quotients are long too."""
+    operator, digits, kind, count = cell
+    rng = Random(f"test {operator} {digits} {kind} {seed}")
+    if long:
+        return [long_problem(rng, operator, digits, kind) for _ in range(count)]
+    if kind == "authors":
+        return [authors_division(rng, digits) for _ in range(count)]
+    if kind == "mixed":
+        return [problem(rng, operator, rng.randint(1, digits)) for _ in range(count)]
+    return [problem(rng, operator, digits, kind) for _ in range(count)]
+
+
+def cell_runs(cell: Cell, seed: int | str, style: str = "caef") -> list[list[Query]]:
+    """The reference runs, in the style "caef", "long", "unrouted" (no router) or a baseline's."""
+    problems = cell_problems(cell, seed, style == "long")
+    if style in ("caef", "long", "unrouted"):
+        return [reference(text, style == "long")[style == "unrouted" :] for text in problems]
+    return [[one_query(style, *map(int, text.split("+")))] for text in problems]
+
+
+def score_cells(
+    score: Margins, cells: Iterable[Cell], seed: int | str, style: str = "caef"
+) -> list[dict[str, Any]]:
+    """The `tally` of each cell, with the cell's operator, digits and kind."""
+    return [
+        dict(zip(("operator", "digits", "kind"), cell, strict=False))
+        | tally(score, cell_runs(cell, seed, style))
+        for cell in cells
+    ]
+
+
+def score_wordings(
+    score: Margins, wordings: Sequence[str], each: int, seed: int
+) -> dict[str, list[int]]:
+    """For each wording, how often the router names the machine and copies the expression, of all.
+
+    There are `each` problems for each operator, of up to 20 digits.
+    """
+    rng, queries = Random(f"test wordings {seed}"), []
+    for wording in wordings:
+        for operator in each * list(OPERATORS):
+            expression = problem(rng, operator, rng.randint(1, 20))
+            sentence = parse_request(wording.format(expression)).sentence
+            queries.append(Query(ROUTER, sentence, f"{OPERATORS[operator]} {expression}="))
+    right = (score(queries) > 0).reshape(len(wordings), -1)
+    return {w: [int(row.sum()), len(row)] for w, row in zip(wordings, right, strict=True)}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dfst_lib.records.record import PUBLISHED, read_record
-from dfst_studies.caef import small_jobs
+from dfst_studies.caef import train
 from dfst_studies.registry import study_jobs
 from dfst_studies.serrm.sudoku import study as sudoku
 
@@ -20,7 +20,7 @@ def job_named(study, name):
 
 def test_caef_scores_its_shipped_model(monkeypatch):
     job = job_named("caef", "short-random-equal5")
-    monkeypatch.delattr(small_jobs, "trained")
+    monkeypatch.delattr(train, "trained")
     outcome = job.function(Path("fresh/job"), **job.config | {"cells": [("==", 5, "random", 2)]})
     assert outcome["weights"] == read_record(job.path(PUBLISHED))["outcome"]["weights"]
 

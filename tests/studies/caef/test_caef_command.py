@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib import solve_caef
+from dfst_lib import DFSTWarning, solve_caef
+from dfst_studies.caef.driver import MAX_QUERIES
 from dfst_studies.caef.model import Shape, SmallModel, save_model
-from dfst_studies.caef.request import read_request
+from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG, read_request
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,11 @@ from dfst_studies.caef.request import read_request
         ("31<31", "False"),
         ("007==7", "True"),
         ("Could you tell me what 85 − 7 is?", "78"),
+        ("Q: What is 98 plus 45? A:", "143"),
+        ("1234*5678", "7006652"),
+        ("0*102", "0"),
+        ("100100//1001", "100"),
+        ("7//1234", "0"),
     ],
 )
 def test_answers(dfst, problem, answer):
@@ -51,7 +57,20 @@ def test_answers(dfst, problem, answer):
         ("5/2", "unknown operator '/'"),
         ("5**2", "unknown operator"),
         ("5>=2", "unknown operator"),
-        ("5 plus 2", "unknown operator"),
+        ("5 over 2", "unknown operator"),
+        ("5 times minus 2", "negative operand"),
+        ("5 divided by 0", "division by zero"),
+        ("5*3!", "factorial"),
+        ("(5*3) !", "factorial"),
+        ("What is 5*3!", "factorial"),
+        ("Compute 5*3! for me", "factorial"),
+        ("not 3>4", "'not' beside"),
+        ("!(3>4)", "'!' beside"),
+        ("Is it false that 3>4?", "'false' beside"),
+        ("What is 3+4, doubled?", "'doubled' beside"),
+        ("3+4 and a half", "'half' beside"),
+        ("3+4 in binary", "'binary' beside"),
+        ("a third of 8+1", "'third' beside"),
         ("5 2", "no operator"),
         ("1+2+3", "two numbers"),
         ("hello", "two numbers"),
@@ -71,11 +90,61 @@ def test_refusals(dfst, problem, cause):
 
 
 def test_a_request_loses_only_spaces_case_accents_and_leading_zeros():
-    assert read_request("Voilà: ０85 ×\u00a0007 = ?", 100) == "voila:85*7=?"
+    with pytest.warns(DFSTWarning, match="'voila'"):
+        assert read_request("Voilà: ０85 ×\u00a0007 = ?", 100) == "voila:85*7=?"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("words", "sign"),
+    [("plus", "+"), ("Minus", "-"), ("times", "*"), ("multiplied by", "*"), ("divided  by", "//")],
+)
+def test_an_operator_in_words_becomes_its_sign(words, sign):
+    assert read_request(f"What is 98 {words} 7?", 500) == f"whatis98{sign}7?"
 
 
 @pytest.mark.parametrize(
-    "words", [("85+7", "--max-queries", 6), ("123456*654321",), ("9" * 100 + "*60",)]
+    ("problem", "answer", "named"),
+    [
+        ("Is 3+4 even?", "7", ["'even'", "3+4"]),
+        ("Round 3+4 down to tens", "7", ["'round', 'down', 'tens'", "3+4"]),
+        ("Quick, 3+4!", "7", ["'quick', '!'", "3+4"]),
+        ("7 divided by 2", "3", ["rounded down", "7//2"]),
+    ],
+)
+def test_what_was_not_read_is_named(dfst, problem, answer, named):
+    outcome = dfst("caef", "solve", problem)
+    assert outcome[:2] == (0, answer + "\n") and all(text in outcome.err for text in named)
+
+
+@pytest.mark.parametrize(
+    ("options", "composer"),
+    [
+        ((), "longmul"),
+        (("--method", "paper"), "mul"),
+        (("--model", SHIPPED), "mul"),
+        (("--model", SHIPPED, "--method", "long"), "longmul"),
+        (("--model", SHIPPED_LONG, "--method", "long"), "longmul"),
+    ],
+)
+def test_which_method_multiplies(dfst, options, composer):
+    outcome = dfst("caef", "solve", "7*2", "--trace", *options)
+    assert outcome.out == "14\n" and outcome.err.splitlines()[2].split()[0] == composer
+
+
+def test_the_help_gives_the_default_budget(dfst):
+    assert f"{MAX_QUERIES:,}" in dfst("caef", "solve", "--help").out
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("85+7", "--max-queries", 6),
+        ("123456*654321", "--method", "paper"),
+        ("9" * 100 + "*120", "--method", "paper"),
+        ("9" * 100 + "*" + "8" * 100,),
+        ("9" * 100 + "//" + "8" * 50,),
+    ],
 )
 def test_the_budget(dfst, words):
     outcome = dfst("caef", "solve", *words)
@@ -97,6 +166,8 @@ def test_bad_models_and_options(dfst):
     assert dfst("caef", "solve", "1+1", "--model", ".").refused("adapters.json")
     assert dfst("caef", "solve", "1+1", "--max-queries", 0).refused("at least 1")
     assert dfst("caef", "solve", "1+1", "--file", "text").refused("either")
+    assert dfst("caef", "solve", "1+1", "--method", "fast").refused("long or paper")
+    assert dfst("caef", "solve", "1+1", "--model", SHIPPED_LONG).refused("--method long")
     assert dfst("caef", "solve", "1+1", "--budget").refused("no such option")
 
 
@@ -124,5 +195,4 @@ def test_the_trace_goes_to_standard_error(dfst):
 def test_solving_needs_no_extra_and_no_expert():
     code = "import sys, dfst_lib; dfst_lib.solve_caef('2*1'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    symbolic = {f"dfst_studies.caef.{name}" for name in ("expert", "executors", "composers")}
-    assert not {"scipy", "transformers", "peft", *symbolic} & set(loaded)
+    assert not {"scipy", "transformers", "peft", "dfst_studies.caef.machines"} & set(loaded)

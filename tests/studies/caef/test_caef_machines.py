@@ -4,17 +4,15 @@ import operator
 from itertools import islice, product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dfst_studies.caef.data import examples, one_query
 from dfst_studies.caef.driver import Driver, OverBudget
-from dfst_studies.caef.examples import examples
-from dfst_studies.caef.executors import blocks_from, start
-from dfst_studies.caef.expert import expert, reference
-from dfst_studies.caef.measuring import cell_problems
-from dfst_studies.caef.notation import ADAPTERS, Malformed, read_block
-from dfst_studies.caef.one_query import one_query
-from dfst_studies.caef.tokens import decode, encode
+from dfst_studies.caef.layout import decode, encode
+from dfst_studies.caef.machines import blocks_from, expert, reference, start
+from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS, Malformed, read_block
+from dfst_studies.caef.scoring import cell_problems
 
 PYTHON = {
     "+": operator.add,
@@ -28,8 +26,8 @@ PYTHON = {
 numbers = st.text("0091234567899", min_size=1, max_size=30).map(int)
 
 
-def agrees(a, sign, b):
-    return Driver(expert).solve(f"{a}{sign}{b}") == str(PYTHON[sign](a, b))
+def agrees(a, sign, b, long=False):
+    return Driver(expert, 10**6, long=long).solve(f"{a}{sign}{b}") == str(PYTHON[sign](a, b))
 
 
 @pytest.mark.parametrize("sign", PYTHON)
@@ -45,6 +43,57 @@ def test_long_operands(a, b, factor):
         assert agrees(a, sign, b) and agrees(a, sign, a)
     assert agrees(a + b, "-", b) and agrees(a, "*", factor)
     assert agrees((b + 1) * factor + a % (b + 1), "//", b + 1)
+
+
+def test_the_long_methods_on_small_operands_and_zeros():
+    for a, b in product([0, 1, 2, 9, 10, 11, 99, 100, 101, 1000, 9801], repeat=2):
+        assert agrees(a, "*", b, long=True) and (b == 0 or agrees(a, "//", b, long=True)), (a, b)
+
+
+@settings(max_examples=25)
+@given(numbers, numbers)
+def test_the_long_methods_on_long_operands(a, b):
+    assert agrees(a, "*", b, long=True) and agrees(a, "//", b + 1, long=True)
+    assert agrees(a * (b + 1), "//", b + 1, long=True)
+
+
+@pytest.mark.parametrize("sign", ["*", "//"])
+def test_long_queries_are_bounded_by_the_digits_whatever_the_values(sign):
+    for digits, kind in product((4, 8, 16), ("random", "zeros", "repeated")):
+        for text in cell_problems((sign, digits, kind, 2), 0, long=True):
+            assert len(reference(text, long=True)) < 4 * digits**2 + 120 * digits
+
+
+def test_the_text_of_a_long_product():
+    replies = [q.reply for q in reference("12*34", long=True) if q.adapter == "longmul"]
+    assert replies[:2] == [
+        "LONGMUL q1 a:21 b:4^3 o:0 / take=3 call=MUL goto=q2\nMUL q0 a:21 b:3 / goto=q1",
+        "LONGMUL q2 a:21 b:^43 o:0 / call=ADD goto=q1\nADD q0 a:0 b:63 / set=0 goto=q1",
+    ]
+    assert replies[-1] == "LONGMUL qH a:21 b:43 o:804 / halt"
+
+
+def test_a_call_that_recurs_is_run_once_and_only_under_the_long_methods():
+    def repeats(run):
+        firsts = [query.prompt for query in run if " q0 " in query.prompt]
+        return len(firsts) - len(set(firsts))
+
+    assert repeats(reference("12*333", long=True)) == 0 < repeats(reference("1*3"))
+
+
+@pytest.mark.parametrize("machine", ["longmul", "longdiv"])
+def test_a_long_composer_may_not_call_itself(machine):
+    def faulty(name, prompt):
+        return expert(name, prompt).replace("\nMUL q0", f"\n{machine.upper()} q0")
+
+    with pytest.raises(Malformed, match="first block"):
+        Driver(faulty, long=True).solve("84*2" if machine == "longmul" else "84//2")
+
+
+def test_the_authors_division_has_their_divisors_and_quotients():
+    pairs = [text.split("//") for text in cell_problems(("//", 10, "authors", 200), 0)]
+    assert {len(b) for _, b in pairs} == set(range(1, 11))
+    assert {int(a) // int(b) for a, b in pairs} == {2, 3}
 
 
 @given(numbers, st.integers(0, 3))
@@ -77,7 +126,7 @@ def test_query_counts(problem, adapter, count):
     assert sum(query.adapter == adapter for query in reference(problem)) == count
 
 
-@pytest.mark.parametrize("adapter", ADAPTERS)
+@pytest.mark.parametrize("adapter", ADAPTERS + LONG_ADAPTERS)
 def test_training_examples_are_the_experts_and_survive_tokens(adapter):
     for query in islice(examples(adapter, 12, 0), 150):
         assert query.reply == expert(adapter, query.prompt)

@@ -11,18 +11,24 @@ from hypothesis import strategies as st
 
 from dfst_lib.records.sweep import run_job
 from dfst_studies.caef import scoring
-from dfst_studies.caef.decoding import reply, reply_slowly
-from dfst_studies.caef.examples import examples
-from dfst_studies.caef.expert import reference
-from dfst_studies.caef.layout import lay_out
-from dfst_studies.caef.model import LoRA, Shape, SmallModel, load_model
-from dfst_studies.caef.plans import RIVALS, rival_plan
+from dfst_studies.caef.data import examples
+from dfst_studies.caef.layout import FIRST_WORD, VOCABULARY, encode_prompt, encode_query, lay_out
+from dfst_studies.caef.machines import reference
+from dfst_studies.caef.model import (
+    LoRA,
+    Shape,
+    SmallModel,
+    joined,
+    load_model,
+    on_base,
+    reply,
+    reply_slowly,
+)
+from dfst_studies.caef.plans import RIVALS, Lesson, main_plan, rival_plan
 from dfst_studies.caef.scoring import margins, tally
-from dfst_studies.caef.solving import SHIPPED
-from dfst_studies.caef.study import jobs
-from dfst_studies.caef.timing_jobs import damaged
-from dfst_studies.caef.tokens import FIRST_WORD, VOCABULARY, encode_prompt, encode_query
-from dfst_studies.caef.training import Lesson, hardest_first, packed, train_adapters, train_base
+from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
+from dfst_studies.caef.study import damaged, jobs
+from dfst_studies.caef.train import hardest_first, packed, train_adapters, train_base
 
 
 def row(tokens):
@@ -86,6 +92,18 @@ def test_each_stage_learns_and_leaves_the_others_weights_alone():
         changed = {name for name, p in model.state_dict().items() if not p.equal(before[name])}
         assert changed == {name for name in before if ("lora" in name) == changes_adapters}
         assert losses[-1][1] < 0.9 * losses[0][1]
+
+
+def test_joined_adapters_keep_their_own_weights_and_the_shipped_base():
+    base, query = load_model(SHIPPED), reference("12*34", long=True)[2]
+    parts = [on_base(base, (name,), 4) for name in ("longdiv", "longmul")]
+    train_adapters(parts[1], Lesson(2, 1, 2, digits=2, length=64, rounds=1))
+    whole = joined(parts)
+    assert margins(whole, [query]) == pytest.approx(margins(parts[1], [query]), abs=1e-4)
+    assert margins(whole, [query]) != pytest.approx(margins(whole, [query], adapted=False))
+    for model in (whole, load_model(SHIPPED_LONG)):
+        for name, weight in base.base_weights().items():
+            assert model.base_weights()[name][: len(weight)].equal(weight)
 
 
 def test_packing_keeps_whole_examples():
@@ -166,3 +184,11 @@ def test_quick_jobs_run(name):
     _, record = run_job(replace(job, config=config), Path())
     assert record["error"] is None
     assert record["outcome"]["cells"][0]["right"]["pipeline"] == 0
+
+
+def test_a_quick_long_job_trains_its_adapters_and_scores_them():
+    (job,) = (job for job in jobs("quick") if job.name == "quick-long-random-mul2")
+    config = job.config | {"plan": main_plan("short")}  # whose base is shipped
+    _, record = run_job(replace(job, config=config), Path())
+    (scored,) = record["outcome"]["cells"]
+    assert set(scored["wrong_queries"]) == {"longmul", "longmul-aligner"}

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from dfst_lib.records.record import Record, load_records
+from dfst_studies.caef.notation import OPERATORS
 from dfst_studies.caef.plans import rival_plan
-from dfst_studies.proportion import wilson
+from dfst_studies.records import Records
 
-Scored = dict[str, Any]  #: a cell, as `measuring.score_cells` gives it
+Scored = dict[str, Any]  #: a cell, as `scoring.score_cells` gives it
 BUDGET = "short"  #: that of the `full` profile
 MODEL = f"{BUDGET}-model"  #: the job that made the shipped model
-
+LONG_MODEL = f"{BUDGET}-long-model"  #: the job that made its long adapters
 
 #: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
 PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
@@ -19,22 +19,23 @@ PAPER_ADD_100, PAPER_LOOPS = 98.6, 99.3
 
 
 @cache
-def records() -> dict[str, Record]:
-    """The finished jobs, by name."""
-    return {found["job"]: found for found in load_records("caef") if found["status"] == "done"}
+def recorded() -> Records:
+    """Every table, figure and verdict of the chapter comes from these."""
+    return Records.read("caef")
 
 
 def outcome(job: str) -> dict[str, Any]:
     """Empty if the job has not run."""
-    return records()[job]["outcome"] if job in records() else {}
+    return recorded().outcome(job)
 
 
 def shipped() -> dict[str, Any]:
+    """How the shipped model was trained."""
     return outcome(MODEL)
 
 
 def shipped_plan() -> dict[str, Any]:
-    return records()[MODEL]["config"]["plan"]
+    return recorded().by_job[MODEL]["config"]["plan"]
 
 
 def training_digits(plan: dict[str, Any]) -> int:
@@ -47,14 +48,21 @@ def lessons(trained: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def cells(kind: str | None = None) -> list[Scored]:
-    """The shipped model's."""
-    return [
-        scored
-        for record in records().values()
-        if record["outcome"].get("weights") == shipped()["weights"]
-        for scored in record["outcome"].get("cells", ())
-        if kind in (None, scored["kind"])
-    ]
+    """The shipped model's scored cells, under the paper's method."""
+    own = [found for found in recorded().outcomes if found.get("weights") == shipped()["weights"]]
+    return [c for found in own for c in found.get("cells", ()) if kind in (None, c["kind"])]
+
+
+def long_cells(operator: str, digits: int, kind: str = "random") -> list[Scored]:
+    """The batches that make up one test of the long methods."""
+    found = (c for o in recorded().named(f"{BUDGET}-long-*").outcomes for c in o.get("cells", ()))
+    return [c for c in found if (c["operator"], c["digits"], c["kind"]) == (operator, digits, kind)]
+
+
+def long_decoded(operator: str, digits: int) -> list[dict[str, Any]]:
+    """The problems that were decoded freely under the long methods."""
+    job = f"decoding-long-random-{OPERATORS[operator].lower()}{digits}"
+    return outcome(job).get("problems", [])
 
 
 def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
@@ -79,18 +87,9 @@ def counts(scored: Scored | Iterable[Scored], part: str = "pipeline") -> tuple[i
 
 
 def share(scored: Scored | Iterable[Scored], part: str = "pipeline") -> float:
+    """The percentage of problems that are right."""
     right, total = counts(scored, part)
     return 100 * right / total
-
-
-def percent(right: int, total: int) -> str:
-    """With its 95% interval.
-
-    >>> percent(200, 200)
-    '100 (98.1–100)'
-    """
-    value, low, high = (f"{round(100 * x, 1):g}" for x in (right / total, *wilson(right, total)))
-    return f"{value} ({low}–{high})"
 
 
 def wording_counts(group: str) -> tuple[int, int]:
