@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from statistics import mean
 
+import numpy as np
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+
 from dfst_book.caef import results
 from dfst_book.caef.results import Scored, cell, counts
-from dfst_book.page import NOT_RUN, Text, table
+from dfst_book.page import GREY, NOT_RUN, Picture, Text, picture, table
 from dfst_studies.caef.driver import PARTS, Query
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.notation import OPERATORS
@@ -22,11 +25,6 @@ RIVAL_NAMES = {
     "scratchpad": "scratchpad, rotary",
     "reversed": "direct, reversed",
 }
-
-import numpy as np
-from matplotlib.ticker import NullFormatter, ScalarFormatter
-
-from dfst_book.page import GREY, Picture, picture
 
 
 def entry(scored: Scored | None, part: str = "pipeline") -> str:

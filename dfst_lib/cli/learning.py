@@ -34,12 +34,6 @@ def train(
     traces: Annotated[Path | None, Option(help="Learn from this trace file alone.")] = None,
     agent: Agent = None,
     inputs: Inputs = None,
-    controller: Annotated[
-        str | None,
-        Option(
-            help="The network: linear (the default), softmax, rnn, gru or path/to/file.py:Name."
-        ),
-    ] = None,
     recipe: Annotated[str | None, Option(help="fast (the default), long or paper.")] = None,
     seed: Annotated[
         int | None, Option(help="For the data, start and batches; by default 0.")
@@ -56,6 +50,12 @@ def train(
     corrections: Annotated[
         int, Option(help="Ask the expert about up to this many blocking walks.")
     ] = 0,
+    controller: Annotated[
+        str | None,
+        Option(
+            help="The network: linear (the default), softmax, rnn, gru or path/to/file.py:Name."
+        ),
+    ] = None,
 ) -> None:
     """Train a network, test it, crystallise it and prove the result."""
     options = locals()  # they are the function's own, name for name

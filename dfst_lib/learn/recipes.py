@@ -98,6 +98,11 @@ def configure(
     size = min(task.train_size, 1000) if task else 1
     if "steps" in chosen or not (task and task.can_sample):  # chosen steps are all the training
         settings.pop("cycles", None)
-    known = {"recipe": recipe, "seed": 0, "samples": len(data.traces), "max_digits": size}
+    known: dict[str, Any] = {
+        "recipe": recipe,
+        "seed": 0,
+        "samples": len(data.traces),
+        "max_digits": size,
+    }
     settings = known | settings | {"hidden": hidden} | chosen
     return TrainConfig(**settings)

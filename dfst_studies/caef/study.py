@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from dfst_lib.api.solving import solve
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.extras import require
-from dfst_lib.records.run_folder import load_model as load_dfst
+from dfst_lib.records.saved_model import load_model as load_dfst
 from dfst_lib.records.sweep import Job
 from dfst_studies.caef.data import TRAINING, UNSEEN
 from dfst_studies.caef.driver import Driver

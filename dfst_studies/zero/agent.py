@@ -13,7 +13,13 @@ from dfst_lib.api.exactness import crystallize, prove
 from dfst_lib.api.training import train
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.grid.run import TableRun
-from dfst_lib.learn.data import CANDIDATES, Coverage, covering_inputs, training_inputs, watch
+from dfst_lib.learn.data import (
+    CANDIDATES,
+    Coverage,
+    covering_inputs,
+    expert_traces,
+    training_inputs,
+)
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.learn.recipes import TUNED
 from dfst_lib.tasks import get_task
@@ -53,7 +59,7 @@ def inputs(seed: int) -> Inputs:
 
 def coverage(sums: list[str]) -> Coverage:
     """Which of the expert's rules these sums show."""
-    found = watch(get_task(TASK).table, sums).coverage
+    found = expert_traces(get_task(TASK).table, sums).coverage
     assert found is not None  # as there is an expert
     return found
 

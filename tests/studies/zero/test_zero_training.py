@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from dfst_lib import get_task, reproduce
-from dfst_lib.learn.data import watch
+from dfst_lib.learn.data import expert_traces
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural import loop
 from dfst_studies.registry import study_jobs
@@ -119,7 +119,7 @@ def test_pretraining_on_a_users_text_is_real_and_has_its_own_records():
 
 def test_the_dfsts_clean_traces_have_no_zero_and_the_chosen_ones_complete_them():
     found, expert = agent.inputs(0), get_task("add10").table
-    clean = watch(expert, found.clean)
+    clean = expert_traces(expert, found.clean)
     assert all("0" not in trace.read + trace.write for trace in clean.traces)
     assert all("0" in f"{r.state}{r.read}{r.write}" for r in clean.coverage.missing)
     assert not agent.coverage(found.clean + found.chosen).missing
