@@ -8,8 +8,10 @@ from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_traces, training_inputs
+from dfst_lib.learn.walks import RunsAndWalks
 from dfst_lib.records.run_folder import EXPERT, INPUTS
 from dfst_lib.tasks import Task, get_task
+from dfst_lib.tasks.machine import MachineTask, agent_task
 from dfst_lib.tasks.user import TableTask
 
 DATA_SETTINGS = ("samples", "max_digits", "sampler")
@@ -25,7 +27,7 @@ def choose_task(
         return None if task is None else get_task(task)
     if task is not None:
         raise BadInput("give either a task or --agent, not both")
-    return TableTask.read(agent, inputs)
+    return agent_task(agent, inputs)
 
 
 def task_dataset(
@@ -36,6 +38,8 @@ def task_dataset(
     seed: int = 0,
 ) -> Dataset:
     """The training set that `train` makes for these settings."""
+    if isinstance(task, MachineTask):
+        return RunsAndWalks(task.table, task.inputs)
     if isinstance(task, TableTask):
         return expert_traces(task.table, task.inputs)
     samples = task.samples if samples is None else samples

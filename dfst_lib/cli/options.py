@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 TASK_HELP = (
-    "addR, multR or subR for a base R from 2 to 16, sort10, search2, maze, or path/to/file.py:Name."
+    "addR, multR or subR for a base R from 2 to 16, sort10, search2, maze, universal, "
+    "or path/to/file.py:Name."
 )
 
 TaskName = Annotated[str | None, Argument(metavar="[TASK]", help=TASK_HELP, show_default=False)]
@@ -14,7 +15,9 @@ Model = Annotated[
     str, Argument(metavar="MODEL", help="A run folder, or a shipped name such as add10.")
 ]
 TaskOption = Annotated[str | None, Option("--task", help="The task, if not the model's own.")]
-Agent = Annotated[Path | None, Option(help="An agent table (CSV), in place of a task.")]
+Agent = Annotated[
+    str | None, Option(metavar="MACHINE", help="A table or a Turing machine, in place of a task.")
+]
 Inputs = Annotated[Path | None, Option(help="Inputs for --agent, one a line.")]
 Samples = Annotated[int | None, Option(help="How many traces.")]
 MaxDigits = Annotated[int | None, Option(help="The length of the longest operand or part.")]

@@ -12,11 +12,12 @@ from dfst_lib.tasks.multiplication import Multiplication
 from dfst_lib.tasks.search import Search
 from dfst_lib.tasks.sorting import Sorting
 from dfst_lib.tasks.subtraction import Subtraction
+from dfst_lib.tasks.universal import Universal
 from dfst_lib.tasks.user import import_task
 from dfst_lib.user_code import split_source
 
 FAMILIES = {family.family: family for family in (Addition, Multiplication, Subtraction)}
-OTHERS = {task.name: task for task in (Sorting, Search, Maze)}
+OTHERS = {task.name: task for task in (Sorting, Search, Maze, Universal)}
 
 
 def get_task(name: str | Task) -> Task:

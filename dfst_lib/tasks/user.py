@@ -25,8 +25,8 @@ class TableTask(Task):
         self.samples, self.train_size = len(self.inputs), max(map(self.size, inputs))
 
     @classmethod
-    def read(cls, agent: PathLike, inputs: PathLike) -> "TableTask":
-        table = read_table(agent)
+    def read(cls, agent: AgentTable | PathLike, inputs: PathLike) -> "TableTask":
+        table = agent if isinstance(agent, AgentTable) else read_table(agent)
         symbols = table.symbols
         return cls(table, read_inputs(inputs, symbols, lambda text: parse_input(text, symbols)))
 

@@ -13,7 +13,7 @@ from dfst_lib.errors import DFSTWarning
 from dfst_lib.learn.generalisation import length_generalisation
 from dfst_lib.records.run_folder import WEIGHTS
 from dfst_lib.records.sweep import Job
-from dfst_lib.tasks import get_task
+from dfst_lib.tasks import Task, get_task
 
 LOSS_POINTS = 40
 
@@ -61,7 +61,9 @@ def _compile_kernels() -> None:
             train("add2", Path(folder, recipe), recipe=recipe, steps=10, eval_digits=1, prove=False)
 
 
-def train_and_test(folder: Path, task: str, test_digits: int = 0, **options: Any) -> dict[str, Any]:
+def train_and_test(
+    folder: Path, task: str | Task, test_digits: int = 0, **options: Any
+) -> dict[str, Any]:
     """`train` with these options, then PLG and RLG on the test inputs, up to `test_digits`."""
     _compile_kernels()
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):  # backoffs are recorded

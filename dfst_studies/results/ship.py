@@ -22,7 +22,7 @@ def _finished(study: str, prefix: str) -> list[tuple[Job, Record]]:
     return [(job, read_record(job.path(PUBLISHED))) for job in jobs if job.is_finished(PUBLISHED)]
 
 
-def _copy(job: Job, source: Path, name: str, **config: object) -> None:
+def copy_run(job: Job, source: Path, name: str, **config: object) -> None:
     if not source.exists():
         print(f"{name}: left as it is, as the run folder of {job.name} is not here")
         return
@@ -51,11 +51,11 @@ def ship(task: str, networks: list[tuple[Job, Record]], tables: list[tuple[Job, 
         key=lambda n: (n[1]["outcome"]["validation"]["robust"], -n[1]["outcome"]["losses"][-1][1]),
     )
     tested = record["outcome"].get("test", record["outcome"]["validation"])["robust"]
-    _copy(job, job.folder(SCRATCH), task, tested_digits=tested)
+    copy_run(job, job.folder(SCRATCH), task, tested_digits=tested)
     ranks = ["proved", "unknown"]
     usable = [(job, r["outcome"]) for job, r in tables if r["outcome"]["verdict"] in ranks]
     job, _ = min(usable, key=lambda t: (ranks.index(t[1]["verdict"]), t[1]["exact"]["states"]))
-    _copy(job, job.folder(SCRATCH) / runs.EXACT, f"{task}-exact")
+    copy_run(job, job.folder(SCRATCH) / runs.EXACT, f"{task}-exact")
 
 
 def main() -> None:

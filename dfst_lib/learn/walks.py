@@ -1,0 +1,69 @@
+"""Traces that show all of a table, where its inputs show only a part.
+
+A copy of a table is proved equal to it on every sequence of symbols read. But no tape leads a
+Turing machine to every symbol in every state, so its runs leave much of its table unseen. A *walk*
+is what the table does when it is handed chosen symbols, one after another, with no grid.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import permutations
+
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.trace import Trace
+from dfst_lib.learn.data import Coverage, Dataset, expert_traces
+
+
+def walk(table: AgentTable, reads: str) -> Trace:
+    """What the table does when it is handed these symbols."""
+    rules, state = [], table.start
+    for read in reads:
+        rules.append(table.rules[state, read])
+        state = rules[-1].next_state
+    return Trace(reads, "".join(r.write for r in rules), "".join(r.move for r in rules))
+
+
+def telltales(table: AgentTable) -> dict[str, set[str]]:
+    """For each state, sequences of symbols that tell it from each state that acts otherwise."""
+    between: dict[tuple[str, str], str] = {}
+    sources = defaultdict(list)  # for two states, the pairs that one symbol leads to them
+    for pair in permutations(table.states, 2):
+        for read in table.symbols:
+            first, second = (table.rules.get((state, read)) for state in pair)
+            if first and second and (first.write, first.move) != (second.write, second.move):
+                between.setdefault(pair, read)
+            elif first and second and not first.halts:
+                sources[first.next_state, second.next_state].append((pair, read))
+    found = defaultdict(set)
+    for pair in (queue := list(between)):
+        found[pair[0]].add(between[pair])
+        for source, read in sources[pair]:
+            if source not in between:
+                between[source] = read + between[pair]
+                queue.append(source)
+    return found
+
+
+def walks(table: AgentTable) -> list[Trace]:
+    """For each rule: the shortest way to it, the rule, and each telltale of its next state."""
+    ways, endings, texts = {table.start: ""}, telltales(table), []
+    for state in (queue := [table.start]):
+        for rule in filter(None, (table.rules.get((state, read)) for read in table.symbols)):
+            way = ways[state] + rule.read
+            if not rule.halts and ways.setdefault(rule.next_state, way) == way:
+                queue.append(rule.next_state)
+            onward = () if rule.halts else sorted(endings[rule.next_state])
+            texts += [way + ending for ending in onward or [""]]
+    return [walk(table, text) for text in dict.fromkeys(texts)]
+
+
+class RunsAndWalks(Dataset):
+    """A table's runs on some inputs, and its walks, repeated until they are about as many."""
+
+    def __init__(self, table: AgentTable, inputs: Sequence[str]) -> None:
+        self.runs, self.walks = expert_traces(table, inputs), walks(table)
+        traces = [*self.runs.traces, *self.walks * max(len(inputs) // len(self.walks), 1)]
+        super().__init__(traces, table.symbols, inputs, Coverage(len(table.rules), ()))
+
+    def __repr__(self) -> str:
+        return f"{self.runs}, and {len(self.walks):,} walks through every rule"

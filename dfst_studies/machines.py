@@ -1,0 +1,170 @@
+"""Turing machines: learn each one of a gallery, and learn one agent that runs them all."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dfst_lib.errors import DFSTError
+from dfst_lib.grid.machines.encoding import Encoding
+from dfst_lib.grid.machines.machine import Action, Machine, Outcome
+from dfst_lib.grid.machines.reading import read_machine
+from dfst_lib.grid.run import StepLimit, TableRun
+from dfst_lib.grid.table import AgentTable
+from dfst_lib.learn.generalisation import find_mistake
+from dfst_lib.records.record import PUBLISHED, read_record
+from dfst_lib.records.run_folder import EXACT
+from dfst_lib.records.saved_model import load_model
+from dfst_lib.records.sweep import Job
+from dfst_lib.tasks import get_task
+from dfst_lib.tasks.machine import agent_task
+from dfst_lib.tasks.universal import Universal
+from dfst_lib.tasks.user import TableTask
+from dfst_studies.registry import SCRATCH
+from dfst_studies.results.runs import train_and_test
+from dfst_studies.results.ship import copy_run
+
+STUDY = "machines"
+HERE = Path(__file__).parent
+#: the copy that a wheel carries, or a checkout's examples
+FOLDER = HERE / "gallery" if (HERE / "gallery").is_dir() else HERE.parent / "examples" / "machines"
+#: each machine's file; its inputs lie beside it, with the suffix .inputs
+GALLERY = {path.stem: path for path in sorted(FOLDER.iterdir()) if path.suffix != ".inputs"}
+TEST_STATES = 10 * Universal.train_size
+WIDTH = 32  # of the universal network; its expert has more states, but many act alike
+
+
+class Case(NamedTuple):
+    """A machine, an input, and what direct simulation makes of them."""
+
+    machine: Machine
+    text: str
+    outcome: Outcome
+
+
+def gallery_machine(name: str) -> Machine:
+    machine = read_machine(GALLERY[name])
+    assert isinstance(machine, Machine)
+    return machine
+
+
+def learn_machine(folder: Path, machine: str, walks: bool, **options: Any) -> dict[str, Any]:
+    """Do as `dfst train --agent` does; or, as a control, learn from the machine's runs alone."""
+    task = agent_task(GALLERY[machine], GALLERY[machine].with_suffix(".inputs"))
+    return train_and_test(folder, task if walks else TableTask(task.table, task.inputs), **options)
+
+
+def _random_text(rng: np.random.Generator, symbols: str, length: int) -> str:
+    return "".join(rng.choice(list(symbols), length))
+
+
+def random_cases(count: int, states: int = TEST_STATES) -> Iterator[Case]:
+    """Random machines that can reach all their states, and halt after 20 to 1,000 steps."""
+    rng = np.random.default_rng([0, 4])
+    while count:
+        writes, moves, nexts = (rng.integers(n, size=(states, 3)) for n in (3, 3, states))
+        if len(np.union1d(nexts, [0])) < states:  # most draws fail here, where it costs little
+            continue
+        rules: dict[str, dict[str, Action | None]] = {str(state): {} for state in range(states)}
+        for at in map(tuple, np.argwhere(rng.random((states, 3)) > 0.02).tolist()):
+            action = Action("_01"[writes[at]], "LRS"[moves[at]], str(nexts[at]))
+            rules[str(at[0])]["_01"[at[1]]] = action
+        machine, text = Machine(rules, "0", "_"), _random_text(rng, "01", 20)
+        with suppress(StepLimit):
+            if len(machine.states) == states and (outcome := machine.run(text, 1000)).steps >= 20:
+                count -= 1
+                yield Case(machine, text, outcome)
+
+
+def gallery_cases() -> Iterator[Case]:
+    """Every machine of the gallery, on every input in its file."""
+    for name, path in GALLERY.items():
+        machine = gallery_machine(name)
+        for text in path.with_suffix(".inputs").read_text(encoding="utf-8").split():
+            yield Case(machine, text, machine.run(text))
+
+
+def long_cases(length: int) -> Iterator[Case]:
+    """Machines of the gallery on tapes of this length, which is a multiple of 10."""
+    rng = np.random.default_rng([0, 5])
+    half, deep = _random_text(rng, "ab", length // 2), length // 10
+    texts = {n: _random_text(rng, "01", length) for n in ("increment", "three", "sort", "copy")}
+    texts["add"] = _random_text(rng, "01", length - 6) + "+11011"
+    texts["brackets"] = "(" * deep + "()" * 4 * deep + ")" * deep
+    texts["palindrome"] = half + half[::-1]
+    for name, text in texts.items():
+        machine = gallery_machine(name)
+        yield Case(machine, text, machine.run(text))
+
+
+@cache
+def unseen_cases(count: int, length: int) -> dict[str, list[Case]]:
+    """The three tests of a universal network. They play no part in choosing one."""
+    tests = {"random": random_cases(count), "gallery": gallery_cases(), "long": long_cases(length)}
+    return {name: list(cases) for name, cases in tests.items()}
+
+
+def table_agrees(table: AgentTable, case: Case) -> bool:
+    """Whether a universal table, running alone, gives the case's tape, steps and final state."""
+    encoding = Encoding(case.machine, case.text)
+    most_moves = 10 * len(encoding.drawing) * (case.outcome.steps + 10)
+    try:
+        run = TableRun(table, encoding.drawing)
+        return encoding.finish(run, case.outcome.steps, most_moves) == case.outcome
+    except DFSTError:
+        return False
+
+
+def learn_universal(folder: Path, count: int, length: int, **options: Any) -> dict[str, Any]:
+    """Train the universal agent; then give the network and its table programs they never saw."""
+    outcome, task = train_and_test(folder, "universal", **options), get_task("universal")
+    network = load_model(folder).network
+    table = load_model(folder / EXACT).table if "exact" in outcome else None
+    for name, cases in unseen_cases(count, length).items():
+        drawings = (Encoding(case.machine, case.text).drawing for case in cases)
+        outcome[name] = {
+            "cases": len(cases),
+            "steps": sum(case.outcome.steps for case in cases),
+            # Following the expert ends at the first wrong step, where running alone might not end.
+            "network": sum(not find_mistake(network, task, [text], 1) for text in drawings),
+            "table": sum(table_agrees(table, case) for case in cases) if table else 0,
+        }
+    return outcome
+
+
+def _machine_job(machine: str, walks: bool, seed: int) -> Job:
+    name = f"{machine}-{'fast' if walks else 'control'}-seed{seed}"
+    return Job(STUDY, name, learn_machine, {"machine": machine, "walks": walks, "seed": seed})
+
+
+def _universal_job(recipe: str, seed: int, **config: int) -> Job:
+    options = {"recipe": recipe, "seed": seed, "hidden": WIDTH, "count": 1000, "length": 500}
+    return Job(STUDY, f"universal-{recipe}-seed{seed}", learn_universal, options | config)
+
+
+def jobs(profile: str) -> list[Job]:
+    if profile == "quick":
+        small = _universal_job("fast", 0, steps=300, samples=30, count=3, length=10)
+        return [_machine_job("increment", True, 0), small]
+    return [
+        *(_universal_job("fast", seed) for seed in range(3)),
+        _universal_job("long", 0),
+        *(_machine_job(machine, True, seed) for seed, machine in product(range(10), GALLERY)),
+        *(_machine_job(machine, False, 0) for machine in GALLERY),
+    ]
+
+
+def ship() -> None:
+    """Ship the proved universal run that went furthest on validation inputs; then by its loss."""
+    ranks = []
+    for job in jobs("full"):
+        if job.function is learn_universal and job.is_finished(PUBLISHED):
+            outcome = read_record(job.path(PUBLISHED))["outcome"]
+            if outcome["verdict"] == "proved":
+                ranks.append(((outcome["validation"]["robust"], -outcome["losses"][-1][1]), job))
+    _, job = max(ranks, key=lambda pair: pair[0])
+    copy_run(job, job.folder(SCRATCH) / EXACT, "universal")
