@@ -1,14 +1,13 @@
 """Crystallise a network, prove a table, check a certificate."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from dfst_lib.api.sources import file_dataset, store_task, task_dataset
-from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import Certificate, check_binding
+from dfst_lib.exact.certificate import check_binding, has_users_grammar
 from dfst_lib.exact.crystallize import Crystal, extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.files import PathLike, read_json, require_new, write_atomic, write_json
@@ -18,6 +17,12 @@ from dfst_lib.grid.trace import Trace, write_traces
 from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.records import run_folder as runs
+from dfst_lib.records.certificate_file import (
+    compare_with_sources,
+    keep_beside,
+    place_beside,
+    with_source,
+)
 from dfst_lib.records.saved_model import Model, SavedModel, load_model
 from dfst_lib.tasks import Task, built_in_task, get_task
 
@@ -110,11 +115,11 @@ def prove(
     Raises:
         BadInput: If the model is not one-hot, no task is known, or the expert is seen to be wrong.
     """
-    saved, beside, corrections = None, None, 0
+    saved, source, corrections = None, None, 0
     if isinstance(model, AgentTable):
         table = model
     elif isinstance(model, str | os.PathLike) and _is_table_file(Path(model)):
-        table, beside = read_table(model), Path(model).with_suffix(f".{runs.CERTIFICATE}")
+        table, source = read_table(model), Path(model)
     else:
         saved = load_model(model)
         if saved.table is None:
@@ -124,7 +129,7 @@ def prove(
                 + ("" if saved.in_memory else _exact_hint(saved.folder))
             )
         table, made = saved.table, saved.config.get("crystallized")
-        beside = None if saved.in_memory else saved.folder / runs.CERTIFICATE
+        source = None if saved.in_memory else saved.folder
         corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
     chosen = get_task(task) if task is not None else saved.task if saved else None
     if chosen is None:
@@ -134,27 +139,12 @@ def prove(
     verdict = prove_table(table, chosen)
     verdict.corrections = corrections
     if verdict.certificate and certificate is not None:
-        write_json(certificate, verdict.certificate)
+        write_json(certificate, with_source(verdict.certificate, Path(certificate), source))
         verdict.certificate_path = str(certificate)
-    elif verdict.certificate and beside:
-        verdict.certificate_path = _keep_beside(beside, verdict.certificate)
+    elif verdict.certificate and source:
+        path = source / runs.CERTIFICATE if saved else place_beside(source)
+        verdict.certificate_path = keep_beside(path, with_source(verdict.certificate, path, source))
     return verdict
-
-
-def _keep_beside(path: Path, certificate: Certificate) -> str | None:
-    """Write a certificate at its default place, if that is possible and harms nothing."""
-    try:
-        if path.exists() and read_json(path) == certificate:
-            return str(path)
-        if path.is_relative_to(runs.PRETRAINED):
-            return None
-        if path.exists() and "invariant" not in read_json(path):
-            raise BadInput("another file has that name")
-        write_json(path, certificate)
-    except (OSError, BadInput) as error:
-        warnings.warn(f"{path} was not written: {error}", DFSTWarning, stacklevel=3)
-        return None
-    return str(path)
 
 
 def _exact_hint(folder: Path) -> str:
@@ -172,8 +162,8 @@ def _is_table_file(path: Path) -> bool:
 def check(certificate: Model, task: str | Task | None = None) -> str:
     """Check a certificate, and return a sentence that says what it shows.
 
-    Beyond the checker's work, its expert and grammar must be those of its task. For the
-    certificate of a run folder or a CSV file, its table must be the one that is there now.
+    Beyond the checker's work, its expert and grammar must be those of its task. Its table must
+    still be the one in the file or run folder that was proved. If that is gone, it says so.
 
     Args:
         certificate: Its file, or the stored model that has it.
@@ -193,31 +183,28 @@ def check(certificate: Model, task: str | Task | None = None) -> str:
     content = read_json(path)
     try:
         checker.check(content)
-        owned = path.name == runs.CERTIFICATE and (path.parent / runs.CONFIG).exists()
-        saved = load_model(path.parent) if owned else None
-        if saved:
-            same = saved.table == AgentTable(content["table"])
-            checker.require(same, f"its table is not the one in {path.parent / runs.WEIGHTS}")
-        source = path.with_name(path.name.removesuffix(runs.CERTIFICATE) + "csv")
-        if source.is_file():
-            same = read_table(source) == AgentTable(content["table"])
-            checker.require(same, f"its table is not the one in {source}")
-        chosen = _task_for(content.get("task"), saved) if task is None else get_task(task)
+        uncompared = compare_with_sources(path, content)
+        chosen = _task_for(content.get("task"), path) if task is None else get_task(task)
         check_binding(content, chosen)
     except checker.Rejected as error:
         raise InvalidCertificate(f"{path} is rejected: {error}") from None
-    return (
+    shown = (
         f"valid: the table ({len(content['table']):,} rules) acts as the {chosen.name} expert on "
         f"every walk of its grammar; {len(content['invariant']):,} triples checked"
     )
+    if has_users_grammar(chosen):
+        shown += "; that the task's own grammar covers every run is not checked"
+    return f"{shown}; {uncompared}" if uncompared else shown
 
 
-def _task_for(name: object, saved: SavedModel | None) -> Task:
+def _task_for(name: object, certificate: Path) -> Task:
     try:
         return built_in_task(str(name))
     except BadInput:
-        if saved and saved.task and saved.task.name == name:
-            return saved.task
+        owned = certificate.name == runs.CERTIFICATE and certificate.with_name(runs.CONFIG).exists()
+        task = load_model(certificate.parent).task if owned else None
+        if task and task.name == name:
+            return task
         raise checker.Rejected(
             f"it names the task {name!r}, which is not built in; give that task with --task"
         ) from None

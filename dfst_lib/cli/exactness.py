@@ -44,6 +44,8 @@ def prove(
         print(verdict)
         if verdict.certificate_path:
             print(f"certificate: {verdict.certificate_path}")
+        for rule in verdict.unreached:
+            print(f"never reached: {','.join(rule)}")
         if verdict.input:
             print(f"input: {verdict.input}")
         if walk := verdict.walk:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from dfst_lib.errors import BadInput
 from dfst_lib.exact import checker
 from dfst_lib.exact.grammar import WalkGrammar
 from dfst_lib.exact.search import Triple
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.tasks.base import Task
+from dfst_lib.tasks import Task, built_in_task
 
 FORMAT_VERSION = 1
 
@@ -19,6 +20,17 @@ def grammar_of(task: Task) -> WalkGrammar:
     if task.walk_grammar is None:
         return WalkGrammar.anything(task.table.symbols)
     return WalkGrammar(task.walk_grammar)
+
+
+def has_users_grammar(task: Task) -> bool:
+    """Whether a proof would rest on a grammar that is not ours, or on ours for another expert."""
+    if task.walk_grammar is None:
+        return False
+    try:
+        ours = built_in_task(task.name)
+    except BadInput:
+        return True
+    return (task.walk_grammar, task.table) != (ours.walk_grammar, ours.table)
 
 
 def make_certificate(table: AgentTable, task: Task, invariant: Iterable[Triple]) -> Certificate:

@@ -147,8 +147,9 @@ class WalkGrammar:
         here = frozenset([0])
         for index, (read, move) in enumerate(zip(trace.read, trace.move, strict=True)):
             if (key := (here, read, move)) not in self._accepted:
+                targets = set[int]().union(*(self.follow[position] for position in here))
                 self._accepted[key] = frozenset(
-                    t for p in here for x, m, t in self.options(p) if (x, m) == (read, move)
+                    t for t in targets if read in self.steps[t][0] and move == self.steps[t][1]
                 )
             if not (here := self._accepted[key]):
                 return index

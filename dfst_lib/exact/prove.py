@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from dfst_lib.errors import excerpt
 from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import Certificate, grammar_of, make_certificate
-from dfst_lib.exact.lemmas import gather_evidence
+from dfst_lib.exact.certificate import Certificate, grammar_of, has_users_grammar, make_certificate
+from dfst_lib.exact.lemmas import Evidence, gather_evidence
 from dfst_lib.exact.refute import refute
 from dfst_lib.exact.search import search
-from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.table import AgentTable, Rule, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
@@ -28,6 +28,7 @@ class Verdict:
     triples: int = 0  #: reached by the search
     search_seconds: float = 0.0
     corrections: int = 0  #: blocking walks that the expert was asked about
+    unreached: tuple[Rule, ...] = ()  #: the expert's rules that a user's grammar never reaches
 
     def __str__(self) -> str:
         asked = f" after {self.corrections} correction(s) by the expert" if self.corrections else ""
@@ -40,6 +41,23 @@ class Verdict:
         return fields
 
 
+def _claim(task: Task, evidence: Evidence, unreached: tuple[Rule, ...]) -> str:
+    """What a proof shows, with what it rests on if that is the user's to vouch for."""
+    acts = f"the table acts as the {task.name} expert"
+    if not has_users_grammar(task):
+        return f"{acts} on every input, at every length"
+    claim = (
+        f"{acts} at every length, provided that the task's own walk grammar covers every run, "
+        f"which was only tested, up to size {evidence.largest:,}"
+    )
+    if unreached:
+        claim += (
+            f"; nothing is proved of {len(unreached):,} rule(s) of the expert that the grammar "
+            f"never reaches: {name_rules(unreached)}"
+        )
+    return claim
+
+
 def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> Verdict:
     """Prove that `table` acts as the expert, or see it fail, or say what stands in the way."""
     grammar = grammar_of(task)
@@ -48,6 +66,8 @@ def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> 
     found = search(table, task.table, grammar)
     seconds = round(time.process_time() - started, 4)
     unknown = Verdict("unknown", "", triples=len(found.reached), search_seconds=seconds)
+    if has_users_grammar(task):
+        unknown.unreached = tuple(r for r in task.table.rows if r not in found.expert_rules)
 
     if evidence.uncovered:
         text, walk = evidence.uncovered
@@ -62,7 +82,7 @@ def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> 
     else:
         certificate = make_certificate(table, task, found.reached)
         checker.check(certificate)
-        reason = f"the table acts as the {task.name} expert on every input, at every length"
+        reason = _claim(task, evidence, unknown.unreached)
         return replace(unknown, verdict="proved", reason=reason, certificate=certificate)
 
     runnable = table.over(task.table.symbols)

@@ -47,7 +47,8 @@ def try_input(table: AgentTable, task: Task, text: str) -> tuple[Failure | None,
     return Failure(text, f"it leaves {shown}, but the answer is {excerpt(wanted)}"), cost
 
 
-def _expert_solves(task: Task, text: str) -> bool:
+def expert_solves(task: Task, text: str) -> bool:
+    """Whether the expert gives the right answer, within its step limit."""
     try:
         grid = run_table(task.table, text, task.step_limit(text))
         return task.read_answer(grid) == task.answer(text)
@@ -114,7 +115,7 @@ def refute(
         spent = 0
         for text in inputs:
             # `parse` may let in more than the expert was made for. Such inputs refute nothing.
-            in_domain = inputs is short or _expert_solves(task, text)
+            in_domain = inputs is short or expert_solves(task, text)
             failure, cost = try_input(table, task, text) if in_domain else (None, RUN_COST)
             if failure:
                 return failure

@@ -1,6 +1,6 @@
 """An agent's finite control: (state, symbol read) -> (symbol to write, move, next state)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +29,12 @@ class Rule(NamedTuple):
     def halts(self) -> bool:
         """A run ends on a step that stays and leaves its cell unchanged."""
         return self.move == "S" and self.write == self.read
+
+
+def name_rules(rules: Sequence[Rule], most: int = 8) -> str:
+    """The first few rules, each by its state and the symbol that it reads."""
+    named = ", ".join(f"({rule.state}, {rule.read})" for rule in rules[:most])
+    return named + (f" and {len(rules) - most:,} more" if rules[most:] else "")
 
 
 def alphabet(symbols: Iterable[str]) -> str:

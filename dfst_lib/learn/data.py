@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.run import StepLimit, TableRun
-from dfst_lib.grid.table import AgentTable, Rule, alphabet
+from dfst_lib.grid.table import AgentTable, Rule, alphabet, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
@@ -38,8 +38,7 @@ class Coverage:
         return self.total - len(self.missing)
 
     def describe_missing(self, most: int = 8) -> str:
-        named = ", ".join(f"({rule.state}, {rule.read})" for rule in self.missing[:most])
-        return named + (f" and {len(self.missing) - most:,} more" if self.missing[most:] else "")
+        return name_rules(self.missing, most)
 
     def __str__(self) -> str:
         return f"{self.fired:,} of {self.total:,} rules"
