@@ -13,6 +13,7 @@ from .api.studies import reproduce as reproduce
 from .api.studies import solve_caef as solve_caef
 from .api.studies import solve_caef_file as solve_caef_file
 from .api.studies import solve_sudoku as solve_sudoku
+from .api.studies import verify as verify
 from .api.training import TrainResult as TrainResult
 from .api.training import train as train
 from .errors import BadInput as BadInput
@@ -33,6 +34,7 @@ from .model.controller import Controller as Controller
 from .model.dfst import DFST as DFST
 from .model.onehot import dfst_to_table as dfst_to_table
 from .model.onehot import table_to_dfst as table_to_dfst
+from .records.collect import collect as collect
 from .records.run_folder import shipped_models as shipped_models
 from .records.saved_model import SavedModel as SavedModel
 from .records.saved_model import load_model as load_model

@@ -3,3 +3,4 @@ from .caef.solve import solve_caef_file as solve_caef_file
 from .registry import reproduce as reproduce
 from .serrm.download import download as download
 from .serrm.sudoku.solve import solve_sudoku as solve_sudoku
+from .verification import verify as verify

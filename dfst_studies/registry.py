@@ -1,8 +1,12 @@
 """`reproduce`: run a study by name. `dfst_lib.api.studies` lists the studies."""
 
+import sys
+from collections.abc import Sequence
+from datetime import timedelta
 from fnmatch import fnmatch
 from importlib import import_module
 from inspect import signature
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 
@@ -13,7 +17,7 @@ from dfst_lib.files import PathLike
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.rounds import require_device
 from dfst_lib.progress import progress_bar
-from dfst_lib.records.record import Record, read_record
+from dfst_lib.records.record import PUBLISHED, Record, read_record
 from dfst_lib.records.sweep import Job, sweep
 
 STUDY_NAMES = tuple(STUDIES)
@@ -39,6 +43,70 @@ def study_jobs(study: str, profile: str, **options: str | None) -> list[Job]:
     return jobs(profile, **given)
 
 
+def choose_jobs(
+    study: str,
+    profile: str,
+    only: str,
+    scheduler: str | None,
+    device: str | None,
+    data: PathLike | None,
+    model: str | None,
+) -> list[Job]:
+    """The jobs of a profile whose names match `only`, if this machine has what they need."""
+    if device is not None:
+        checked("device", device)
+        if not scheduler:  # otherwise it is the workers that need one
+            require_device(device)
+    if data is not None and not scheduler and not Path(data).exists():
+        raise BadInput(f"there is no data at {data}")
+    folder = None if data is None else str(data)
+    every = study_jobs(study, profile, device=device, data=folder, model=model)
+    if not (chosen := [job for job in every if fnmatch(job.name, only)]):
+        raise BadInput(f"no job of {study} matches {excerpt(only)}; one is named {every[0].name}")
+    return chosen
+
+
+def results_folder(profile: str, out: PathLike | None) -> Path:
+    """Where a profile's records go."""
+    return Path(out or ("results" if profile == "full" else Path("runs", profile)))
+
+
+def expected_cost(jobs: Sequence[Job], *folders: Path) -> str:
+    """What these jobs took when they were recorded, in the first of `folders` that has each."""
+    known = []
+    for job in jobs:
+        records = (read_record(path) for f in folders if (path := job.path(f)).exists())
+        same = (r for r in records if r["status"] == "done" and job.has_config(r["config"]))
+        known += [record.get("cpu_seconds", 0) for record in islice(same, 1)]
+    count = f"{len(jobs):,} job{'s' * (len(jobs) != 1)} to run"
+    if not known:
+        return f"{count}; no record says how long that takes"
+    unknown = f", but for {len(jobs) - len(known):,} with no record" * (len(known) < len(jobs))
+    return f"{count}; CPU time when recorded: {timedelta(seconds=round(sum(known)))}{unknown}"
+
+
+def run_jobs(
+    chosen: Sequence[Job],
+    results: Path,
+    scratch: Path,
+    workers: int,
+    scheduler: str | None,
+    progress: bool,
+    costs: Path = PUBLISHED,
+) -> list[Record]:
+    """Run those that have no finished record in `results`, and return the records of all."""
+    if workers < 1:
+        raise BadInput(f"jobs must be at least 1, not {workers}")
+    pending = [job for job in chosen if not job.is_finished(results)]
+    if progress and pending:
+        print(expected_cost(pending, costs, PUBLISHED), file=sys.stderr)
+    counts = {"total": len(chosen), "initial": len(chosen) - len(pending)}
+    with progress_bar(progress, desc=chosen[0].study, unit="job", **counts) as bar:
+        for _ in sweep(chosen, results, scratch, workers, scheduler, progress):
+            bar.update()
+    return [read_record(job.path(results)) for job in chosen]
+
+
 def reproduce(
     study: str,
     profile: str = "quick",
@@ -52,27 +120,25 @@ def reproduce(
     data: PathLike | None = None,
     model: str | None = None,
 ) -> list[Record]:
-    """Run those of a study's jobs that have no finished record in `out`; return all the records.
+    """Run those of a study's jobs that have no finished record yet.
 
-    `jobs` is the number of local processes, and `scheduler` a Dask cluster to use in their place.
-    `only` is a shell pattern for the jobs' names. Some studies take a `device`, a folder of `data`,
-    or the name of a Hugging Face `model`.
+    Args:
+        study: Its name, such as "exactness".
+        profile: "quick", "full" (what the book publishes) or "paper" (the authors' sizes).
+        jobs: The number of local processes.
+        scheduler: The address of a Dask cluster, to use in their place.
+        out: The folder of records; by default `results` for "full", or else `runs/PROFILE`.
+        only: A shell pattern for the jobs' names.
+        progress: Report the expected cost, and progress, on standard error.
+        device: "cpu" or "cuda", for the studies that take one.
+        data: The folder of public data, or of your own text, for the studies that take one.
+        model: The name or folder of a Hugging Face model, for the studies that take one.
+
+    Returns:
+        The record of each chosen job, new or old. A job that failed has one too.
+
+    Raises:
+        BadInput: If an argument is faulty, or `out` has one of these jobs with other settings.
     """
-    if jobs < 1:
-        raise BadInput(f"jobs must be at least 1, not {jobs}")
-    if device is not None:
-        checked("device", device)
-        if not scheduler:  # otherwise it is the workers that need one
-            require_device(device)
-    if data is not None and not scheduler and not Path(data).exists():
-        raise BadInput(f"there is no data at {data}")
-    folder = None if data is None else str(data)
-    every = study_jobs(study, profile, device=device, data=folder, model=model)
-    if not (chosen := [job for job in every if fnmatch(job.name, only)]):
-        raise BadInput(f"no job of {study} matches {excerpt(only)}; one is named {every[0].name}")
-    results = Path(out or ("results" if profile == "full" else Path("runs", profile)))
-    done = sum(job.is_finished(results) for job in chosen)
-    with progress_bar(progress, desc=study, total=len(chosen), initial=done, unit="job") as bar:
-        for _ in sweep(chosen, results, SCRATCH, jobs, scheduler):
-            bar.update()
-    return [read_record(job.path(results)) for job in chosen]
+    chosen = choose_jobs(study, profile, only, scheduler, device, data, model)
+    return run_jobs(chosen, results_folder(profile, out), SCRATCH, jobs, scheduler, progress)

@@ -23,7 +23,7 @@ from dfst_lib.records.certificate_file import (
     place_beside,
     with_source,
 )
-from dfst_lib.records.saved_model import Model, SavedModel, load_model
+from dfst_lib.records.saved_model import Model, SavedModel, load_model, write_network
 from dfst_lib.tasks import Task, built_in_task, get_task
 
 
@@ -40,13 +40,16 @@ def save_crystal(
 ) -> SavedModel:
     """Write a run folder for the table's one-hot network. `config.json` comes last."""
     network = table_to_dfst(crystal.table)
-    task = store_task(folder, parent.task) if parent.in_memory else parent.config["task"]
+    if parent.in_memory:
+        task = store_task(folder, parent.task)
+    else:
+        task = runs.task_to_pass_on(parent.folder, parent.config)
     for name in () if parent.in_memory else (runs.EXPERT, runs.INPUTS):
         if (parent.folder / name).exists():
             write_atomic(folder / name, (parent.folder / name).read_bytes())
     write_traces(traces, folder / runs.TRACES)
     write_table(crystal.table, folder / runs.TABLE)
-    runs.write_network(folder, network)
+    write_network(folder, network)
     made = {
         "threshold": crystal.threshold,
         "clusters": crystal.clusters,
@@ -93,7 +96,9 @@ def crystallize(
         crystal = extract_table(saved.network, traces)
     name = "network" if saved.in_memory else saved.folder.resolve().name
     folder = runs.fresh_folder(f"{name}-exact") if out is None else Path(out)
-    return save_crystal(folder, crystal, saved, traces)
+    with runs.locked(folder):
+        runs.require_unused(folder)
+        return save_crystal(folder, crystal, saved, traces)
 
 
 def prove(

@@ -1,20 +1,25 @@
 """Put a model or a table to work on users' inputs."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
-from dfst_lib.grid.run import DEFAULT_MAX_STEPS, TableRun, run_table
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Run, StepLimit, TableRun, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
-from dfst_lib.kernels.runners import runner_for
-from dfst_lib.records.run_folder import PRETRAINED, shipped_models
-from dfst_lib.records.saved_model import Model, SavedModel, load_model
+from dfst_lib.records.run_folder import PRETRAINED, shipped_models, task_in_place
+from dfst_lib.records.stored_table import StoredTable, open_table
 from dfst_lib.tasks import Addition, Multiplication, Task, get_task
 from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy
+
+if TYPE_CHECKING:  # torch takes seconds to load, and a table needs none
+    from dfst_lib.records.saved_model import Model, SavedModel
 
 MAX_BARE_INPUT = 1_000_000  # symbols, for a model that has no task to set a limit
 
@@ -22,8 +27,9 @@ MAX_BARE_INPUT = 1_000_000  # symbols, for a model that has no task to set a lim
 class Solver:
     """A model, ready to answer. Its task only checks the input and reads the final grid."""
 
-    def __init__(self, saved: SavedModel, task: Task | None) -> None:
+    def __init__(self, saved: SavedModel | StoredTable, task: Task | None) -> None:
         self.saved, self.task = saved, task
+        self.symbols = (saved.table if isinstance(saved, StoredTable) else saved.network).symbols
 
     def parse(self, problem: str) -> str:
         """The input on the grid. Refuse at once what is malformed or too large."""
@@ -32,22 +38,32 @@ class Solver:
             self.task.check_size(self.task.size(problem), network=self.saved.table is None)
         elif len(problem) > MAX_BARE_INPUT:
             raise BadInput(f"the input is longer than the limit of {MAX_BARE_INPUT:,} symbols")
-        return parse_input(problem, self.saved.network.symbols)
+        return parse_input(problem, self.symbols)
 
     def answer(self, text: str, max_steps: int | None = None) -> str:
         """Run the model on a parsed input: as its table if it is one-hot, else as a network."""
-        saved, task = self.saved, self.task
-        if saved.table is None:
-            self._warn_if_untested(text)
-        run = TableRun(saved.table, text) if saved.table else runner_for(saved.network).alone(text)
+        run, task = self._start(text), self.task
         if max_steps is None:
             max_steps = task.step_limit(text) if task else DEFAULT_MAX_STEPS
-        grid = str(run.finish(max_steps))
+        try:
+            grid = str(run.finish(max_steps))
+        except StepLimit as error:
+            raise StepLimit(f"{error}; to allow more, give --max-steps") from None
         return task.read_answer(grid) if task else grid.replace("\n", "/")
 
-    def _warn_if_untested(self, text: str) -> None:
-        tested = self.saved.tested_digits
-        if self.saved.in_memory:
+    def _start(self, text: str) -> Run:
+        if isinstance(saved := self.saved, StoredTable):
+            return TableRun(saved.table, text)
+        if saved.table:
+            return TableRun(saved.table, text)
+        from dfst_lib.kernels.runners import runner_for
+
+        self._warn_if_untested(saved, text)
+        return runner_for(saved.network).alone(text)
+
+    def _warn_if_untested(self, saved: SavedModel, text: str) -> None:
+        tested = saved.tested_digits
+        if saved.in_memory:
             message = "no test of this network is known"
         elif self.task is None or not self.task.can_sample:
             message = "this network was tested on its training traces only"
@@ -58,7 +74,15 @@ class Solver:
         else:
             return
         advice = "; a trained network drifts, so its answer may be wrong"
-        warnings.warn(message + advice, DFSTWarning, stacklevel=4)
+        warnings.warn(message + advice, DFSTWarning, stacklevel=5)
+
+
+def _open(model: Model) -> SavedModel | StoredTable:
+    if stored := open_table(model):
+        return stored
+    from dfst_lib.records.saved_model import load_model
+
+    return load_model(model)
 
 
 @cache
@@ -68,7 +92,7 @@ def _shipped_solver(name: str) -> Solver:
             f"no model is shipped for {name}; make one with 'dfst train {name} --out DIR', "
             "then pass --model DIR/exact"
         )
-    return Solver(load_model(PRETRAINED / f"{name}-exact"), get_task(name))
+    return Solver(_open(PRETRAINED / f"{name}-exact"), get_task(name))
 
 
 def _solver_for(problem: str, base: int | None) -> Solver:
@@ -87,8 +111,8 @@ def _solver_for(problem: str, base: int | None) -> Solver:
 
 
 def _named_solver(model: Model, base: int | None, task: str | Task | None) -> Solver:
-    saved = load_model(model)
-    solver = Solver(saved, saved.task if task is None else get_task(task))
+    saved = _open(model)
+    solver = Solver(saved, saved.task if task is None else task_in_place(saved.config, task))
     if base is not None and base != getattr(solver.task, "base", None):
         raise BadInput(f"the model's task is {saved.config['task']}, which is not in base {base}")
     return solver
@@ -96,7 +120,7 @@ def _named_solver(model: Model, base: int | None, task: str | Task | None) -> So
 
 def _fixed_solver(model: Model | None, base: int | None, task: str | Task | None) -> Solver | None:
     if model is None and task is not None:
-        model = _shipped_solver(get_task(task).name).saved
+        model = _shipped_solver(get_task(task).name).saved.folder
     return None if model is None else _named_solver(model, base, task)
 
 
@@ -144,7 +168,7 @@ def solve_file(
         solver = fixed or _solver_for(line, base)
         return solver, solver.parse(line)
 
-    symbols = fixed.saved.network.symbols if fixed else DIGITS[: base or 10] + "x"
+    symbols = fixed.symbols if fixed else DIGITS[: base or 10] + "x"
     return (solver.answer(text, max_steps) for solver, text in read_inputs(path, symbols, parse))
 
 

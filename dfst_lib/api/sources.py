@@ -58,8 +58,9 @@ def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:
     """The traces in a file, if one agent can have made them all."""
     found = read_traces(path)
     try:
+        data = Dataset(found, symbols)
         check_consistent(found)
-        return Dataset(found, symbols)
+        return data
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 

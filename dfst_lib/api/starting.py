@@ -1,6 +1,7 @@
 """Begin a run, or take up an earlier one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,13 @@ from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import name_of
 from dfst_lib.records import run_folder as runs
+from dfst_lib.records.saved_model import controller_of
 from dfst_lib.tasks import Task
 
 Say = Callable[[str], None]
 
 
+@contextmanager
 def open_run(
     out: PathLike | None,
     resume: bool,
@@ -34,20 +37,33 @@ def open_run(
     chosen: dict[str, Any],
     prove: bool,
     say: Say,
-) -> tuple[Path, Task | None, BaseTrainer]:
-    """The folder, task and trainer of the run in `out` if it is resumed, or else of a new run."""
+) -> Iterator[tuple[Path, Task | None, BaseTrainer]]:
+    """The folder, task and trainer of the run in `out` if it is resumed, or else of a new run.
+
+    The folder is locked against other runs until the block ends.
+    """
     if resume and out is None:
         raise BadInput("--resume needs --out, the folder of the run to go on with")
     if out is not None and resume and Path(out, runs.CONFIG).exists():
-        return Path(out), *reopen_run(Path(out), task, traces, chosen, kind)
+        with runs.locked(Path(out)):
+            yield Path(out), *reopen_run(Path(out), task, traces, chosen, kind)
+        return
     if resume and task is None and traces is None:
         raise BadInput(f"{out} holds no run to resume")
+    leftovers = runs.started_files(Path(out)) if out is not None and resume else ()
     if out is not None:
-        runs.require_unused(Path(out), runs.started_files(Path(out)) if resume else ())
+        runs.require_unused(Path(out), leftovers)
     if task and prove:  # a fault in the expert or its grammar should not wait for training
         gather_evidence(task, grammar_of(task).text)
     trainer = prepare_run(task, traces, chosen, say, kind or DFST)
-    return start_run(out, task, trainer), task, trainer
+    with runs.locked(folder := _folder_for(out, task, trainer)):
+        runs.require_unused(folder, leftovers)  # another run may have taken it meanwhile
+        yield start_run(folder, task, trainer), task, trainer
+
+
+def _folder_for(out: PathLike | None, task: Task | None, trainer: BaseTrainer) -> Path:
+    label = f"{task.name if task else 'traces'}-seed{trainer.config.seed}"
+    return runs.fresh_folder(label) if out is None else Path(out)
 
 
 def prepare_run(
@@ -87,10 +103,11 @@ def prepare_run(
 
 def start_run(out: PathLike | None, task: Task | None, trainer: BaseTrainer) -> Path:
     """Write all that a run needs in order to be resumed, into `out` or a fresh folder."""
-    folder = runs.fresh_folder(task.name if task else "traces") if out is None else Path(out)
+    folder = _folder_for(out, task, trainer)
     write_atomic(folder / runs.STARTING, "")
     write_traces(trainer.data.traces, folder / runs.TRACES)
     more = {"hidden": trainer.config.hidden, "training": asdict(trainer.config)}
+    more["trace_count"] = len(trainer.data.traces)
     controller = name_of(trainer.start.controller)
     runs.write_config(folder, store_task(folder, task), trainer.data.symbols, controller, **more)
     (folder / runs.STARTING).unlink()
@@ -119,10 +136,23 @@ def reopen_run(
         raise BadInput(f"{folder} was started with the controller {before}, not {name_of(kind)}")
     data = file_dataset(folder / runs.TRACES, "".join(stored["symbols"]))
     own = runs.task_of(folder, stored)
+    if len(data.traces) < (count := stored["trace_count"] or _trace_count(own, config)):
+        raise BadInput(
+            f"{folder / runs.TRACES} is cut short: it has {len(data.traces):,} of the {count:,} "
+            "traces that the run was started with"
+        )
     other_task = task is not None and (own is None or own.table != task.table)
     if other_task or (traces and file_dataset(traces).traces != data.traces):
         raise BadInput(f"{folder} was started on {stored['task'] or 'other traces'}, not on this")
-    return task or own, trainer_for(config, data, kind or runs.controller_of(folder, stored))
+    return task or own, trainer_for(config, data, kind or controller_of(folder, stored))
+
+
+def _trace_count(task: Task | None, config: TrainConfig) -> int:
+    """How many traces a run had, for a config that does not say."""
+    if task is None:
+        return config.samples
+    settings = config.samples, config.max_digits, config.sampler, config.seed
+    return len(task_dataset(task, *settings).traces)
 
 
 def _class_name(controller: str) -> str:

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from dfst_studies import download, reproduce, solve_caef, solve_caef_file, solve_sudoku
+    from dfst_studies import download, reproduce, solve_caef, solve_caef_file, solve_sudoku, verify
 
-__all__ = ["download", "reproduce", "solve_caef", "solve_caef_file", "solve_sudoku"]
+__all__ = ["download", "reproduce", "solve_caef", "solve_caef_file", "solve_sudoku", "verify"]
 
 
 class Study(NamedTuple):

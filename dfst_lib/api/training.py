@@ -24,7 +24,7 @@ from dfst_lib.learn.rounds import one_fast_thread, require_device
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.registry import get_controller
 from dfst_lib.records import run_folder as runs
-from dfst_lib.records.saved_model import SavedModel, load_model
+from dfst_lib.records.saved_model import SavedModel, load_model, write_network
 from dfst_lib.tasks import Task
 
 
@@ -87,50 +87,55 @@ def train(
     kind = None if controller is None else get_controller(controller)
 
     # 1. Traces: watch the expert, or read back those of the run that is resumed.
-    folder, teacher, trainer = open_run(out, resume, teacher, traces, kind, chosen, prove, say)
-    config, data, seconds = trainer.config, trainer.data, {"data": time.process_time() - started}
+    with open_run(out, resume, teacher, traces, kind, chosen, prove, say) as opened:
+        folder, teacher, trainer = opened
+        config, data, seconds = (
+            trainer.config,
+            trainer.data,
+            {"data": time.process_time() - started},
+        )
 
-    def test(network: Controller, show: bool = False) -> Generalisation | None:
-        if teacher is None or not teacher.can_sample:
-            return None
-        options = "validation", jobs, show, config.device
-        return length_generalisation(network, teacher, eval_digits, *options)
+        def test(network: Controller, show: bool = False) -> Generalisation | None:
+            if teacher is None or not teacher.can_sample:
+                return None
+            options = "validation", jobs, show, config.device
+            return length_generalisation(network, teacher, eval_digits, *options)
 
-    def reaches_goal(network: Controller) -> bool:
-        return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
+        def reaches_goal(network: Controller) -> bool:
+            return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
 
-    # 2. Fit a network to them.
-    if not (folder / runs.WEIGHTS).exists():
-        say(f"training at width {config.hidden} in {folder}")
-        last = fit(folder, trainer, test, curve_points, progress, reaches_goal)
-        runs.write_network(folder, last.model(data.symbols))
-    (folder / runs.CHECKPOINT).unlink(missing_ok=True)
-    saved, history = load_model(folder, trainer.start.controller), runs.read_history(folder)
-    saved.task = teacher  # the object itself, which the folder may hold only as a table
+        # 2. Fit a network to them.
+        if not (folder / runs.WEIGHTS).exists():
+            say(f"training at width {config.hidden} in {folder}")
+            last = fit(folder, trainer, test, curve_points, progress, reaches_goal)
+            write_network(folder, last.model(data.symbols))
+        (folder / runs.CHECKPOINT).unlink(missing_ok=True)
+        saved, history = load_model(folder, trainer.start.controller), runs.read_history(folder)
+        saved.task = teacher  # the object itself, which the folder may hold only as a table
 
-    # 3. Test it on inputs longer than those it learned from.
-    if found := test(saved.network, progress):
-        earlier = 0 if found.mistake else saved.tested_digits
-        saved.config["tested_digits"] = max(found.robust, earlier)
-    saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
-    write_json(folder / runs.CONFIG, saved.config)
-    wrong = count_wrong_steps(saved.network, data)
-    result = TrainResult(saved, config, data, history, wrong, found)
-    result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
-    if not prove:
+        # 3. Test it on inputs longer than those it learned from.
+        if found := test(saved.network, progress):
+            earlier = 0 if found.mistake else saved.tested_digits
+            saved.config["tested_digits"] = max(found.robust, earlier)
+        saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
+        write_json(folder / runs.CONFIG, saved.config)
+        wrong = count_wrong_steps(saved.network, data)
+        result = TrainResult(saved, config, data, history, wrong, found)
+        result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
+        if not prove:
+            return result
+
+        # The network is saved by now, so a failure from here on is only reported.
+        started = time.process_time()
+        try:
+            # 4. Crystallise it into a table.
+            result.exact = _crystallise(result, teacher, corrections, say)
+            # 5. Prove that the table acts as the expert.
+            result.verdict = _prove(result.exact, teacher) if teacher else None
+        except DFSTError as error:
+            result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
+        result.cpu_seconds["exact"] = time.process_time() - started
         return result
-
-    # The network is saved by now, so a failure from here on is only reported.
-    started = time.process_time()
-    try:
-        # 4. Crystallise it into a table.
-        result.exact = _crystallise(result, teacher, corrections, say)
-        # 5. Prove that the table acts as the expert.
-        result.verdict = _prove(result.exact, teacher) if teacher else None
-    except DFSTError as error:
-        result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
-    result.cpu_seconds["exact"] = time.process_time() - started
-    return result
 
 
 def _crystallise(run: "TrainResult", task: Task | None, corrections: int, say: Say) -> SavedModel:
@@ -196,6 +201,7 @@ class TrainResult:
         if found := self.generalisation:
             capped = " (the test's cap)" if found.robust == found.eval_digits else ""
             lines.append(f"tested: no mistake up to length {found.robust:,}{capped}")
+            lines += [found.cut_short] if found.cut_short else []
         if self.exact and (table := self.exact.table):
             size = f"{len(table.states)} states, {len(table.rules):,} rules"
             lines.append(f"crystallised: {size}, in {self.exact.folder}")

@@ -1,8 +1,8 @@
-"""bench, reproduce."""
+"""bench, reproduce, collect, download."""
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
@@ -44,7 +44,9 @@ def reproduce(
         str,
         Argument(help=f"One of: {', '.join(STUDIES)}."),
     ],
-    profile: Annotated[str, Option(help="quick, full or paper.")] = "quick",
+    profile: Annotated[
+        str | None, Option(help="quick, full or paper; by default quick, or with --verify full.")
+    ] = None,
     jobs: Annotated[int, Option(help="Processes on this machine.")] = 1,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     out: Annotated[
@@ -59,14 +61,42 @@ def reproduce(
     model: Annotated[
         str | None, Option(help="For zero and caef: a Hugging Face model's name or folder.")
     ] = None,
+    verify: Annotated[
+        bool, Option("--verify", help="Compute recorded jobs again elsewhere, and compare.")
+    ] = False,
+    tolerance: Annotated[
+        float, Option(help="With --verify: by what share two numbers may differ.")
+    ] = 0.1,
 ) -> None:
-    """Run a study's jobs, skipping those that already have a record."""
-    records = dfst_lib.reproduce(**locals(), progress=True)
+    """Run a study's jobs, skipping those that already have a record; or check the records."""
+    which = study, profile or ("full" if verify else "quick"), jobs, scheduler, out, only
+    options: dict[str, Any] = {"device": device, "data": data, "model": model, "progress": True}
+    if verify:
+        found = dfst_lib.verify(*which, **options, tolerance=tolerance)
+        agreeing = sum(comparison.agrees for comparison in found)
+        total = f"{agreeing} of {len(found)} jobs agree with their records, to {tolerance * 100:g}%"
+        print(*found, total, sep="\n")
+        raise Exit(0 if agreeing == len(found) else 1)
+    records = dfst_lib.reproduce(*which, **options)
     failed = [record for record in records if record["status"] != "done"]
     print(f"{len(records) - len(failed)} of {len(records)} jobs are done")
     for record in failed:
         print(f"{record['job']} failed: {record['error']}")
     raise Exit(1 if failed else 0)
+
+
+@app.command()
+def collect(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Executed notebooks, or run folders.")
+    ],
+    out: Annotated[Path | None, Option(help="A new CSV file; by default it is printed.")] = None,
+) -> None:
+    """Make a table with a row for each executed notebook or run folder."""
+    from dfst_lib.records.collect import as_csv
+
+    table = dfst_lib.collect(files, out)
+    print(as_csv(table) if out is None else f"{out}\n", end="")
 
 
 @app.command()

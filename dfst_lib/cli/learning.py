@@ -107,6 +107,8 @@ def evaluate(
         model, eval_digits, task=task, jobs=jobs, progress=True, device=device or "cpu"
     )
     mistake = found.mistake
+    if found.cut_short:
+        print(f"warning: {found.cut_short}", file=sys.stderr)
     if as_json:
         print(json.dumps(found.to_json() | {"mistake": mistake and vars(mistake)}))
         return

@@ -1,10 +1,12 @@
 """Run an agent on the grid until it halts, meets a missing rule or reaches a limit."""
 
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
@@ -85,15 +87,22 @@ class Run(ABC):
 class TableRun(Run):
     """A table at work. It skips along rows that it only crosses."""
 
+    #: Loading numba takes a second, so a process that lacks it leaves this many steps to Python.
+    uncompiled_steps = 30_000
+
     def __init__(self, table: AgentTable, text: str) -> None:
         super().__init__(text, table.symbols)
         self.table, self.state = table, 0
         self.fired = np.zeros(table.array.shape[:2], dtype=np.bool_)  # logged steps only
 
     def _walk(self, budget: int, log: Log) -> tuple[int, int]:
-        steps, status, self.state = _walk_table(
+        spare = 0 if "numba" in sys.modules else max(TableRun.uncompiled_steps, 0)
+        walk, budget = (_walk_table, min(budget, spare)) if spare else (_compiled_walk(), budget)
+        steps, status, state = walk(
             self.table.array, self.state, self.grid.cells, self.grid.head, budget, log, self.fired
         )
+        TableRun.uncompiled_steps -= (steps := int(steps))
+        self.state = int(state)
         return steps, status
 
     def why_stuck(self) -> str:
@@ -109,13 +118,12 @@ class TableRun(Run):
         return Trace(*map("".join, zip(*parts, strict=True)))
 
 
-@njit(inline="always")
 def _all_among(block: np.ndarray, symbols: np.uint64) -> bool:
     """Whether all of a block is in a set of symbols. No loop exits early, so they vectorise."""
     low, high, one = block[0], block[0], np.uint64(1)
     for index in range(SKIP_BLOCK):
         low, high = min(low, block[index]), max(high, block[index])
-    between = ((one << np.uint64(high)) << one) - (one << np.uint64(low))
+    between = ((one << np.uint64(high)) - (one << np.uint64(low))) | (one << np.uint64(high))
     if symbols & between == between:  # the usual case, decided on whole vectors of bytes
         return True
     found = one
@@ -124,7 +132,6 @@ def _all_among(block: np.ndarray, symbols: np.uint64) -> bool:
     return found == one
 
 
-@njit(cache=True, nogil=True, _nrt=False)
 def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, backward: bool) -> int:
     """How many of `cells`, in whole blocks from one end, `state` crosses without any change."""
     loops = np.uint64(0)
@@ -141,14 +148,12 @@ def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, back
     return count
 
 
-@njit(cache=True, nogil=True, _nrt=False)
 def _log_sweep(cells: np.ndarray, move: int, log: np.ndarray, fired: np.ndarray) -> None:
     for step in range(log.shape[1]):
         read = cells[step]
         log[0, step], log[1, step], log[2, step], fired[read] = read, read, move, True
 
 
-@njit(cache=True, nogil=True, _nrt=False)
 def _walk_table(
     rules: np.ndarray,
     state: int,
@@ -195,6 +200,17 @@ def _walk_table(
             break
     head[0], head[1] = row, column
     return steps, status, state
+
+
+@cache
+def _compiled_walk() -> Callable[..., tuple[int, int, int]]:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    register_jitable(inline="always")(_all_among)
+    for helper in (_crossable, _log_sweep):
+        register_jitable(_nrt=False)(helper)
+    return njit(cache=True, nogil=True, _nrt=False)(_walk_table)
 
 
 def run_table(table: AgentTable, text: str, max_steps: int = DEFAULT_MAX_STEPS) -> str:

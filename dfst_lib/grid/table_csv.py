@@ -12,6 +12,16 @@ from dfst_lib.grid.table import AgentTable, Rule, checked_rule
 MAX_RULES = 1_000_000
 HEADER_WITHIN = 20  # lines; what stands above the header is a title
 MOVE_WORDS = {"UP": "U", "DOWN": "D", "LEFT": "L", "RIGHT": "R", "STAY": "S"}
+FORMULA = re.compile(r"'*\s*[-=+@].", re.DOTALL)  # its start, after any marks that keep it text
+
+
+def as_text(cell: str) -> str:
+    """The cell, with a `'` before it if a spreadsheet would take it for a formula."""
+    return f"'{cell}" if FORMULA.match(cell) else cell
+
+
+def _as_typed(cell: str) -> str:
+    return cell.removeprefix("'") if FORMULA.match(cell) else cell
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
@@ -44,7 +54,7 @@ def _rule(fields: list[str], names: list[str]) -> Rule:
         raise BadInput(f"the line is cut off: it has {len(fields)} of {max(columns) + 1} fields")
     if any(fields[len(names) :]):
         raise BadInput(f"the line has {len(fields)} fields, but the header has {len(names)}")
-    state, read, write, move, next_state = (fields[column] for column in columns)
+    state, read, write, move, next_state = (_as_typed(fields[column]) for column in columns)
     move = MOVE_WORDS.get(move.upper(), move.upper())
     return checked_rule((state, read, write, move, next_state))
 
@@ -84,5 +94,6 @@ def read_table(path: PathLike) -> AgentTable:
 def write_table(table: AgentTable, path: PathLike) -> None:
     """Write a table that `read_table` reads back unchanged."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([Rule._fields, *table.rows])
+    rows = (map(as_text, row) for row in (Rule._fields, *table.rows))
+    csv.writer(text, lineterminator="\n").writerows(rows)
     write_atomic(path, text.getvalue())

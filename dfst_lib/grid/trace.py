@@ -12,6 +12,10 @@ from dfst_lib.files import PathLike, check_version, read_lines, write_atomic
 from dfst_lib.grid.table import BLANK, MOVES, symbol_from
 
 FORMAT_VERSION = 1  # a line without the key is version 1
+HOW_TO_MAKE_TRACES = (
+    "a DFST learns from traces of every step (read, write and move), not from inputs and outputs; "
+    "write the algorithm as an agent table or a Task, and 'dfst traces' makes them"
+)
 
 
 class Trace(NamedTuple):
@@ -28,9 +32,12 @@ class Trace(NamedTuple):
 
 def _trace(value: object) -> Trace:
     if not isinstance(value, dict):
-        raise BadInput('expected an object like {"read": "1+1", "write": "1+1", "move": "RRS"}')
+        example = '{"read": "1+1", "write": "1+1", "move": "RRS"}'
+        raise BadInput(f"expected an object like {example}; {HOW_TO_MAKE_TRACES}")
     fields = {key.strip().lower(): item for key, item in value.items()}
     check_version("the trace", fields.get("format_version", 1), FORMAT_VERSION)
+    if "move" not in fields:
+        raise BadInput(f'there is no "move"; {HOW_TO_MAKE_TRACES}')
     for key in Trace._fields:
         if not isinstance(fields.get(key), str) or not fields[key].strip():
             raise BadInput(f'"{key}" should be a string with one character a step')
@@ -47,10 +54,13 @@ def _trace(value: object) -> Trace:
 def _values(path: PathLike) -> Iterator[tuple[str, object]]:
     """Each JSON value, with the words that say where it is."""
     lines = list(dropwhile(lambda line: not set(line[1]) & set("[{}"), read_lines(path)))
-    if lines and lines[0][1].startswith("["):
+    if lines and lines[0][1].startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             values = json.loads("".join(line for _, line in lines))
-            yield from ((f"trace {n}", value) for n, value in enumerate(values, start=1))
+            if isinstance(values, list):
+                yield from ((f"trace {n}", value) for n, value in enumerate(values, start=1))
+            else:
+                yield f"line {lines[0][0]}", values
             return
     for number, line in lines:
         try:
@@ -68,7 +78,7 @@ def read_traces(path: PathLike) -> list[Trace]:
         except BadInput as error:
             raise BadInput(f"{path}, {place}: {error}") from None
     if not traces:
-        raise BadInput(f"{path} holds no traces")
+        raise BadInput(f"{path} holds no traces as JSON; {HOW_TO_MAKE_TRACES}")
     return traces
 
 

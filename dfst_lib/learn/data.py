@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.packed import PackedTraces
-from dfst_lib.grid.run import StepLimit, TableRun
+from dfst_lib.grid.run import MAX_TRACE_STEPS, StepLimit, TableRun
 from dfst_lib.grid.table import AgentTable, Rule, alphabet, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
@@ -54,6 +54,12 @@ class Dataset(PackedTraces):
         inputs: Sequence[str] = (),
         coverage: Coverage | None = None,
     ) -> None:
+        for number, trace in enumerate(traces, start=1):
+            if trace.steps > MAX_TRACE_STEPS:
+                raise BadInput(
+                    f"trace {number} has {trace.steps:,} steps, past the limit of "
+                    f"{MAX_TRACE_STEPS:,}; use shorter inputs"
+                )
         _check_size(sum(trace.steps for trace in traces))
         seen = set[str]().union(*(trace.read + trace.write for trace in traces if not symbols))
         super().__init__(traces, symbols or alphabet(seen))

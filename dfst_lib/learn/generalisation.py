@@ -14,7 +14,7 @@ import numpy as np
 from joblib import cpu_count
 
 from dfst_lib.errors import BadInput
-from dfst_lib.grid.run import Status, TableRun
+from dfst_lib.grid.run import Status, StepLimit, TableRun
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.learn.config import checked, whole_number
@@ -71,6 +71,7 @@ class Generalisation:
     probabilistic: int  #: PLG: on random inputs
     eval_digits: int  #: the cap; a figure that equals it is only a lower bound
     mistake: Mistake | None  #: the one that ended `robust`
+    cut_short: str | None = None  #: why the test ended early, if not by a mistake of the network
 
     def to_json(self) -> dict[str, int]:
         """The figures, without the mistake."""
@@ -174,7 +175,7 @@ def length_generalisation(
     progress: bool = False,
     device: str = "cpu",
 ) -> Generalisation:
-    """Test growing sizes, up to `eval_digits` or the first mistake on a random input."""
+    """Test growing sizes, up to `eval_digits`, a mistake on a random input or the step limit."""
     eval_digits = check_cap(task, eval_digits)
     require_device(str(checked("device", device)))
     if jobs is not None and jobs < 1:
@@ -182,18 +183,26 @@ def length_generalisation(
     if split not in SPLITS:
         raise BadInput(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
     robust = probabilistic = 0
-    mistake = None
+    mistake = cut_short = None
     with progress_bar(
         progress, desc="testing", total=len(sizes := sizes_up_to(eval_digits))
     ) as bar:
         for size in sizes:
             bar.set_postfix(size=size, refresh=False)
             inputs = _random_inputs(task, size, split)
-            if found := find_mistake(model, task, inputs, jobs, device):
-                mistake = mistake or found
+            try:
+                if found := find_mistake(model, task, inputs, jobs, device):
+                    mistake = mistake or found
+                    break
+                probabilistic, hard = size, [*task.hard_inputs(size)]
+                mistake = mistake or find_mistake(model, task, hard, jobs, device)
+            except StepLimit as error:
+                cut_short = (
+                    f"the test ended at length {size:,}, where the expert met its step limit "
+                    f"({error}); to test further, raise it by defining step_limit(self, text) "
+                    "in the task"
+                )
                 break
-            probabilistic = size
-            mistake = mistake or find_mistake(model, task, [*task.hard_inputs(size)], jobs, device)
             robust = robust if mistake else size
             bar.update()
-    return Generalisation(robust, probabilistic, eval_digits, mistake)
+    return Generalisation(robust, probabilistic, eval_digits, mistake, cut_short)

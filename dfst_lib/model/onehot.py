@@ -2,7 +2,8 @@
 
 import torch
 
-from dfst_lib.grid.table import MOVES, AgentTable, Rule
+from dfst_lib.grid.one_hot import table_in_weights
+from dfst_lib.grid.table import AgentTable
 from dfst_lib.model.controller import Controller, defining_class
 from dfst_lib.model.dfst import DFST
 
@@ -26,18 +27,5 @@ def dfst_to_table(model: Controller) -> AgentTable | None:
     """The table that a linear DFST's weights spell out, or None unless they are exactly one-hot."""
     if not isinstance(model, DFST) or defining_class(model) is not DFST:
         return None
-    A, B, C, h0 = (weights.detach().cpu() for weights in (model.A, model.B, model.C, model.h0))
-    if not all(((weights == 0) | (weights == 1)).all() for weights in (A, B, C, h0)):
-        return None
-    defined, start = A.sum(1), int(h0.argmax())
-    if h0.sum() != 1 or defined.max() > 1 or not defined[:, start].any():
-        return None
-    if not (torch.equal(defined, B.sum(1)) and torch.equal(defined, C.sum(1))):
-        return None
-    after, write, move = (weights.argmax(1).tolist() for weights in (A, B, C))
-    symbols = model.symbols
-    rules = [
-        Rule(str(q), symbols[x], symbols[write[x][q]], MOVES[move[x][q]], str(after[x][q]))
-        for q, x in defined.T.nonzero().tolist()
-    ]
-    return AgentTable(sorted(rules, key=lambda rule: rule.state != str(start)), symbols)
+    weights = (model.A, model.B, model.C, model.h0)
+    return table_in_weights(model.symbols, *(w.detach().cpu().double().numpy() for w in weights))

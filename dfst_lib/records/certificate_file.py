@@ -12,7 +12,7 @@ from dfst_lib.files import read_json, write_json
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.records import run_folder as runs
-from dfst_lib.records.saved_model import load_model
+from dfst_lib.records.stored_table import open_table
 
 
 def place_beside(table_file: Path) -> Path:
@@ -80,7 +80,9 @@ def compare_with_sources(path: Path, certificate: Certificate) -> str | None:
         if not source.is_dir():
             require_same(read_table(source), source)
             continue
-        require_same(load_model(source).table, source / runs.WEIGHTS)
+        require_same(
+            stored.table if (stored := open_table(source)) else None, source / runs.WEIGHTS
+        )
         if _is_table(copy := source / runs.TABLE):
             require_same(read_table(copy), copy)
         elif copy.exists():

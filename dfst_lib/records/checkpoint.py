@@ -13,9 +13,9 @@ from dfst_lib.files import check_version, write_atomic
 from dfst_lib.learn.rounds import Snapshot
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
+from dfst_lib.records.run_folder import CHECKPOINT
 
 FORMAT_VERSION = 1
-CHECKPOINT = "checkpoint.safetensors"
 
 
 @dataclass

@@ -2,20 +2,16 @@
 
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
-import torch
-
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
-from dfst_lib.files import PathLike, check_version, read_json, write_atomic, write_json
+from dfst_lib.files import PathLike, check_version, read_json, write_json
 from dfst_lib.grid.table import symbol_from
-from dfst_lib.model.controller import Controller
-from dfst_lib.model.registry import CONTROLLERS, defined_here, get_controller, new_network
-from dfst_lib.records.checkpoint import CHECKPOINT, read_tensors
 from dfst_lib.tasks import Task, built_in_task, get_task
 from dfst_lib.tasks.user import TableTask
 from dfst_lib.user_code import split_source
@@ -28,42 +24,43 @@ CONFIG, WEIGHTS, TRACES, HISTORY = (
     "traces.jsonl",
     "history.json",
 )
+CHECKPOINT = "checkpoint.safetensors"
 TABLE, CERTIFICATE, EXACT = "table.csv", "certificate.json", "exact"
 EXPERT, INPUTS = "expert.csv", "inputs.txt"  # of a task given as an agent table
 CONTENTS = CONFIG, WEIGHTS, TRACES, HISTORY, CHECKPOINT, TABLE, CERTIFICATE, EXACT, EXPERT, INPUTS
 STARTING = ".starting"  # marks a folder whose config is not yet written
+LOCK = ".lock"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 
 
-def _runnable(folder: Path, key: str, source: str, advice: str) -> str:
+def _came_with(folder: Path, source: str) -> bool:
+    """Whether the file of `path/to/file.py:Name` lies in `folder`, or in the run that holds it."""
+    home = folder.resolve()
+    home = home.parent if home.name == EXACT and (home.parent / CONFIG).exists() else home
+    parents = Path(source.rpartition(":")[0]).parents
+    return any(parent.exists() and parent.samefile(home) for parent in parents)
+
+
+def task_to_pass_on(folder: Path, config: dict[str, Any]) -> str | None:
+    """The `task` for a new folder made from this one, which must not make its files runnable."""
+    name = config["task"]
+    return None if name and split_source(name) and _came_with(folder, name) else name
+
+
+def runnable(folder: Path, key: str, source: str, advice: str) -> str:
     """The `path/to/file.py:Name` that a config gives for `key`, if it is safe to run that file.
 
     A folder may come from someone else, so no file inside it is run. We store only resolved paths,
     and any other could lead back into the folder by a link.
     """
-    path, home = Path(source.rpartition(":")[0]), folder.resolve()
-    home = home.parent if home.name == EXACT and (home.parent / CONFIG).exists() else home
-    if not path.is_file() or path != path.resolve() or path.is_relative_to(home):
+    path = Path(source.rpartition(":")[0])
+    if not path.is_file() or path != path.resolve() or _came_with(folder, source):
         raise BadInput(
             f"{folder} names the {key} {source}, which is missing, is not a resolved path, or lies "
             f"inside the run folder; {advice}"
         )
     warnings.warn(f"running {path}, which {folder} names as its {key}", DFSTWarning, stacklevel=2)
     return source
-
-
-def controller_of(folder: Path, config: dict[str, Any]) -> type[Controller]:
-    """The class of network that a run's config names."""
-    name = config.get("controller") or "linear"
-    if kind := CONTROLLERS.get(name) or defined_here(name):
-        return kind
-    advice = f'write where it is, as /path/to/file.py:Name, for "controller" in {folder / CONFIG}'
-    if not split_source(name):
-        raise BadInput(
-            f"{folder} holds a network of the class {excerpt(name, 200)}, which this program has "
-            f"not defined; define it first, or put it in a file and {advice}"
-        )
-    return get_controller(_runnable(folder, "controller", name, advice))
 
 
 def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
@@ -75,7 +72,7 @@ def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
         task: Task = TableTask.read(folder / EXPERT, folder / INPUTS)
     elif split_source(name):
         advice = "say where it is with --task path/to/file.py:Name"
-        task = get_task(_runnable(folder, "task", name, advice))
+        task = get_task(runnable(folder, "task", name, advice))
     else:
         task = built_in_task(name)
     if set(task.table.symbols) - set(config["symbols"]):
@@ -84,6 +81,29 @@ def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
             f"{task.table.symbols}, not {''.join(config['symbols'])}"
         )
     return task
+
+
+def task_in_place(config: dict[str, Any], task: str | Task) -> Task:
+    """A task that is to check a model's inputs and read its answers, if it can be the model's."""
+    task, symbols = get_task(task), "".join(config["symbols"])
+    own = _built_in(config["task"])
+    if own and (other := _built_in(task.name)) and other.name != own.name:
+        raise BadInput(f"the model learned {own.name}, so it cannot answer for {task.name}")
+    if set(task.table.symbols) - set(symbols):
+        raise BadInput(
+            f"{task.name} uses the symbols {task.table.symbols}, but the model knows {symbols}"
+        )
+    if set(symbols) - set(task.table.symbols) or (own and own.table != task.table):
+        message = f"the model learned another task than {task.name}, so its answers may be wrong"
+        warnings.warn(message, DFSTWarning, stacklevel=2)
+    return task
+
+
+def _built_in(name: str | None) -> Task | None:
+    try:
+        return built_in_task(name or "")
+    except BadInput:
+        return None
 
 
 def shipped_models() -> list[str]:
@@ -118,6 +138,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     for key, kind in (
         ("task", str),
         ("hidden", int),
+        ("trace_count", int),
         ("tested_digits", int),
         ("corrections", int),
         ("training", dict),
@@ -137,39 +158,6 @@ def read_history(folder: Path) -> dict[str, Any]:
     return history
 
 
-def _as_stored(network: Controller) -> dict[str, torch.Tensor]:
-    return {
-        name: t.to(
-            "cpu", torch.float32 if t.is_floating_point() else t.dtype, copy=True
-        ).contiguous()
-        for name, t in network.state_dict().items()
-    }
-
-
-def read_network(folder: Path, config: dict[str, Any], kind: type[Controller]) -> Controller:
-    """A network of this kind with the folder's weights, which must fit it exactly."""
-    tensors, _ = read_tensors(path := folder / WEIGHTS)
-    hidden = config["hidden"] or tensors.get("h0", torch.ones(1)).numel()
-    network = new_network(kind, "".join(config["symbols"]), hidden)
-    if set(tensors) != set(expected := _as_stored(network)):
-        raise BadInput(
-            f"{path} should hold {', '.join(expected)}, not {excerpt(sorted(tensors), 200)}"
-        )
-    for name, wanted in expected.items():
-        found, right = (
-            f"{str(t.dtype).removeprefix('torch.')} {list(t.shape)}"
-            for t in (tensors[name], wanted)
-        )
-        if found != right:
-            raise BadInput(
-                f"{path} does not match {CONFIG}: {name} should be {right}, but is {found}"
-            )
-        if not tensors[name].isfinite().all():
-            raise BadInput(f"{path} is damaged: {name} has values that are not finite")
-    network.load_state_dict(tensors)
-    return network
-
-
 def write_config(
     folder: Path, task: str | None, symbols: str, controller: str = "linear", **more: Any
 ) -> None:
@@ -178,11 +166,6 @@ def write_config(
     if controller != "linear":
         config |= {"format_version": CONTROLLER_VERSION, "controller": controller}
     write_json(folder / CONFIG, config)
-
-
-def write_network(folder: Path, network: Controller) -> None:
-    """Write the weights, as float32."""
-    write_atomic(folder / WEIGHTS, safetensors.torch.save(_as_stored(network)))
 
 
 def require_unused(folder: Path, allowed: tuple[str, ...] = ()) -> None:
@@ -194,6 +177,22 @@ def require_unused(folder: Path, allowed: tuple[str, ...] = ()) -> None:
             f"{folder} already holds a run ({taken[0]}); name another folder, "
             "or go on with an unfinished run by train --resume"
         )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The system drops the lock if this process dies."""
+    from filelock import FileLock, Timeout  # slow to load, and only writers need it
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise BadInput(
+            f"another run is at work in {folder}; wait, or name another folder"
+        ) from None
+    with held:
+        yield
 
 
 def started_files(folder: Path) -> tuple[str, ...]:

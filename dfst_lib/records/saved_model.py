@@ -7,16 +7,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+import safetensors.torch
+import torch
+
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
-from dfst_lib.files import PathLike
+from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.trace import Trace, read_traces
 from dfst_lib.model.controller import Controller, defining_class
 from dfst_lib.model.onehot import dfst_to_table
-from dfst_lib.model.registry import get_controller
+from dfst_lib.model.registry import CONTROLLERS, defined_here, get_controller, new_network
 from dfst_lib.records import run_folder as runs
-from dfst_lib.records.checkpoint import CHECKPOINT, read_checkpoint
+from dfst_lib.records.checkpoint import CHECKPOINT, read_checkpoint, read_tensors
 from dfst_lib.tasks import Task
+from dfst_lib.user_code import split_source
 
 
 @dataclass
@@ -90,6 +94,60 @@ class HoldsModel(Protocol):
 Model = PathLike | SavedModel | Controller | HoldsModel
 
 
+def controller_of(folder: Path, config: dict[str, Any]) -> type[Controller]:
+    """The class of network that a run's config names."""
+    name = config.get("controller") or "linear"
+    if kind := CONTROLLERS.get(name) or defined_here(name):
+        return kind
+    advice = (
+        f'write where it is, as /path/to/file.py:Name, for "controller" in {folder / runs.CONFIG}'
+    )
+    if not split_source(name):
+        raise BadInput(
+            f"{folder} holds a network of the class {excerpt(name, 200)}, which this program has "
+            f"not defined; define it first, or put it in a file and {advice}"
+        )
+    return get_controller(runs.runnable(folder, "controller", name, advice))
+
+
+def _as_stored(network: Controller) -> dict[str, torch.Tensor]:
+    return {
+        name: t.to(
+            "cpu", torch.float32 if t.is_floating_point() else t.dtype, copy=True
+        ).contiguous()
+        for name, t in network.state_dict().items()
+    }
+
+
+def read_network(folder: Path, config: dict[str, Any], kind: type[Controller]) -> Controller:
+    """A network of this kind with the folder's weights, which must fit it exactly."""
+    tensors, _ = read_tensors(path := folder / runs.WEIGHTS)
+    hidden = config["hidden"] or tensors.get("h0", torch.ones(1)).numel()
+    network = new_network(kind, "".join(config["symbols"]), hidden)
+    if set(tensors) != set(expected := _as_stored(network)):
+        raise BadInput(
+            f"{path} should hold {', '.join(expected)}, not {excerpt(sorted(tensors), 200)}"
+        )
+    for name, wanted in expected.items():
+        found, right = (
+            f"{str(t.dtype).removeprefix('torch.')} {list(t.shape)}"
+            for t in (tensors[name], wanted)
+        )
+        if found != right:
+            raise BadInput(
+                f"{path} does not match {runs.CONFIG}: {name} should be {right}, but is {found}"
+            )
+        if not tensors[name].isfinite().all():
+            raise BadInput(f"{path} is damaged: {name} has values that are not finite")
+    network.load_state_dict(tensors)
+    return network
+
+
+def write_network(folder: Path, network: Controller) -> None:
+    """Write the weights, as float32."""
+    write_atomic(folder / runs.WEIGHTS, safetensors.torch.save(_as_stored(network)))
+
+
 def load_model(model: Model, controller: str | type[Controller] | None = None) -> SavedModel:
     """Open a model. Every function that takes one passes it through here.
 
@@ -111,9 +169,9 @@ def load_model(model: Model, controller: str | type[Controller] | None = None) -
             f"result of train, not {excerpt(model)}"
         )
     config = runs.read_config(folder := runs.find_folder(model))
-    kind = runs.controller_of(folder, config) if controller is None else get_controller(controller)
+    kind = controller_of(folder, config) if controller is None else get_controller(controller)
     if (folder / runs.WEIGHTS).exists() or not (folder / CHECKPOINT).exists():
-        return SavedModel(folder, config, runs.read_network(folder, config, kind))
+        return SavedModel(folder, config, read_network(folder, config, kind))
     symbols = "".join(config["symbols"])
     snapshot, _ = read_checkpoint(folder, symbols, kind, config["hidden"] or 0)
     message = f"{folder} is unfinished; using its checkpoint at step {snapshot.step:,}"

@@ -3,17 +3,19 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from joblib import Parallel, delayed, parallel_config
 
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.extras import require
 from dfst_lib.files import write_json
+from dfst_lib.progress import showing_all_bars
 from dfst_lib.records.record import FORMAT_VERSION, Record, provenance, read_record
 
 
@@ -39,11 +41,15 @@ class Job:
         digest = hashlib.sha256(json.dumps(self.config, sort_keys=True).encode()).hexdigest()
         return scratch / self.study / f"{self.name}-{digest[:8]}"
 
+    def has_config(self, recorded: object) -> bool:
+        """Whether a record's config is this job's."""
+        return recorded == json.loads(json.dumps(self.config))
+
     def is_finished(self, results: Path) -> bool:
         if not self.path(results).exists():
             return False
         record = read_record(self.path(results))
-        if record["status"] == "done" and record["config"] != json.loads(json.dumps(self.config)):
+        if record["status"] == "done" and not self.has_config(record["config"]):
             raise BadInput(
                 f"{self.path(results)} records a job with other settings, perhaps of another "
                 "profile; delete it, or name another folder with --out"
@@ -64,13 +70,19 @@ class Job:
         }
 
 
-def run_job(job: Job, scratch: Path) -> tuple[Job, Record]:
-    """Run one job. Its failure is a record too."""
+def _lock_beside(path: Path) -> FileLock:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
+
+
+def run_job(job: Job, scratch: Path, progress: bool = False) -> tuple[Job, Record]:
+    """Run one job, with its progress bars if `progress`. Its failure is a record too."""
     origin, outcome, error = provenance(), None, None
     origin["device"] = job.where.get("device", job.config.get("device", "cpu"))
     started, wall_started = time.process_time(), time.perf_counter()
     try:
-        outcome = job.function(job.folder(scratch), **job.config, **job.where)
+        with _lock_beside(job.folder(scratch)), showing_all_bars(job.name if progress else None):
+            outcome = job.function(job.folder(scratch), **job.config, **job.where)
         json.dumps(outcome, allow_nan=False)
     except Exception as failure:
         outcome, error = None, f"{type(failure).__name__}: {failure}"
@@ -90,37 +102,48 @@ def _on_cluster(stack: ExitStack, address: str) -> None:
     stack.enter_context(parallel_config("dask", wait_for_workers_timeout=60))
 
 
-def _run_all(
-    jobs: Sequence[Job], scratch: Path, workers: int, ahead: str
-) -> Iterator[tuple[Job, Record]]:
-    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch=ahead)
-    yield from parallel(delayed(run_job)(job, scratch) for job in jobs)
-
-
 def sweep(
     jobs: Sequence[Job],
     results: Path,
     scratch: Path,
     workers: int = 1,
     scheduler: str | None = None,
+    progress: bool = False,
 ) -> Iterator[Record]:
     """Run the jobs that have no finished record, and write and yield each record as it comes.
 
-    Only this process writes to `results`, so workers need share no disk with it.
+    Only this process writes to `results`, so workers need share no disk with it. A job's record is
+    locked while it runs. Jobs that another sweep holds are left to it, and `BadInput` names them
+    at the end if they are still unfinished.
     """
     pending = {job.name: job for job in jobs if not job.is_finished(results)}
+    locks = {name: _lock_beside(job.path(results)) for name, job in pending.items()}
+
+    def claim(job: Job) -> bool:
+        try:
+            if not locks[job.name].is_locked:
+                locks[job.name].acquire(blocking=False)
+        except Timeout:
+            return False
+        return not job.is_finished(results)
+
+    def run(chosen: Iterable[Job]) -> Iterator[tuple[Job, Record]]:
+        count, ahead = (-1, "all") if scheduler else (workers, "n_jobs")
+        pool = Parallel(count, return_as="generator_unordered", batch_size=1, pre_dispatch=ahead)
+        yield from pool(delayed(run_job)(job, scratch, progress) for job in chosen if claim(job))
 
     def keep(job: Job, record: Record) -> Record:
         write_json(job.path(results), record)
-        del pending[job.name]
+        locks[pending.pop(job.name).name].release()
         return record
 
     with ExitStack() as stack:
+        for lock in locks.values():
+            stack.callback(lock.release)
         if scheduler:
             _on_cluster(stack, scheduler)
-        count, ahead = (-1, "all") if scheduler else (workers, "n_jobs")
         try:
-            for job, record in _run_all([*pending.values()], scratch, count, ahead):
+            for job, record in run([*pending.values()]):
                 yield keep(job, record)
         except Exception as crash:
             if not _is_dead_worker(crash):
@@ -128,12 +151,18 @@ def sweep(
             # A job that kills its process takes the pool along. Alone, each shows if it is the one.
             for job in [*pending.values()]:
                 try:
-                    ((_, record),) = _run_all([job], scratch, count, ahead)
+                    finished = list(run([job]))
                 except Exception as error:
                     if not _is_dead_worker(error):
                         raise
-                    record = job.record(None, "its process died, perhaps for want of memory")
-                yield keep(job, record)
+                    died = job.record(None, "its process died, perhaps for want of memory")
+                    finished = [(job, died)]
+                yield from (keep(*pair) for pair in finished)
+    if held := [name for name, job in pending.items() if not job.is_finished(results)]:
+        raise BadInput(
+            f"another sweep is at work in {results}, on {excerpt(', '.join(held), 200)}; "
+            "wait for it, or name another folder"
+        )
 
 
 def _is_dead_worker(error: Exception) -> bool:

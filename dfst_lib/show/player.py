@@ -15,8 +15,9 @@ from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.model.controller import Controller
+from dfst_lib.records.run_folder import task_in_place
 from dfst_lib.records.saved_model import Model, load_model
-from dfst_lib.tasks import Task, get_task
+from dfst_lib.tasks import Task
 
 MAX_STEPS, MAX_CELLS = 20_000, 4000
 ENDINGS = {Status.HALTED: "halted", Status.STUCK: "stuck: no action", Status.RUNNING: "cut off"}
@@ -113,6 +114,6 @@ def play(model: Model, problem: str, task: str | Task | None = None) -> Player:
     the problem is malformed, or too large to show.
     """
     saved = load_model(model)
-    chosen = saved.task if task is None else get_task(task)
+    chosen = saved.task if task is None else task_in_place(saved.config, task)
     text = parse_input(chosen.parse(problem) if chosen else problem, saved.network.symbols)
     return Player(text, ({"expert": chosen.table} if chosen else {}) | {"learner": saved.network})

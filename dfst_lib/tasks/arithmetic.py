@@ -10,6 +10,7 @@ import gmpy2
 import numpy as np
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
+from dfst_lib.grid.inputs import check_spacing
 from dfst_lib.grid.table import decode
 from dfst_lib.tasks.base import Task
 
@@ -45,7 +46,7 @@ class Arithmetic(Task):
         return str(gmpy2.digits(self.apply(a, b), self.base))
 
     def parse(self, text: str) -> str:
-        shown, text = excerpt(text.strip()), tidy(text)
+        typed, shown, text = text, excerpt(text.strip()), tidy(text)
         if "-" in text and self.operator != "-":
             raise BadInput(f"{shown} has a minus sign, but {self.name} takes no negative numbers")
         if stray := re.search(f"[^{self.digits}{re.escape(self.operator)}]", text):
@@ -58,6 +59,8 @@ class Arithmetic(Task):
             raise BadInput(f"{shown} should be two numbers with one {self.operator!r} between them")
         if not all(operands):
             raise BadInput(f"{shown} has an empty operand")
+        group = 3 if self.base == 10 else 4  # as in 1 000 000, or 1010 1100
+        check_spacing(typed.replace("X", "x"), rf"\w{{1,{group}}}(?:[^\S\t\n]\w{{{group}}})+")
         return text
 
     def size(self, text: str) -> int:

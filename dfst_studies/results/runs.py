@@ -1,6 +1,5 @@
 """The job that the DFST studies share: train one network, test it, try to prove it."""
 
-import hashlib
 import warnings
 from dataclasses import asdict
 from functools import cache
@@ -10,6 +9,7 @@ from typing import Any
 
 from dfst_lib.api.training import TrainResult, train
 from dfst_lib.errors import DFSTWarning
+from dfst_lib.files import file_digest
 from dfst_lib.learn.generalisation import length_generalisation
 from dfst_lib.records.run_folder import WEIGHTS
 from dfst_lib.records.sweep import Job
@@ -20,7 +20,7 @@ LOSS_POINTS = 40
 
 def weights_digest(folder: Path) -> str:
     """Ties a shipped model to the record of the run that made it."""
-    return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:16]
+    return file_digest(folder / WEIGHTS)
 
 
 def summarise(result: TrainResult) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from dfst_lib.records.sweep import Job
 from dfst_studies.results.runs import seeded
+from dfst_studies.results.ship import main as ship_best_runs
 
 #: The follow-up's caps for the test, and the lower ones that validation uses along the way.
 TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
@@ -15,6 +16,11 @@ SEEDS = {
 #: The paper's 3,000,000 steps on mult10 would take about 15 CPU-hours. In the `full` profile its
 #: recipe gets this many, with the cosine fitted to them.
 MULT10_PAPER_STEPS = 375_000
+
+
+def ship() -> None:
+    """Copy the best DFSTs of this study, of `exactness` and of `own` into the package."""
+    ship_best_runs()
 
 
 def jobs(profile: str) -> list[Job]:

@@ -96,7 +96,7 @@ def test_a_file_of_long_problems_against_gmpy2(dfst):
 
 def test_a_network_answers_alone_and_warns_past_its_tests(dfst, add2_run, monkeypatch):
     monkeypatch.delattr(Arithmetic, "answer")
-    monkeypatch.setattr(dfst_lib.grid.run, "_walk_table", None)
+    monkeypatch.setattr(dfst_lib.grid.run.TableRun, "_walk", None)
     assert dfst("solve", "1011+110", "--model", add2_run.folder) == (0, "10001\n", "")
     assert "up to length 20" in dfst("solve", "1" * 21 + "+1", "--model", add2_run.folder).err
     stopped = dfst("solve", "1+1", "--model", add2_run.folder, "--max-steps", 9)

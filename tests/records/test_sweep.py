@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 from distributed import Client
+from filelock import FileLock
 
 from dfst_lib import BadInput
 from dfst_lib.records.record import load_records
@@ -128,3 +129,11 @@ def test_a_dask_cluster_that_loses_a_worker(jobs, cluster, dfst):
 def test_each_study_has_a_quick_profile_that_runs(dfst, study):
     assert dfst("reproduce", study).status == 0
     assert all(record["outcome"] for record in load_records(study, "runs/quick"))
+
+
+def test_a_job_that_another_sweep_holds_is_left_to_it(jobs):
+    Path("results/squares").mkdir(parents=True)
+    with FileLock("results/squares/.seed2.json.lock"), pytest.raises(BadInput, match="on 'seed2'"):
+        list(run(jobs(1, 2, 3)))
+    assert statuses() == {1: "done", 3: "done"}
+    assert [record["seed"] for record in run(jobs(1, 2, 3))] == [2]
