@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from dfst_lib.records.record import Record
 from dfst_studies.caef.notation import OPERATORS
 from dfst_studies.caef.plans import rival_plan
+from dfst_studies.proportion import Proportion
 from dfst_studies.records import Records
 
 Scored = dict[str, Any]  #: a cell, as `scoring.score_cells` gives it
@@ -22,6 +24,16 @@ PAPER_ADD_100, PAPER_LOOPS = 98.6, 99.3
 def recorded() -> Records:
     """Every table, figure and verdict of the chapter comes from these."""
     return Records.read("caef")
+
+
+def records() -> dict[str, Record]:
+    """The finished jobs, by name."""
+    return {record["job"]: record for record in recorded() if record["outcome"]}
+
+
+def percent(right: int, total: int) -> str:
+    """A share in percent, with its 95% interval."""
+    return str(Proportion.of(right, total))
 
 
 def outcome(job: str) -> dict[str, Any]:

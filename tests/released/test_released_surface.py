@@ -1,8 +1,6 @@
 """Programs written against the release keep working. `surface.json` describes what it offered."""
 
-import ast
 import json
-import re
 import runpy
 import sys
 from importlib import import_module
@@ -18,8 +16,6 @@ from dfst_lib.old_names import TABLE
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "surface.json").read_text(encoding="utf-8"))
 DESCRIBE = runpy.run_path(HERE / "surface.py")
-#: Helpers that no export, notebook or page of the manual led to, and that shared code replaced.
-RETIRED = set(re.findall(r"(?m)^dfst_lib\S+", (HERE / "retired.txt").read_text()))
 
 
 def accepts_old_calls(old, new):
@@ -56,8 +52,6 @@ def test_a_module_has_its_names_and_takes_the_old_calls(name):
         pytest.skip("needs Triton")
     module, broken = import_module(name), []
     for member, old in RELEASED["modules"][name].items():
-        if f"{name}:{member}" in RETIRED:
-            continue
         try:
             value = attrgetter(member)(module)
         except AttributeError:
@@ -66,19 +60,6 @@ def test_a_module_has_its_names_and_takes_the_old_calls(name):
         if old is not None and not accepts_old_calls(old, DESCRIBE["parameters_of"](value) or []):
             broken.append(f"{member} took {old}")
     assert not broken, broken
-
-
-def test_nothing_that_a_reader_was_shown_is_retired():
-    shown = {f"dfst_lib:{name}" for name in RELEASED["modules"]["dfst_lib"]}
-    for script in HERE.glob("notebooks/*.py"):
-        nodes = list(ast.walk(ast.parse(script.read_text(encoding="utf-8"))))
-        bound = {}
-        for node in (node for node in nodes if isinstance(node, ast.ImportFrom)):
-            shown |= {f"{node.module}:{alias.name}" for alias in node.names}
-            bound |= {a.asname or a.name: f"{node.module}.{a.name}" for a in node.names}
-        for node in (node for node in nodes if isinstance(node, ast.Attribute)):
-            shown.add(f"{bound.get(getattr(node.value, 'id', None))}:{node.attr}")
-    assert "dfst_lib.show.results:plot_curves" in shown and not shown & RETIRED
 
 
 def test_every_export_is_still_listed():
