@@ -3,7 +3,9 @@ from .api.exactness import InvalidCertificate as InvalidCertificate
 from .api.exactness import check as check
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
-from .api.solving import run as run
+from .api.machines import convert as convert
+from .api.machines import run as run
+from .api.machines import run_machine as run_machine
 from .api.solving import solve as solve
 from .api.solving import solve_file as solve_file
 from .api.sources import cover as cover
@@ -20,6 +22,7 @@ from .errors import BadInput as BadInput
 from .errors import DFSTError as DFSTError
 from .errors import DFSTWarning as DFSTWarning
 from .exact.prove import Verdict as Verdict
+from .grid.machines.reading import read_machine as read_machine
 from .grid.run import trace_table as trace_table
 from .grid.table import BLANK as BLANK
 from .grid.table import AgentTable as AgentTable

@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
-from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Run, StepLimit, TableRun, run_table
-from dfst_lib.grid.table import AgentTable
-from dfst_lib.grid.table_csv import read_table
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Run, StepLimit, TableRun
 from dfst_lib.records.run_folder import PRETRAINED, shipped_models, task_in_place
 from dfst_lib.records.stored_table import StoredTable, open_table
 from dfst_lib.tasks import Addition, Multiplication, Task, get_task
@@ -42,7 +40,7 @@ class Solver:
 
     def answer(self, text: str, max_steps: int | None = None) -> str:
         """Run the model on a parsed input: as its table if it is one-hot, else as a network."""
-        run, task = self._start(text), self.task
+        run, task = self.start(text), self.task
         if max_steps is None:
             max_steps = task.step_limit(text) if task else DEFAULT_MAX_STEPS
         try:
@@ -51,7 +49,8 @@ class Solver:
             raise StepLimit(f"{error}; to allow more, give --max-steps") from None
         return task.read_answer(grid) if task else grid.replace("\n", "/")
 
-    def _start(self, text: str) -> Run:
+    def start(self, text: str) -> Run:
+        """The model on the grid, before its first step."""
         if isinstance(saved := self.saved, StoredTable):
             return TableRun(saved.table, text)
         if saved.table:
@@ -77,7 +76,8 @@ class Solver:
         warnings.warn(message + advice, DFSTWarning, stacklevel=5)
 
 
-def _open(model: Model) -> SavedModel | StoredTable:
+def open_model(model: Model) -> SavedModel | StoredTable:
+    """As `load_model`, but a stored one-hot model opens as its table, with no torch."""
     if stored := open_table(model):
         return stored
     from dfst_lib.records.saved_model import load_model
@@ -92,7 +92,7 @@ def _shipped_solver(name: str) -> Solver:
             f"no model is shipped for {name}; make one with 'dfst train {name} --out DIR', "
             "then pass --model DIR/exact"
         )
-    return Solver(_open(PRETRAINED / f"{name}-exact"), get_task(name))
+    return Solver(open_model(PRETRAINED / f"{name}-exact"), get_task(name))
 
 
 def _solver_for(problem: str, base: int | None) -> Solver:
@@ -111,7 +111,7 @@ def _solver_for(problem: str, base: int | None) -> Solver:
 
 
 def _named_solver(model: Model, base: int | None, task: str | Task | None) -> Solver:
-    saved = _open(model)
+    saved = open_model(model)
     solver = Solver(saved, saved.task if task is None else task_in_place(saved.config, task))
     if base is not None and base != getattr(solver.task, "base", None):
         raise BadInput(f"the model's task is {saved.config['task']}, which is not in base {base}")
@@ -170,14 +170,3 @@ def solve_file(
 
     symbols = fixed.symbols if fixed else DIGITS[: base or 10] + "x"
     return (solver.answer(text, max_steps) for solver, text in read_inputs(path, symbols, parse))
-
-
-def run(table: PathLike | AgentTable, text: str, max_steps: int | None = None) -> str:
-    """Run an agent table, or the file that holds one, on `text`. Return the final grid as lines.
-
-    Raises `BadInput` for a symbol that the table does not know, and `DFSTError` if a rule is
-    missing or the agent has not halted after `max_steps`, by default 100 million.
-    """
-    table = table if isinstance(table, AgentTable) else read_table(table)
-    limit = DEFAULT_MAX_STEPS if max_steps is None else max_steps
-    return run_table(table, parse_input(text, table.symbols), limit)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from dfst_lib.api import studies
-from dfst_lib.cli.solving import MINUS_IS_TEXT
+from dfst_lib.cli.solving import MINUS_IS_TEXT, refuse_unknown_options
 from dfst_lib.errors import BadInput
 
 app = Typer(rich_markup_mode=None)
@@ -42,8 +42,7 @@ def solve(
     ] = None,
 ) -> None:
     """Let the model work out two whole numbers with +, -, *, //, >, < or == between them."""
-    if unknown := [word for word in problem or () if word[:2] == "--" and word[2:3].isalpha()]:
-        raise BadInput(f"no such option: {unknown[0]}")
+    refuse_unknown_options(problem or ())
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "85+7", or --file')
     options: dict[str, Any] = {"method": method, "watch": _show if trace else None}

@@ -1,18 +1,30 @@
-"""solve, run, play."""
+"""solve, run, convert, play."""
 
+import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 import dfst_lib
-from dfst_lib.cli.options import Model, TaskOption
+from dfst_lib.cli.options import AsJson, TaskOption
 from dfst_lib.errors import BadInput
 from dfst_lib.files import require_new
 
 app = Typer()
 MaxSteps = Annotated[int | None, Option(help="Give up after this many steps.")]
 MINUS_IS_TEXT = {"ignore_unknown_options": True}  # so that "-3+4" is refused for what it is
+Machine = Annotated[
+    str,
+    Argument(metavar="MACHINE", help="The file of a table or a Turing machine, or 1RB1LB_1LA1RZ."),
+]
+
+
+def refuse_unknown_options(words: Iterable[str]) -> None:
+    """Under `MINUS_IS_TEXT`, a misspelt option would pass for input."""
+    if unknown := [word for word in words if word[:2] == "--" and word[2:3].isalpha()]:
+        raise BadInput(f"no such option: {unknown[0]}")
 
 
 @app.command(context_settings=MINUS_IS_TEXT)
@@ -27,8 +39,7 @@ def solve(
     max_steps: MaxSteps = None,
 ) -> None:
     """Let a model work out a problem on the grid, and print its answer."""
-    if unknown := [word for word in problem or () if word[:2] == "--" and word[2:3].isalpha()]:
-        raise BadInput(f"no such option: {unknown[0]}")
+    refuse_unknown_options(problem or ())
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "123+456", or --file')
     if file is None:
@@ -40,17 +51,48 @@ def solve(
 
 @app.command(context_settings=MINUS_IS_TEXT)
 def run(
-    table: Annotated[Path, Argument(metavar="TABLE.csv")],
-    text: Annotated[str, Argument(metavar="INPUT", help="With / between rows and _ for a blank.")],
+    table: Machine,
+    text: Annotated[
+        str | None,
+        Argument(
+            metavar="[INPUT]",
+            help="With / between rows and _ for a blank. By default the one in the machine's file.",
+        ),
+    ] = None,
     max_steps: MaxSteps = None,
+    universal: Annotated[
+        bool, Option("--universal", help="Let the learned universal network interpret it.")
+    ] = False,
+    model: Annotated[
+        str | None, Option(help="A network that learned the machine, or another universal one.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Run an agent table on one input, and print the final grid."""
-    print(dfst_lib.run(table, text, max_steps))
+    """Run a Turing machine or an agent table on one input, and print the final tape or grid."""
+    refuse_unknown_options([table, text or ""])
+    outcome = dfst_lib.run_machine(table, text, max_steps, universal=universal, model=model)
+    if as_json:
+        print(json.dumps({k: v for k, v in outcome._asdict().items() if v is not None}))
+        return
+    print(outcome.output)
+    if outcome.accepted is not None:
+        print("accepted" if outcome.accepted else "rejected")
+
+
+@app.command()
+def convert(
+    machine: Machine,
+    out: Annotated[Path, Option(metavar="TABLE.csv", help="The new file.")],
+    symbols: Annotated[str, Option(help="More symbols for the machine's wildcards to cover.")] = "",
+) -> None:
+    """Write a Turing machine as an agent table."""
+    table = dfst_lib.convert(machine, out, symbols)
+    print(f"{out}: {len(table.states):,} states, {len(table.rules):,} rules")
 
 
 @app.command()
 def play(
-    model: Model,
+    model: Annotated[str, Argument(metavar="MODEL|MACHINE", help="A model, table or machine.")],
     problem: str,
     out: Annotated[Path, Option(help="The new HTML file.")],
     task: TaskOption = None,

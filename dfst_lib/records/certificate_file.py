@@ -9,6 +9,7 @@ from dfst_lib.errors import BadInput, DFSTWarning
 from dfst_lib.exact import checker
 from dfst_lib.exact.certificate import Certificate
 from dfst_lib.files import read_json, write_json
+from dfst_lib.grid.machines.reading import as_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.records import run_folder as runs
@@ -51,7 +52,7 @@ def keep_beside(path: Path, certificate: Certificate) -> str | None:
 
 def _is_table(path: Path) -> bool:
     with suppress(BadInput), warnings.catch_warnings(action="ignore"):
-        return bool(path.is_file() and read_table(path))
+        return bool(path.is_file() and as_table(path))
     return False
 
 
@@ -78,7 +79,7 @@ def compare_with_sources(path: Path, certificate: Certificate) -> str | None:
 
     for source in sources:
         if not source.is_dir():
-            require_same(read_table(source), source)
+            require_same(as_table(source, table.symbols), source)
             continue
         require_same(
             stored.table if (stored := open_table(source)) else None, source / runs.WEIGHTS

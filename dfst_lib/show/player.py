@@ -9,6 +9,8 @@ from importlib.resources import files
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.inputs import parse_input
+from dfst_lib.grid.machines.machine import Machine
+from dfst_lib.grid.machines.reading import AgentSource, is_agent, read_machine
 from dfst_lib.grid.reference import cells_of
 from dfst_lib.grid.run import Run, Status, TableRun
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
@@ -107,12 +109,17 @@ class Player:
         write_atomic(path, f'<!doctype html><html lang="en">{head}<body>{self._repr_html_()}')
 
 
-def play(model: Model, problem: str, task: str | Task | None = None) -> Player:
+def play(model: Model | AgentSource, problem: str, task: str | Task | None = None) -> Player:
     """A model running alone on `problem`, beside its task's expert if it has one.
 
-    `model` is anything that `load_model` opens, and `task` replaces its own. Raises `BadInput` if
-    the problem is malformed, or too large to show.
+    `model` is anything that `load_model` opens, and `task` replaces its own. It may also be a table
+    or a Turing machine. Raises `BadInput` if the problem is malformed, or too large to show.
     """
+    if is_agent(model):
+        if isinstance(agent := read_machine(model), Machine):
+            return Player(text := agent.grid_input(problem), {"machine": agent.table(text)})
+        return Player(parse_input(problem, agent.symbols), {"table": agent})
+    assert not isinstance(model, AgentTable | Machine)
     saved = load_model(model)
     chosen = saved.task if task is None else task_in_place(saved.config, task)
     text = parse_input(chosen.parse(problem) if chosen else problem, saved.network.symbols)

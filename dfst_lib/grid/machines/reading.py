@@ -51,7 +51,7 @@ def is_agent(source: object) -> TypeGuard[AgentSource]:
     if not isinstance(source, str | os.PathLike):
         return isinstance(source, AgentTable | Machine)
     if is_one_line_machine(source) or (path := Path(source)).suffix.lower() in SUFFIXES:
-        return True
+        return not os.path.isdir(source)  # noqa: PTH112
     return path.is_file() and path.suffix not in (".json", ".safetensors")
 
 
