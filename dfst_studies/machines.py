@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dfst_lib.api.machines import MAX_UNIVERSAL_MOVES
 from dfst_lib.errors import DFSTError
 from dfst_lib.grid.machines.encoding import Encoding
 from dfst_lib.grid.machines.machine import Action, Machine, Outcome
@@ -20,7 +21,6 @@ from dfst_lib.records.record import PUBLISHED, read_record
 from dfst_lib.records.run_folder import EXACT
 from dfst_lib.records.saved_model import load_model
 from dfst_lib.records.sweep import Job
-from dfst_lib.tasks import get_task
 from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.universal import Universal
 from dfst_lib.tasks.user import TableTask
@@ -44,6 +44,13 @@ class Case(NamedTuple):
     machine: Machine
     text: str
     outcome: Outcome
+
+
+class PatientUniversal(Universal):
+    """The universal task, with the step limit of `dfst run --universal`."""
+
+    def step_limit(self, text: str) -> int:
+        return MAX_UNIVERSAL_MOVES
 
 
 def gallery_machine(name: str) -> Machine:
@@ -121,7 +128,7 @@ def table_agrees(table: AgentTable, case: Case) -> bool:
 
 def learn_universal(folder: Path, count: int, length: int, **options: Any) -> dict[str, Any]:
     """Train the universal agent; then give the network and its table programs they never saw."""
-    outcome, task = train_and_test(folder, "universal", **options), get_task("universal")
+    outcome, task = train_and_test(folder, "universal", **options), PatientUniversal()
     network = load_model(folder).network
     table = load_model(folder / EXACT).table if "exact" in outcome else None
     for name, cases in unseen_cases(count, length).items():
