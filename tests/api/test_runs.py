@@ -175,7 +175,7 @@ def edit_weights(**changes):
         ),
         (lambda f: (f / "config.json").write_text('{"format_ver'), "cut off"),
         (lambda f: (f / "config.json").write_text("[]"), "JSON object"),
-        (edit_config(format_version=2), "format_version 2"),
+        (edit_config(format_version=3), "format_version 3"),
         (edit_config(task="add10"), "does not match"),
         (edit_config(task=7), '"task"'),
         (edit_config(task="task.py:Mine"), "--task"),
