@@ -1,6 +1,6 @@
+from .api.checking import InvalidCertificate as InvalidCertificate
+from .api.checking import check as check
 from .api.evaluation import evaluate as evaluate
-from .api.exactness import InvalidCertificate as InvalidCertificate
-from .api.exactness import check as check
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
 from .api.machines import convert as convert

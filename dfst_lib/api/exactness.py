@@ -1,34 +1,33 @@
-"""Crystallise a network, prove a table, check a certificate."""
+"""Crystallise a network into a table, and prove a table or a network."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
+from dfst_lib.api.checking import exact_hint
 from dfst_lib.api.sources import file_dataset, store_task, task_dataset
-from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import check_binding, has_users_grammar
+from dfst_lib.errors import BadInput
 from dfst_lib.exact.crystallize import Crystal, extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.files import PathLike, read_json, require_new, write_atomic, write_json
+from dfst_lib.exact.prove_network import is_provable, prove_network
+from dfst_lib.exact.rocq import require_theorem, state_theorem
+from dfst_lib.files import PathLike, require_new, write_atomic, write_json
+from dfst_lib.grid.machines.reading import AgentSource, as_table, is_agent
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.grid.table_csv import read_table, write_table
+from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import Trace, write_traces
 from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.model.controller import Controller
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.records import run_folder as runs
 from dfst_lib.records.certificate_file import (
-    compare_with_sources,
     keep_beside,
     place_beside,
     with_source,
 )
 from dfst_lib.records.saved_model import Model, SavedModel, load_model, write_network
-from dfst_lib.tasks import Task, built_in_task, get_task
-
-
-class InvalidCertificate(DFSTError):
-    """A certificate does not show what it claims."""
+from dfst_lib.tasks import Task, get_task
 
 
 def save_crystal(
@@ -55,7 +54,10 @@ def save_crystal(
         "clusters": crystal.clusters,
         "corrections": corrections,
     }
-    runs.write_config(folder, task, network.symbols, hidden=network.hidden, crystallized=made)
+    walks = {"walks": count} if (count := parent.config.get("walks")) else {}
+    runs.write_config(
+        folder, task, network.symbols, hidden=network.hidden, crystallized=made, **walks
+    )
     return load_model(folder)
 
 
@@ -102,47 +104,70 @@ def crystallize(
 
 
 def prove(
-    model: Model | AgentTable,
+    model: Model | AgentSource,
     task: str | Task | None = None,
     certificate: PathLike | None = None,
+    *,
+    network: bool = False,
+    every_walk: bool = False,
+    rocq: PathLike | None = None,
 ) -> Verdict:
-    """Prove that a table acts as a task's expert at every length, or find an input that it fails.
+    """Prove that a model acts as a task's expert at every length, or find an input that it fails.
 
     Args:
-        model: A table, its file, or a one-hot model, whose table is then read from its weights.
+        model: A table or a Turing machine, its file, or a one-hot model, whose table is then read
+            from its weights; or a softmax DFST.
         task: Whose expert to prove against; by default the model's own.
         certificate: A new file for the proof. By default it goes into the run folder, or beside
             the table's file.
+        network: Prove the trained weights themselves. For a softmax DFST this is the default.
+        every_walk: Trust no grammar: cover every sequence of symbols that the expert has rules for.
+        rocq: A folder in which to state the result as a theorem, which Rocq checks if it is
+            installed. For tables of the built-in addition and multiplication.
 
     Returns:
         The verdict, "proved", "refuted" or "unknown", with its evidence.
 
     Raises:
-        BadInput: If the model is not one-hot, no task is known, or the expert is seen to be wrong.
+        BadInput: If no method covers the model, no task is known, or the expert is seen to be
+            wrong.
     """
-    saved, source, corrections = None, None, 0
-    if isinstance(model, AgentTable):
-        table = model
-    elif isinstance(model, str | os.PathLike) and _is_table_file(Path(model)):
-        table, source = read_table(model), Path(model)
+    if is_agent(model):
+        saved, in_file = None, isinstance(model, str | os.PathLike) and Path(model).is_file()
+        source = Path(str(model)) if in_file else None
+        if network:
+            raise BadInput("--network is for a trained softmax DFST, and this is a table")
+        subject: AgentTable | Controller = as_table(
+            model, get_task(task).table.symbols if task else ""
+        )
     else:
-        saved = load_model(model)
-        if saved.table is None:
+        saved = load_model(cast(Model, model))
+        source, subject = None if saved.in_memory else saved.folder, saved.table or saved.network
+        if not (saved.table or network or is_provable(saved.network)):
             raise BadInput(
-                f"{model if isinstance(model, str) else saved.label} is not one-hot, and a trained "
-                "network can only be tested; run dfst crystallize on it, and prove the result"
-                + ("" if saved.in_memory else _exact_hint(saved.folder))
+                f"{model if isinstance(model, str) else saved.label} is not one-hot, so it has no "
+                "table; run dfst crystallize on it, and prove the result"
+                + ("" if saved.in_memory else exact_hint(saved.folder))
             )
-        table, made = saved.table, saved.config.get("crystallized")
-        source = None if saved.in_memory else saved.folder
-        corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
     chosen = get_task(task) if task is not None else saved.task if saved else None
     if chosen is None:
         raise BadInput("say with --task which task's expert to prove this against")
+    if rocq is not None:
+        require_theorem(chosen)
+        if every_walk or not isinstance(subject, AgentTable):
+            raise BadInput("the Rocq theorem is about a table, and needs no --every-walk")
     require_new(certificate)
 
-    verdict = prove_table(table, chosen)
-    verdict.corrections = corrections
+    chosen = chosen.on_every_walk() if every_walk else chosen
+    verdict = (
+        prove_table(subject, chosen)
+        if isinstance(subject, AgentTable)
+        else prove_network(subject, chosen)
+    )
+    if saved:
+        note_extra_traces(verdict, saved)
+    if verdict.certificate and rocq is not None:
+        verdict.theorem = state_theorem(verdict.certificate, chosen, rocq)
     if verdict.certificate and certificate is not None:
         write_json(certificate, with_source(verdict.certificate, Path(certificate), source))
         verdict.certificate_path = str(certificate)
@@ -152,64 +177,8 @@ def prove(
     return verdict
 
 
-def _exact_hint(folder: Path) -> str:
-    """Point from a trained network to its crystallised form, if there is one already."""
-    if folder.parent == runs.PRETRAINED and not folder.name.endswith("-exact"):
-        return f"; or try {folder.name}-exact"
-    return f"; or try {folder / runs.EXACT}" if (folder / runs.EXACT).is_dir() else ""
-
-
-def _is_table_file(path: Path) -> bool:
-    named = path.suffix.lower() in (".csv", ".tsv")
-    return named or (path.is_file() and path.name not in (runs.WEIGHTS, runs.CONFIG))
-
-
-def check(certificate: Model, task: str | Task | None = None) -> str:
-    """Check a certificate, and return a sentence that says what it shows.
-
-    Beyond the checker's work, its expert and grammar must be those of its task. Its table must
-    still be the one in the file or run folder that was proved. If that is gone, it says so.
-
-    Args:
-        certificate: Its file, or the stored model that has it.
-        task: Its task, if that is neither built in nor the model's own.
-
-    Raises:
-        InvalidCertificate: If it does not show what it claims.
-        BadInput: If there is no certificate to read.
-    """
-    if not isinstance(certificate, str | os.PathLike):
-        certificate = load_model(certificate).folder
-    path = Path(certificate)
-    if not path.is_file() and (path.is_dir() or str(path) in runs.shipped_models()):
-        folder = runs.find_folder(path)
-        if not (path := folder / runs.CERTIFICATE).exists():
-            raise BadInput(f"{certificate} has no certificate{_exact_hint(folder)}")
-    content = read_json(path)
-    try:
-        checker.check(content)
-        uncompared = compare_with_sources(path, content)
-        chosen = _task_for(content.get("task"), path) if task is None else get_task(task)
-        check_binding(content, chosen)
-    except checker.Rejected as error:
-        raise InvalidCertificate(f"{path} is rejected: {error}") from None
-    shown = (
-        f"valid: the table ({len(content['table']):,} rules) acts as the {chosen.name} expert on "
-        f"every walk of its grammar; {len(content['invariant']):,} triples checked"
-    )
-    if has_users_grammar(chosen):
-        shown += "; that the task's own grammar covers every run is not checked"
-    return f"{shown}; {uncompared}" if uncompared else shown
-
-
-def _task_for(name: object, certificate: Path) -> Task:
-    try:
-        return built_in_task(str(name))
-    except BadInput:
-        owned = certificate.name == runs.CERTIFICATE and certificate.with_name(runs.CONFIG).exists()
-        task = load_model(certificate.parent).task if owned else None
-        if task and task.name == name:
-            return task
-        raise checker.Rejected(
-            f"it names the task {name!r}, which is not built in; give that task with --task"
-        ) from None
+def note_extra_traces(verdict: Verdict, saved: SavedModel) -> None:
+    """Let the verdict say what the model learned from beyond the expert's real runs."""
+    made = saved.config.get("crystallized")
+    verdict.corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
+    verdict.walks = saved.config.get("walks") or 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
@@ -57,8 +57,16 @@ class Solver:
             return TableRun(saved.table, text)
         from dfst_lib.kernels.runners import runner_for
 
-        self._warn_if_untested(saved, text)
+        if not self._is_proved:
+            self._warn_if_untested(saved, text)
         return runner_for(saved.network).alone(text)
+
+    @cached_property
+    def _is_proved(self) -> bool:
+        from dfst_lib.api.checking import is_proved
+
+        saved, task = self.saved, self.task
+        return bool(task and not isinstance(saved, StoredTable) and is_proved(saved, task))
 
     def _warn_if_untested(self, saved: SavedModel, text: str) -> None:
         tested = saved.tested_digits

@@ -11,7 +11,7 @@ from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_tra
 from dfst_lib.learn.walks import RunsAndWalks
 from dfst_lib.records.run_folder import EXPERT, INPUTS
 from dfst_lib.tasks import Task, get_task
-from dfst_lib.tasks.machine import MachineTask, agent_task
+from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.user import TableTask
 
 DATA_SETTINGS = ("samples", "max_digits", "sampler")
@@ -38,10 +38,9 @@ def task_dataset(
     seed: int = 0,
 ) -> Dataset:
     """The training set that `train` makes for these settings."""
-    if isinstance(task, MachineTask):
-        return RunsAndWalks(task.table, task.inputs)
+    watch = RunsAndWalks if task.shows_walks else expert_traces
     if isinstance(task, TableTask):
-        return expert_traces(task.table, task.inputs)
+        return watch(task.table, task.inputs)
     samples = task.samples if samples is None else samples
     max_digits = task.train_size if max_digits is None else max_digits
     for name, value in {
@@ -51,7 +50,7 @@ def task_dataset(
         "seed": seed,
     }.items():
         checked(name, value)
-    return expert_traces(task.table, training_inputs(task, samples, max_digits, seed, sampler))
+    return watch(task.table, training_inputs(task, samples, max_digits, seed, sampler))
 
 
 def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:

@@ -16,6 +16,7 @@ from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.recipes import configure, default_sampler
 from dfst_lib.learn.rounds import BaseTrainer
 from dfst_lib.learn.trainer import trainer_for
+from dfst_lib.learn.walks import RunsAndWalks
 from dfst_lib.learn.width import choose_width
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
@@ -108,6 +109,8 @@ def start_run(out: PathLike | None, task: Task | None, trainer: BaseTrainer) -> 
     write_traces(trainer.data.traces, folder / runs.TRACES)
     more = {"hidden": trainer.config.hidden, "training": asdict(trainer.config)}
     more["trace_count"] = len(trainer.data.traces)
+    if isinstance(trainer.data, RunsAndWalks):
+        more["walks"] = len(trainer.data.walks)
     controller = name_of(trainer.start.controller)
     runs.write_config(folder, store_task(folder, task), trainer.data.symbols, controller, **more)
     (folder / runs.STARTING).unlink()
@@ -144,7 +147,11 @@ def reopen_run(
     other_task = task is not None and (own is None or own.table != task.table)
     if other_task or (traces and file_dataset(traces).traces != data.traces):
         raise BadInput(f"{folder} was started on {stored['task'] or 'other traces'}, not on this")
-    return task or own, trainer_for(config, data, kind or controller_of(folder, stored))
+    if (task := task or own) and stored["walks"]:
+        task = task.on_every_walk()
+    elif task and task.shows_walks:
+        raise BadInput(f"{folder} was started without --every-walk")
+    return task, trainer_for(config, data, kind or controller_of(folder, stored))
 
 
 def _trace_count(task: Task | None, config: TrainConfig) -> int:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from dfst_lib.api.corrections import learn_from_corrections
-from dfst_lib.api.exactness import save_crystal
+from dfst_lib.api.exactness import note_extra_traces, save_crystal
 from dfst_lib.api.fitting import fit
 from dfst_lib.api.sources import choose_task
 from dfst_lib.api.starting import Say, open_run
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact.crystallize import extract_table
 from dfst_lib.exact.prove import Verdict, prove_table
+from dfst_lib.exact.prove_network import is_provable, prove_network, regions_close
 from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.kernels.runners import count_wrong_steps
@@ -43,9 +44,12 @@ def train(
     curve_points: int = 0,
     jobs: int | None = None,
     progress: bool = False,
+    every_walk: bool = False,
     **settings: Any,
 ) -> "TrainResult":
     """Train a network on an expert's traces, test it, read a table out of it, and prove that table.
+
+    A softmax DFST needs no table: its own weights are proved.
 
     Args:
         task: What to learn: a name such as "add10", "path/to/file.py:Name", or a `Task`.
@@ -62,6 +66,8 @@ def train(
         curve_points: How many times to test during training, for a learning curve.
         jobs: Threads for testing; by default one for each core.
         progress: Report each stage on standard error.
+        every_walk: Also learn from walks: what the expert does on chosen symbols, whether or not an
+            input leads to them. The proof then trusts no grammar.
         **settings: Fields of `TrainConfig`, such as `recipe`, `seed`, `steps`, `hidden`, `samples`,
             `max_digits` and `device`. None leaves one to the recipe.
 
@@ -80,6 +86,9 @@ def train(
             raise BadInput(f"{name} must not be negative")
     require_device(str(chosen.get("device")))
     teacher = choose_task(task, agent, inputs)
+    if every_walk and traces:
+        raise BadInput("--every-walk needs an expert to ask, and traces have none")
+    teacher = teacher.on_every_walk() if teacher and every_walk else teacher
     if teacher and eval_digits is not None:
         check_cap(teacher, eval_digits)
     if corrections and (traces or not prove):
@@ -102,6 +111,8 @@ def train(
             return length_generalisation(network, teacher, eval_digits, *options)
 
         def reaches_goal(network: Controller) -> bool:
+            if teacher and is_provable(network):
+                return regions_close(network, teacher)
             return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
 
         # 2. Fit a network to them.
@@ -128,10 +139,11 @@ def train(
         # The network is saved by now, so a failure from here on is only reported.
         started = time.process_time()
         try:
-            # 4. Crystallise it into a table.
-            result.exact = _crystallise(result, teacher, corrections, say)
-            # 5. Prove that the table acts as the expert.
-            result.verdict = _prove(result.exact, teacher) if teacher else None
+            # 4. Crystallise it into a table, unless its own weights can be proved.
+            if not (teacher and is_provable(saved.network)) or corrections:
+                result.exact = _crystallise(result, teacher, corrections, say)
+            # 5. Prove that it acts as the expert.
+            result.verdict = _prove(result.exact or saved, teacher) if teacher else None
         except DFSTError as error:
             result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
         result.cpu_seconds["exact"] = time.process_time() - started
@@ -155,13 +167,12 @@ def _crystallise(run: "TrainResult", task: Task | None, corrections: int, say: S
     return exact
 
 
-def _prove(exact: SavedModel, task: Task) -> Verdict:
-    """Prove the table in a one-hot network's weights, and save the certificate beside them."""
-    assert exact.table is not None
-    verdict = prove_table(exact.table, task)
-    verdict.corrections = exact.config["crystallized"]["corrections"]
+def _prove(model: SavedModel, task: Task) -> Verdict:
+    """Prove a one-hot network's table, or a softmax DFST, and save the certificate beside it."""
+    verdict = prove_table(model.table, task) if model.table else prove_network(model.network, task)
+    note_extra_traces(verdict, model)
     if verdict.certificate:
-        write_json(path := exact.folder / runs.CERTIFICATE, verdict.certificate)
+        write_json(path := model.folder / runs.CERTIFICATE, verdict.certificate)
         verdict.certificate_path = str(path)
     return verdict
 

@@ -29,21 +29,39 @@ def crystallize(
 
 @app.command()
 def prove(
-    model: Annotated[str, Argument(metavar="MODEL|TABLE.csv", help="A one-hot model, or a table.")],
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL|TABLE.csv", help="A one-hot or softmax model, a table or a machine."
+        ),
+    ],
     task: TaskOption = None,
     certificate: Annotated[
         Path | None, Option(help="Where to write it; by default beside the model or table.")
     ] = None,
     as_json: AsJson = False,
+    network: Annotated[
+        bool, Option("--network", help="Prove a softmax DFST's trained weights themselves.")
+    ] = False,
+    every_walk: Annotated[
+        bool, Option("--every-walk", help="Trust no grammar: cover any symbols read.")
+    ] = False,
+    rocq: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a theorem here, and check it with Rocq.")
+    ] = None,
 ) -> None:
-    """Prove a table right at every length, or find an input that it fails."""
-    verdict = dfst_lib.prove(model, task, certificate)
+    """Prove a table or a network right at every length, or find an input that it fails."""
+    verdict = dfst_lib.prove(
+        model, task, certificate, network=network, every_walk=every_walk, rocq=rocq
+    )
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:
         print(verdict)
         if verdict.certificate_path:
             print(f"certificate: {verdict.certificate_path}")
+        if verdict.theorem:
+            print(verdict.theorem)
         for rule in verdict.unreached:
             print(f"never reached: {','.join(rule)}")
         if verdict.input:
@@ -57,6 +75,9 @@ def prove(
 def check(
     certificate: Annotated[str, Argument(help="The file, or the model that has it.")],
     task: TaskOption = None,
+    model: Annotated[
+        str | None, Option(help="The network, for a certificate that is kept apart from it.")
+    ] = None,
 ) -> None:
     """Check a proof's certificate."""
-    print(dfst_lib.check(certificate, task))
+    print(dfst_lib.check(certificate, task, model=model))

@@ -56,6 +56,13 @@ def train(
             help="The network: linear (the default), softmax, rnn, gru or path/to/file.py:Name."
         ),
     ] = None,
+    every_walk: Annotated[
+        bool,
+        Option(
+            "--every-walk",
+            help="Also learn the expert's actions on chosen symbols, and prove with no grammar.",
+        ),
+    ] = False,
 ) -> None:
     """Train a network, test it, crystallise it and prove the result."""
     options = locals()  # they are the function's own, name for name

@@ -11,6 +11,7 @@ from dfst_lib.grid.table import AgentTable
 from dfst_lib.tasks import Task, built_in_task
 
 FORMAT_VERSION = 1
+NETWORK_VERSION = 2  # of a certificate about a softmax DFST's weights
 
 Certificate = dict[str, Any]
 
@@ -33,19 +34,28 @@ def has_users_grammar(task: Task) -> bool:
     return (task.walk_grammar, task.table) != (ours.walk_grammar, ours.table)
 
 
+def _about(task: Task, version: int, hashes: dict[str, str], **parts: object) -> Certificate:
+    parts |= {"expert": [list(rule) for rule in task.table.rows], "grammar": grammar_of(task).text}
+    hashes = hashes | {name: checker.digest(part) for name, part in parts.items()}
+    return {"format_version": version, "task": task.name, "sha256": hashes, **parts}
+
+
 def make_certificate(table: AgentTable, task: Task, invariant: Iterable[Triple]) -> Certificate:
-    parts = {
-        "table": [list(rule) for rule in table.rows],
-        "expert": [list(rule) for rule in task.table.rows],
-        "grammar": grammar_of(task).text,
-    }
-    return {
-        "format_version": FORMAT_VERSION,
-        "task": task.name,
-        "sha256": {name: checker.digest(part) for name, part in parts.items()},
-        **parts,
-        "invariant": [list(triple) for triple in invariant],
-    }
+    about = _about(task, FORMAT_VERSION, {}, table=[list(rule) for rule in table.rows])
+    return about | {"invariant": [list(triple) for triple in invariant]}
+
+
+def make_network_certificate(
+    symbols: str, digest: str, task: Task, regions: list[list[Any]]
+) -> Certificate:
+    """`digest` and `regions` are as `network_checker` reads them."""
+    about = _about(task, NETWORK_VERSION, {"weights": digest})
+    return about | {"symbols": symbols, "regions": regions}
+
+
+def needs_no_grammar(certificate: Certificate, task: Task) -> bool:
+    """Whether the certificate covers every walk that the expert has rules for."""
+    return certificate["grammar"] == WalkGrammar.anything(task.table.symbols).text
 
 
 def check_binding(certificate: Certificate, task: Task) -> None:
@@ -54,5 +64,6 @@ def check_binding(certificate: Certificate, task: Task) -> None:
         AgentTable(certificate["expert"]) == task.table, f"its expert is not that of {task.name}"
     )
     checker.require(
-        certificate["grammar"] == grammar_of(task).text, f"its grammar is not that of {task.name}"
+        certificate["grammar"] == grammar_of(task).text or needs_no_grammar(certificate, task),
+        f"its grammar is not that of {task.name}",
     )

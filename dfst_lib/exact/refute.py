@@ -1,7 +1,7 @@
-"""Look for a real input on which a table fails. Only a failure that is seen counts."""
+"""Look for a real input on which a table or a network fails. Only a failure that is seen counts."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement, groupby, islice
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from dfst_lib.errors import DFSTError, excerpt
 from dfst_lib.exact.loops import loop_period
 from dfst_lib.exact.search import Block
 from dfst_lib.grid.plane import GridTooLarge
-from dfst_lib.grid.run import Status, TableRun, run_table
+from dfst_lib.grid.run import Run, Status, TableRun, run_table
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
@@ -21,22 +21,29 @@ from dfst_lib.tasks.base import Task
 BUDGET = 1_500_000_000
 RUN_COST, LOOP_CHECK_COST = 50_000, 10_000_000
 
+#: A table, or a function that puts a network on the grid with an input.
+Agent = AgentTable | Callable[[str], Run]
+
 
 class Failure(NamedTuple):
     input: str
     reason: str
 
 
-def try_input(table: AgentTable, task: Task, text: str) -> tuple[Failure | None, int]:
-    """Run `table` on one input. Return its failure, if one is seen, and the work that it took."""
-    run = TableRun(table, text)
+def try_input(table: Agent, task: Task, text: str) -> tuple[Failure | None, int]:
+    """Run an agent on one input. Return its failure, if one is seen, and the work that it took."""
+    run = TableRun(table, text) if isinstance(table, AgentTable) else table(text)
+    step_cost, limit = max(TableRun.slice_steps // run.slice_steps, 1), task.step_limit(text)
     with suppress(GridTooLarge):
-        run.advance(task.step_limit(text))
-    cost = RUN_COST + run.steps
-    if run.status == Status.RUNNING:
+        run.advance(limit if isinstance(run, TableRun) else min(limit, BUDGET // step_cost))
+    cost = RUN_COST + run.steps * step_cost
+    if run.status == Status.RUNNING and isinstance(run, TableRun):
         period = loop_period(run)
         reason = f"it never halts: it repeats a loop of {period} step(s)"
         return (Failure(text, reason) if period else None), cost + LOOP_CHECK_COST
+    if run.status == Status.RUNNING:
+        reason = f"it has not halted after {limit:,} steps, which is more than the expert takes"
+        return (Failure(text, reason) if run.steps == limit else None), cost
     if run.status == Status.STUCK:
         return Failure(text, f"at step {run.steps + 1:,}, {run.why_stuck()}"), cost
     wanted, grid = task.answer(text), str(run.grid)
@@ -107,7 +114,7 @@ def long_inputs(task: Task, longest: int) -> Iterator[str]:
 
 
 def refute(
-    table: AgentTable, task: Task, short: Iterable[str], blocks: Sequence[Block]
+    table: Agent, task: Task, short: Iterable[str], blocks: Sequence[Block]
 ) -> Failure | None:
     """Try the `short` inputs, then those that the blocking walks suggest, then long ones."""
     longest = max([512, *(2 * block.walk.steps for block in blocks)])

@@ -41,6 +41,9 @@ class Search:
     expert_rules: set[Rule] = field(default_factory=set)
     blocks: list[Block] = field(default_factory=list)  #: shortest first
 
+    def __len__(self) -> int:
+        return len(self.reached)
+
     def walk(self, triple: Triple, last: Rule) -> Trace:
         rules = [last]
         while link := self.reached[triple]:

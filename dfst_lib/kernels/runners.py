@@ -15,6 +15,7 @@ from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels import cells, fused
 from dfst_lib.kernels.gpu import ScanFollower, gpu_method
 from dfst_lib.kernels.product import Floats, padded
+from dfst_lib.kernels.softmax_stepping import SoftmaxRun
 from dfst_lib.kernels.stepping import Follower, NetworkRun
 from dfst_lib.model.controller import Controller, State, Step, defining_class
 from dfst_lib.model.dfst import DFST
@@ -95,9 +96,12 @@ class CellRunner(Runner):
 
 
 class SoftmaxRunner(CellRunner):
-    """`cells.unroll` for a softmax DFST."""
+    """`cells.unroll` for a softmax DFST, and a kernel for running it alone."""
 
     model: SoftmaxDFST  # type: ignore[assignment]
+
+    def alone(self, text: str) -> Run:
+        return SoftmaxRun(self.model, text)
 
     def _cell(self) -> tuple[int, cells.Weights]:
         model, wide = self.model, self._wide

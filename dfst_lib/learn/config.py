@@ -27,6 +27,7 @@ RANGES = {
     "warm_up": (1, 10**9),
     "weight_decay": (0, 100),
     "jitter": (0, 100),
+    "hardening": (0, 100),
     "curriculum": (0, 1),
     "refresh": (1, 10**6),
     "cycles": (1, 100),
@@ -66,6 +67,8 @@ class TrainConfig:
     warm_up: int = 100  #: steps over which the rate rises to its peak
     weight_decay: float = 0.0  #: not for the linear DFST
     jitter: float = 0.0  #: the most noise added to a state in training; not for the linear DFST
+    #: for the softmax DFST: the weight of the penalty 1 − Σh², once the rate begins to decay
+    hardening: float = 0.0
 
     def __post_init__(self) -> None:
         for field in fields(self):

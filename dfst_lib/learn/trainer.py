@@ -31,10 +31,15 @@ class Trainer(BaseTrainer):
     def __init__(self, config: TrainConfig, data: Dataset, method: str | None = None) -> None:
         """`method` forces autograd through one of `DFST.forward`'s methods."""
         super().__init__(config, data)
-        if config.optimizer not in OPTIMIZERS or config.jitter or config.weight_decay:
+        if (
+            config.optimizer not in OPTIMIZERS
+            or config.jitter
+            or config.weight_decay
+            or config.hardening
+        ):
             raise BadInput(
                 f"the linear DFST takes the optimizer {' or '.join(OPTIMIZERS)}, "
-                "and no jitter or weight_decay"
+                "and no jitter, hardening or weight_decay"
             )
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
         weights = [torch.tensor(array, device=config.device) for array in start]
@@ -92,18 +97,19 @@ class ControllerTrainer(BaseTrainer):
         with blaming(kind.__name__), torch.random.fork_rng(devices=[]):
             self._gradient(self.loss(self.by_length[:2]))  # meets faults, and compiles any kernel
 
-    def loss(self, picks: np.ndarray) -> Tensor:
-        """On the traces with these indices."""
+    def loss(self, picks: np.ndarray, hardening: float = 0.0) -> Tensor:
+        """On the traces with these indices. `hardening` weighs how far states are from one-hot."""
         reads, writes, moves = torch.from_numpy(np.hstack([self.traces[pick] for pick in picks]))
         starts, noise = self.model.start(len(picks)).to(self.config.device), None
         if jitter := self.config.jitter:
             noise = torch.empty(len(reads), starts.shape[1]).uniform_(-jitter, jitter).to(starts)
-        _, write, move = self.runner.unroll(
+        states, write, move = self.runner.unroll(
             starts, reads, torch.from_numpy(self.data.lengths[picks]), noise
         )
         # With the classes first, torch's softmax vectorises over the steps.
-        write_loss = cross_entropy(write.T[None], writes[None].to(write.device))
-        return write_loss + cross_entropy(move.T[None], moves[None].to(move.device))
+        loss = cross_entropy(write.T[None], writes[None].to(write.device))
+        loss = loss + cross_entropy(move.T[None], moves[None].to(move.device))
+        return loss + hardening * (1 - states.square().sum(1)).mean() if hardening else loss
 
     def _gradient(self, loss: Tensor) -> tuple[Tensor, ...]:
         return torch.autograd.grad(loss, self.optimizer.parameters, materialize_grads=True)
@@ -112,13 +118,14 @@ class ControllerTrainer(BaseTrainer):
         config, total = self.config, torch.zeros((), device=self.config.device)
         rng = np.random.default_rng([config.seed, steps[0]])
         let_in = np.ceil(self._share_let_in(steps) * len(self.traces)).astype(np.int64)
+        shares = torch.tensor(schedule / config.rate).float()
         self.model.train()
         with torch.random.fork_rng(devices=[]):
             torch.set_rng_state(self.state["random"])
-            for count, share in zip(
-                let_in, torch.tensor(schedule / config.rate).float(), strict=True
-            ):
-                loss = self.loss(rng.permutation(np.sort(self.by_length[:count]))[: config.batch])
+            for step, count, share in zip(steps, let_in, shares, strict=True):
+                picks = rng.permutation(np.sort(self.by_length[:count]))[: config.batch]
+                decaying = step % config.steps >= config.hold * config.steps
+                loss = self.loss(picks, config.hardening * decaying)
                 self.optimizer.step(self._gradient(loss), share)
                 total += loss.detach()
             self.state["random"].copy_(torch.get_rng_state())

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import torch
-from jaxtyping import Int
+from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from dfst_lib.grid.table import MOVES
@@ -38,3 +38,8 @@ class SoftmaxDFST(Controller):
         scores = (state[:, None] @ (self.GAIN * self.head[read]))[:, 0]
         write, move = scores.split([len(self.symbols), len(MOVES)], dim=1)
         return (A @ state[:, :, None])[..., 0].softmax(dim=1), write, move
+
+    def stacked(self) -> Float[Tensor, "symbol state output"]:
+        """The weights with their gain. A state times one matrix gives [logits | write | move]."""
+        A = self.A.detach().view(-1, self.hidden, self.hidden)
+        return self.GAIN * torch.cat([A.mT, self.head.detach()], dim=2)

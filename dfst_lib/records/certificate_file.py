@@ -56,7 +56,7 @@ def _is_table(path: Path) -> bool:
     return False
 
 
-def _sources(path: Path, named: object) -> list[Path]:
+def sources_of(path: Path, named: object) -> list[Path]:
     """What the certificate at `path` names, and whatever it would be taken to belong to."""
     if path.name == runs.CERTIFICATE and (path.parent / runs.CONFIG).exists():
         return [path.parent]
@@ -72,7 +72,7 @@ def _sources(path: Path, named: object) -> list[Path]:
 
 def compare_with_sources(path: Path, certificate: Certificate) -> str | None:
     """Raise `Rejected` if what was proved has changed since. If that cannot be told, say why."""
-    table, sources = AgentTable(certificate["table"]), _sources(path, certificate.get("source"))
+    table, sources = AgentTable(certificate["table"]), sources_of(path, certificate.get("source"))
 
     def require_same(found: AgentTable | None, file: Path) -> None:
         checker.require(found == table, f"its table is not the one in {file}")

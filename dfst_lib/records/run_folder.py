@@ -141,6 +141,7 @@ def read_config(folder: Path) -> dict[str, Any]:
         ("trace_count", int),
         ("tested_digits", int),
         ("corrections", int),
+        ("walks", int),
         ("training", dict),
     ):
         if type(config.setdefault(key, None)) not in (kind, type(None)):

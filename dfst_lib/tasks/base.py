@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +27,7 @@ class Task(ABC):
     can_sample = True  #: whether `sample` honours its size
     source: str | None = None  #: `path/to/file.py:Name`, for a task from a user's file
     walk_grammar: str | None = None  #: contains every walk of the expert; see `exact.grammar`
+    shows_walks = False  #: whether training also sees the expert on chosen symbols, with no grid
 
     @abstractmethod
     def expert(self) -> AgentTable:
@@ -45,6 +48,12 @@ class Task(ABC):
     def table(self) -> AgentTable:
         """The expert, built once."""
         return self.expert()
+
+    def on_every_walk(self) -> Self:
+        """This task with no grammar to trust: it is learned and proved on any symbols read."""
+        task = copy(self)
+        task.walk_grammar, task.shows_walks = None, True
+        return task
 
     def parse(self, text: str) -> str:
         """The input as it is laid on the grid. Raise `BadInput` if `text` is not one."""

@@ -11,6 +11,8 @@ from dfst_lib.tasks.user import TableTask
 class MachineTask(TableTask):
     """Do whatever this machine does. Its training set has walks as well; see `learn.walks`."""
 
+    shows_walks = True
+
     def __init__(self, machine: Machine, inputs: list[str]) -> None:
         """`inputs` are as the grid holds them."""
         super().__init__(machine.table("".join(inputs)), inputs)
