@@ -1,4 +1,4 @@
-"""A softmax DFST alone on the grid, in one kernel. The plain loop of `model.runner` is its reference.
+"""A softmax DFST alone on the grid, in one kernel. `model.runner` has its plain reference.
 
 Proofs cover this arithmetic, so keep it within what `exact.network_checker` assumes.
 """
