@@ -14,10 +14,21 @@ launch_buttons:
   binderhub_url: ""
 
 sphinx:
-  extra_extensions: [sphinxcontrib.katex]
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinxcontrib.katex]
   local_extensions:
     notebooks: _ext
+    reference: _ext
+    searching: _ext
   config:
+    add_module_names: false
+    autodoc_inherit_docstrings: false
+    autodoc_member_order: bysource
+    autodoc_typehints: description
+    autodoc_typehints_description_target: documented_params
+    default_role: py:obj  # `name` in a docstring is code, and a link if the reference has it
+    html_search_scorer: _ext/scorer.js
+    python_use_unqualified_type_names: true
+    toc_object_entries_show_parents: hide
     html_math_renderer: katex
     katex_css_path: katex/katex.min.css  # vendored, so that the book reads offline
     myst_heading_anchors: 3

@@ -25,10 +25,15 @@ parts:
     chapters:
       - file: claims
       - file: limits
+  - caption: How to
+    chapters:
+      - file: own_algorithm
+      - file: own_network
   - caption: Reference
     chapters:
       - file: glossary
       - file: commands
+      - file: api
       - file: studies
       - file: formats
       - file: bibliography

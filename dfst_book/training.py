@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from statistics import median
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
-from dfst_book.page import BLUE, GREY, Picture, Text, picture, table
+from dfst_book.page import BLUE, GREY, Picture, Text, keep_results, picture, table
 from dfst_book.parameters import RECIPE_OF
 from dfst_lib.api.solving import solve
 from dfst_lib.api.training import TrainResult, train
@@ -16,8 +18,8 @@ from dfst_lib.errors import DFSTError, DFSTWarning
 CURVE_POINTS = 10
 
 
-def train_live(task: str, parameters: Mapping[str, Any], **quick: Any) -> TrainResult:
-    """Train under a notebook's parameters. `quick` has defaults for the quick profile alone.
+def options(parameters: Mapping[str, Any], **quick: Any) -> dict[str, Any]:
+    """A notebook's parameters as keywords of `train`. `quick` has defaults for that profile alone.
 
     Only the slow profiles show a progress bar, so none is left in the book's pages.
     """
@@ -25,8 +27,13 @@ def train_live(task: str, parameters: Mapping[str, Any], **quick: Any) -> TrainR
     profile = settings.pop("profile", "quick")
     recipe = settings.setdefault("recipe", RECIPE_OF[profile])
     defaults = quick if (profile, recipe) == ("quick", "fast") else {}
-    out, options = settings.pop("out_dir", None), defaults | settings
-    return train(task, out, curve_points=CURVE_POINTS, progress=recipe != "fast", **options)
+    shown = {"curve_points": CURVE_POINTS, "progress": recipe != "fast"}
+    return {"out": settings.pop("out_dir", None)} | shown | defaults | settings
+
+
+def train_live(task: str, parameters: Mapping[str, Any], **quick: Any) -> TrainResult:
+    """Train under a notebook's parameters, as `options` reads them."""
+    return train(task, **options(parameters, **quick))
 
 
 def is_default(parameters: Mapping[str, Any]) -> bool:
@@ -82,6 +89,35 @@ def describe_run(run: TrainResult) -> Text:
     return table(["Live run", ""], rows.items())
 
 
+def report(run: TrainResult, parameters: Mapping[str, Any]) -> Text:
+    """As `describe_run`, and keep the run's settings and results for `dfst collect`."""
+    assert run.generalisation and run.model.task
+    found = run.generalisation
+    given = {"task": run.model.task.name, "profile": parameters.get("profile", "quick")}
+    ended = {"eval_digits": found.eval_digits, "out_dir": run.folder}
+    results = {
+        "loss": run.history["losses"][-1][1],
+        "wrong_steps": run.wrong_steps,
+        "robust": found.robust,
+        "probabilistic": found.probabilistic,
+        "verdict": run.verdict and run.verdict.verdict,
+        "cpu_seconds": run.history["cpu_seconds"],
+    }
+    keep_results(given | asdict(run.config) | ended, results)
+    return describe_run(run)
+
+
+def describe_plain_run(losses: Sequence[float], fits: bool, length: int, cap: int) -> Text:
+    """What the network that chapter 01 writes by hand has learned."""
+    fit = "now gets every step" if fits else "still gets some steps"
+    capped = ", which is the test's cap" * (length == cap)
+    return Text(
+        f"The loss went from {losses[0]:.2f} to {losses[-1]:.0e}. Our plain network {fit} of its "
+        f"training traces {'right' if fits else 'wrong'}, and its RLG is **{length}**{capped}. It "
+        "saw no number of more than 3 bits."
+    )
+
+
 def settings_line(run: TrainResult) -> str:
     """The run's settings, which are the same on every machine, in one line."""
     config = run.config
@@ -135,3 +171,57 @@ def plot_run(run: TrainResult) -> Picture:
         length.xaxis.set_major_formatter(EngFormatter(sep=""))
         result.legend()
     return result
+
+
+def run_caption(run: TrainResult) -> str:
+    """The caption of `plot_run`."""
+    losses = run.history["losses"]
+    return (
+        f"The live run. Left: the loss goes from {losses[0][1]:.0e} to {losses[-1][1]:.0e}. Right: "
+        f"the RLG, tested during training, ends at {reach(run)}. Only a point above the shaded "
+        "band is a length that the network has never seen."
+    )
+
+
+def plot_margins(margins: Mapping[int, float], trained: int) -> Picture:
+    """The smallest margin in a run, against the length of the operands."""
+    with picture("The network's smallest margin against the operands' length.") as result:
+        (axes,) = result.axes
+        axes.semilogx(list(margins), [max(m, -1) for m in margins.values()], marker="o")
+        axes.axvspan(0, trained, color=GREY, alpha=0.15, linewidth=0, label="lengths trained on")
+        axes.axhline(0, color=GREY, linestyle=":", label="below this, a mistake")
+        axes.set_xticks(list(margins), map(str, margins))
+        axes.minorticks_off()
+        axes.set(xlabel="bits in each operand", ylabel="smallest margin, cut off at −1")
+        result.legend()
+    return result
+
+
+#: For each network, each rule's share of the steps and the mean squared error on them.
+RuleErrors = Mapping[str, Sequence[tuple[float, float]]]
+
+
+def plot_rule_errors(by_rule: RuleErrors) -> Picture:
+    """A dot for each rule and network."""
+    alt = "Each rule's mean squared error against how often it fires, for two networks."
+    with picture(alt, height=3.4) as result:
+        (axes,) = result.axes
+        for name, rules in by_rule.items():
+            axes.loglog(*zip(*rules, strict=True), ".", alpha=0.4, label=name)
+        axes.set(xlabel="the rule's share of the steps", ylabel="mean squared error on the rule")
+        result.legend()
+    return result
+
+
+def rule_errors_caption(by_rule: RuleErrors) -> str:
+    """The caption of `plot_rule_errors`. It compares the rarest tenth of rules to the commonest."""
+
+    def ratio(rules: Sequence[tuple[float, float]]) -> float:
+        errors, tenth = [error for _, error in sorted(rules)], max(len(rules) // 10, 1)
+        return median(errors[:tenth]) / median(errors[-tenth:])
+
+    ratios = " and ".join(f"{ratio(rules):,.1f} for {name}" for name, rules in by_rule.items())
+    return (
+        "Each dot is one of the expert's rules, with the rare ones on the left. The median error "
+        f"of the rarest tenth, as a multiple of the commonest tenth's, is {ratios}."
+    )

@@ -9,18 +9,26 @@
 # %% [markdown]
 # # Grid agents and their traces
 #
-# **Question.** What must a learner see, if it is to be exactly right on inputs far longer than its
-# examples?
+# A neural network that has learned to add short numbers nearly always fails on long ones. It has
+# found something that fits its examples, and that something is not addition.
 #
-# *Needs: finite automata, and matrix-vector products. Runs in about ten seconds.*
+# In *Exact Learning of Arithmetic with Differentiable Agents*, Papazov, D'Angelo and Flammarion change
+# what the learner sees. It does not get sums and their answers. It watches an agent work each sum out
+# on squared paper, and learns to make the same moves. Their networks are tiny and linear. One of them
+# watched 20 sums of up to three bits, and then added numbers of 3,850 bits with no mistake.
+#
+# This chapter builds the agent, the data and the network. The next one trains it.
+#
+# *You need Python, a little torch, and matrix-vector products. It runs in about ten seconds.*
 
 # %% tags=["parameters"]
 problem = "85+7"  # a decimal sum
 
 # %%
 import numpy as np
+import torch
 
-from dfst_book.page import table
+from dfst_book import page
 from dfst_book.parameters import read_parameters
 from dfst_lib import AgentTable, Player, get_task, run, table_to_dfst, trace_table, traces
 
@@ -30,11 +38,39 @@ problem = addition.parse(read_parameters(globals(), "problem")["problem"])
 # %% [markdown]
 # ## An agent on squared paper
 #
-# A **grid agent** is a Turing machine on the unbounded plane. From its state and the symbol under
-# its head, it writes a symbol, moves up, down, left or right or stays (`U D L R S`), and changes
-# state. Empty cells hold the blank, `λ`. A run ends on a step that stays and changes nothing.
+# A {term}`grid agent` stands on one cell of an endless grid. Each cell holds a symbol, and empty cells
+# hold the blank, `λ`. The agent sees only the cell under its *head*, and all that it remembers is which
+# of a few *states* it is in. At each step, its state $q$ and the symbol $x$ that it reads decide three
+# things:
 #
-# Seven rules are enough to add one to a binary number.
+# $$(q, x) \mapsto (y, m, q').$$
+#
+# It writes the symbol $y$, makes the move $m$, and goes to the state $q'$. A move is up, down, left,
+# right or stay: `U D L R S`. The run ends on a step that stays and leaves its cell as it was. This is a
+# Turing machine with a plane in place of a tape, and one loop runs it.
+
+# %%
+MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1), "S": (0, 0)}
+
+
+def run_agent(decide, state, text):
+    """Start on the first symbol of `text`. Return each step's (read, write, move)."""
+    grid = {(0, column): symbol for column, symbol in enumerate(text)}
+    row, column, steps = 0, 0, []
+    while True:
+        read = grid.get((row, column), "λ")
+        write, move, state = decide(state, read)
+        grid[row, column] = write
+        steps.append((read, write, move))
+        if move == "S" and write == read:
+            return steps
+        row, column = row + MOVES[move][0], column + MOVES[move][1]
+
+
+# %% [markdown]
+# The simplest way to decide is to look the answer up in a {term}`table` of rules. Seven rules add one
+# to a binary number: walk to its right end, turn ones into zeros on the way back, and then write a one.
+# Our loop takes the same steps as the library's compiled one.
 
 # %%
 increment = AgentTable(
@@ -48,12 +84,21 @@ increment = AgentTable(
         ("done", "1", "1", "S", "done"),
     ]
 )
-print(run(increment, "1011"), run(increment, "111"))
+
+
+def run_table(table, text):
+    rules = {(q, x): (y, m, after) for q, x, y, m, after in table.rows}
+    return run_agent(lambda state, read: rules[state, read], table.start, text)
+
+
+assert run_table(increment, "1011") == list(zip(*trace_table(increment, "1011"), strict=True))
+print("1011 becomes", run(increment, "1011"))
 
 # %% [markdown]
-# The **expert** for addition is such a table too. It marks a column of the first number on the row
-# below, fetches the last digit of the second number, adds it in that column, and moves the mark one
-# place left. Play it, or step through it.
+# An {term}`expert` is a table that someone wrote to solve a task. The expert for addition works from
+# right to left. It puts a mark under one column of the first number, fetches the last digit of the
+# second number, and adds it in the marked column, carrying if it must. Then it moves the mark one place
+# left, and fetches the next digit. Play it, or step through it.
 
 # %%
 Player(problem, {"expert": addition.table})
@@ -61,35 +106,42 @@ Player(problem, {"expert": addition.table})
 # %% [markdown]
 # ## What the learner sees
 #
-# A **trace** lists what the agent read, wrote and did at each step. It never shows the state. The
-# paper calls it a policy-trajectory observation.
+# A {term}`trace` is what someone looking over the expert's shoulder could note down: the symbol read,
+# the symbol written and the move, at each step. It never shows the state, so the learner must work out
+# for itself what to remember. The paper calls a trace a *policy-trajectory observation*.
+# Below, each column is one step.
 
 # %%
 trace = trace_table(addition.table, problem)
 print(f"{problem} takes {trace.steps} steps and leaves {run(addition.table, problem)}")
 for name, field in trace._asdict().items():
     print(f"{name:<6}{field}")
-assert int(run(addition.table, problem)) == sum(map(int, problem.split("+")))
+assert run_table(addition.table, problem) == list(zip(*trace, strict=True))
 
 # %% [markdown]
 # ## Why answers are not enough
 #
 # Suppose that the learner saw only sums and their answers. Whatever finite set it has seen, some
-# other program agrees with all of it and differs later: "add, unless an operand has more than a
+# other program agrees with all of it and differs later: "add, unless a number has more than a
 # hundred digits". No amount of such data singles out addition.
 #
-# Gold's theorem (1967) says that patience does not help. No learner can identify every computable
-# function from input and output pairs, even in the limit of seeing them all. It would have to rule
-# out candidate programs by running them, and it cannot know which of them will ever halt.
+# Preferring the shortest program that fits does not save the learner. It would have to rule out the
+# shorter ones by running them, and it cannot know which of them will ever halt. Gold's theorem (1967)
+# makes this precise: no learner can identify every computable function from its inputs and outputs,
+# however long it goes on watching.
 #
-# Traces change the problem. The grid does the remembering, so the map from symbols read to actions
-# taken is a **finite transducer**. Finite transducers always halt, can be listed and can be
-# compared, and a finite set of traces can show every rule. The table below counts them.
+# Traces make the problem a smaller one. The grid holds the numbers, so what is left to learn is a
+# {term}`finite transducer`: a machine with finitely many states that turns the stream of symbols read
+# into the stream of actions. Such a machine gives one action for each symbol, so it can always be
+# checked against a trace. It has finitely many rules, so a finite set of traces can show them all.
+#
+# The paper has four tasks: addition and multiplication, in base 2 and in base 10. With as many traces as
+# the paper uses, our training sets show every rule of each expert.
 
 # %%
 sets = {name: traces(name) for name in ("add2", "add10", "mult2", "mult10")}
 assert not any(data.coverage.missing for data in sets.values())
-table(
+page.table(
     ["Task", "Expert's states", "Training traces", "They show"],
     (
         [name, len(get_task(name).table.states), len(data.traces), data.coverage]
@@ -100,31 +152,89 @@ table(
 # %% [markdown]
 # ## A transducer with gradients
 #
-# A **differentiable finite-state transducer** (DFST) keeps a vector $h$ in place of a state, and has
-# three matrices for each symbol $x$:
+# Gradient descent cannot change a table a little at a time. So the paper's *differentiable finite-state
+# transducer*, or {term}`DFST`, replaces the state by a vector $h$ of $d$ numbers, and the rules by three
+# matrices for each symbol. $d$ is the network's {term}`width`. It starts from a vector $h_0$, and on
+# reading the symbol $x$ it does this:
 #
-# $$h' = A_x h, \qquad \text{write} = \arg\max B_x h, \qquad \text{move} = \arg\max C_x h.$$
+# $$
+# \begin{aligned}
+# \text{write} &= \arg\max B_x h, \\
+# \text{move} &= \arg\max C_x h, \\
+# h' &= A_x h.
+# \end{aligned}
+# $$
 #
-# That is the whole network; nothing in it is non-linear but the final choice. With $K$ symbols and
-# width $d$ it has $Kd(d+K+5)+d$ parameters.
-#
-# **Universality.** Give each of an agent's $d$ states a unit vector $e_q$. If the rule for state $q$
-# and symbol $x$ writes $y$, moves by $m$ and goes to $r$, let column $q$ of $A_x$, $B_x$ and $C_x$ be
-# $e_r$, $e_y$ and $e_m$. By induction on the steps, $h$ is always the unit vector of the agent's
-# state, so the two act alike on every input.
+# $B_x h$ has a score for each of the $K$ symbols, and $C_x h$ one for each of the five moves. That is the
+# whole network: it has no bias and no activation function, and $Kd(d+K+5)+d$ parameters. It goes into the
+# same loop as a table does.
+
 
 # %%
-network = table_to_dfst(increment)
-print("states:", increment.states)
-print("A for the blank:", np.int8(network.A[network.symbols.index("λ")].detach()), sep="\n")
-Player("1011", {"table": increment, "one-hot DFST": network})
+def run_dfst(A, B, C, h0, symbols, text):
+    def decide(h, read):
+        x = symbols.index(read)
+        write = symbols[(B[x] @ h).argmax()]
+        move = "UDLRS"[(C[x] @ h).argmax()]
+        return write, move, A[x] @ h
+
+    return run_agent(decide, h0, text)
+
 
 # %% [markdown]
-# **Takeaway.** An exact solution lies inside the model, and short traces can show all of its
-# rules. Whether gradient descent finds it is the next chapter's question.
+# ## Every table is a DFST
 #
-# **Exercise.** The expert crosses both numbers once for each digit of the second. How should its
-# steps grow with the number of digits n? Guess the constant, then measure it.
+# Can so simple a network be exactly right? Give each state $q$ of a table its own *one-hot* vector $e_q$,
+# which is 1 at place $q$ and 0 elsewhere. A matrix times $e_q$ is the matrix's column $q$. So for each
+# rule $(q, x) \mapsto (y, m, q')$, we fill in one column of each matrix:
+#
+# $$A_x e_q = e_{q'}, \quad B_x e_q = e_y, \quad C_x e_q = e_m.$$
+#
+# If $h$ is the one-hot vector of the table's state before a step, it still is after the step. So the two
+# act alike on every input, however long. The paper calls this *universality*.
+
+
+# %%
+def one_hot_weights(table):
+    K, d = len(table.symbols), len(table.states)
+    A, B, C = torch.zeros(K, d, d), torch.zeros(K, K, d), torch.zeros(K, 5, d)
+    for state, read, write, move, next_state in table.rows:
+        q, x = table.states.index(state), table.symbols.index(read)
+        A[x, table.states.index(next_state), q] = 1
+        B[x, table.symbols.index(write), q] = 1
+        C[x, "UDLRS".index(move), q] = 1
+    h0 = torch.eye(d)[table.states.index(table.start)]
+    return A, B, C, h0
+
+
+weights, network = one_hot_weights(addition.table), table_to_dfst(addition.table)
+assert all(map(torch.equal, weights, (network.A, network.B, network.C, network.h0)))
+assert run_dfst(*weights, addition.table.symbols, problem) == run_table(addition.table, problem)
+print(f"a DFST of width {network.hidden} takes the expert's {trace.steps} steps")
+page.keep_results({"problem": problem}, {"trace_steps": trace.steps})
+
+# %% [markdown]
+# Here is one such matrix: $A_\lambda$ for the seven rules above. Its first column says that `seek` goes to
+# `carry` on a blank, and its second that `carry` goes to `done`. No rule has `done` read a blank, so the
+# last column is zero.
+
+# %%
+A = one_hot_weights(increment)[0]
+print("states:", *increment.states)
+print(A[increment.symbols.index("λ")].int().numpy())
+Player("1011", {"table": increment, "one-hot DFST": table_to_dfst(increment)})
+
+# %% [markdown]
+# **Takeaway.** Some setting of a DFST's weights adds exactly, and a few short traces can show all that it
+# must do. Whether gradient descent finds such weights is [the next chapter's](01_add2.ipynb) question.
+#
+# **Exercise.** How do the expert's steps grow with the number of digits $n$ of both numbers? Guess the
+# power and the constant, then measure them.
+
+# %% [markdown] tags=["hide-cell"]
+# For each of its $n$ digits, the expert walks from the mark to the end of the second number, and back.
+# The mark moves left as fast as the second number shrinks, so each way is about $n$ cells. That makes
+# $2n^2$ steps, and the carries add only a few for each digit.
 
 # %% tags=["hide-cell"]
 rng = np.random.default_rng(0)

@@ -9,10 +9,14 @@
 # %% [markdown]
 # # Binary addition
 #
-# **Question.** A network of 1,020 parameters watches twenty sums of at most three bits. How long a
-# sum can it then do?
+# The paper's smallest experiment is also its most surprising. A {term}`DFST` with 1,020 parameters
+# watches 20 sums of numbers with at most three bits. After 500,000 steps of gradient descent it adds
+# numbers of 3,850 bits with no mistake seen, and only the GPU's memory stopped the test there.
 #
-# *Needs: [grid agents](00_grid_agents.ipynb). Runs in about twenty seconds.*
+# This chapter writes the network, its loss, its training loop and its test in plain torch. Then it runs
+# the library's fast version of the same, and sets our recorded runs beside the paper's.
+#
+# *You need [grid agents](00_grid_agents.ipynb). It runs in about half a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -27,67 +31,244 @@ device = "cpu"
 out_dir = None  # a new folder under runs/
 
 # %%
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import one_hot
+from torch.nn.utils.rnn import pad_sequence
+
 from dfst_book import results, training
-from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
-from dfst_lib import play, train
+from dfst_lib import DFST, get_task, play, trace_table, traces, train
+from dfst_lib.learn.generalisation import find_mistake
+from dfst_lib.learn.gradients import action_loss
 
 parameters = read_parameters(globals())
+task = get_task("add2")
 
 # %% [markdown]
-# ## The experiment
+# ## The data
 #
-# The network reads what the expert read, and its scores are fitted to the expert's actions by mean
-# squared error. Two figures then say how far it generalises. Both count an input as right only if
-# *every* action matches the expert's.
-#
-# - **Probabilistic length generalisation** (PLG) is the longest tested length up to which ten random
-#   pairs of operands of each length are all right.
-# - **Robust length generalisation** (RLG) also asks for every pair of operands that each repeat one
-#   digit, such as `111…1+111…1`. These make the longest carries, and drive one matrix hardest.
+# Each training example is the {term}`expert`'s {term}`trace` on one sum. We turn its symbols and moves
+# into indices, and pad the shorter traces with −1.
 
 # %%
-run = training.train_live("add2", parameters, eval_digits=1000)
+SYMBOLS, MOVES = "λ+01", "UDLRS"
+
+
+def encode(sums):
+    """The expert's reads, writes and moves, each of shape [sum, step]."""
+
+    def indices(texts, alphabet):
+        rows = [torch.tensor([alphabet.index(letter) for letter in text]) for text in texts]
+        return pad_sequence(rows, batch_first=True, padding_value=-1)
+
+    reads, writes, moves = zip(*(trace_table(task.table, text) for text in sums), strict=True)
+    return indices(reads, SYMBOLS), indices(writes, SYMBOLS), indices(moves, MOVES)
+
+
+sums = traces(task).inputs
+reads, writes, moves = encode(sums)
+print(*sums)
+print(f"{(reads >= 0).sum()} steps in all, and at most {reads.shape[1]} in a trace")
+
+# %% [markdown]
+# ## The network
+#
+# In training the network does not steer the head. It is fed the symbols $x_0, x_1, \dots$ that the expert
+# read, and at each step $t$ it scores the symbols to write and the moves:
+#
+# $$
+# \begin{aligned}
+# \hat y_t &= B_{x_t} h_t, \\
+# \hat m_t &= C_{x_t} h_t, \\
+# h_{t+1} &= A_{x_t} h_t.
+# \end{aligned}
+# $$
+#
+# The paper starts from $A_x = I$ and $B_x = C_x = 0$. So at first the state never changes, and neither it
+# nor its gradient can blow up or fade along a trace. The {term}`width` is 12, one more than the expert
+# has states.
+
+
+# %%
+class PlainDFST(nn.Module):
+    def __init__(self, K, d):
+        super().__init__()
+        self.A = nn.Parameter(torch.eye(d).repeat(K, 1, 1))
+        self.B = nn.Parameter(torch.zeros(K, K, d))
+        self.C = nn.Parameter(torch.zeros(K, 5, d))
+        self.h0 = nn.Parameter(nn.functional.normalize(torch.randn(d), dim=0))
+
+    def forward(self, reads):  # [sum, step]
+        h, states = self.h0.expand(len(reads), -1)[..., None], []
+        for A in self.A[reads].unbind(dim=1):
+            states.append(h)
+            h = A @ h
+        states = torch.stack(states, dim=1)  # [sum, step, d, 1]
+        return (self.B[reads] @ states)[..., 0], (self.C[reads] @ states)[..., 0]
+
+
+torch.manual_seed(0)
+plain = PlainDFST(K=4, d=12)
+print(sum(weights.numel() for weights in plain.parameters()), "parameters")
+
+# %% [markdown]
+# ## The loss
+#
+# If the expert wrote $y_t$ and moved by $m_t$, the scores should be the one-hot vectors $e_{y_t}$ and
+# $e_{m_t}$. The loss is their mean squared error, over all $T$ steps of the batch and all $K + 5$ scores:
+#
+# $$L = \frac{1}{T(K+5)} \sum_t \left( \lVert \hat y_t - e_{y_t} \rVert^2 + \lVert \hat m_t - e_{m_t} \rVert^2 \right).$$
+#
+# Why not cross-entropy, as for other classifiers? It would reward ever larger scores, which a linear
+# network can get by letting $h$ grow at each step. Squared error asks for exactly 0 and 1, and the
+# [one-hot form of the expert](00_grid_agents.ipynb#every-table-is-a-dfst) makes it exactly zero.
+
+
+# %%
+def loss_of(network, reads, writes, moves):
+    real = reads >= 0  # the padding does not count
+    write_scores, move_scores = network(reads.clamp(min=0))
+    scores = torch.cat([write_scores[real], move_scores[real]], dim=1)
+    targets = torch.cat([one_hot(writes[real], 4), one_hot(moves[real], 5)], dim=1)
+    return (scores - targets).square().mean()
+
+
+# %% [markdown]
+# ## The training loop
+#
+# The paper uses Adam, with a learning rate that falls to zero along a cosine. We do the same on all twenty
+# traces at once, but for 1,500 steps in place of 500,000, and so at a higher rate.
+
+# %%
+STEPS = 1500
+optimiser = torch.optim.Adam(plain.parameters(), lr=0.03)
+schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
+losses = []
+for _ in range(STEPS):
+    loss = loss_of(plain, reads, writes, moves)
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+    schedule.step()
+    losses.append(loss.item())
+
+# %% [markdown]
+# The library's `DFST` is the same network, run by [a compiled kernel](06_scan.ipynb). Given our weights,
+# it has the same loss and the same gradient.
+
+# %%
+fast = DFST(SYMBOLS, hidden=12)
+fast.load_state_dict(plain.state_dict())
+ours = loss_of(plain, reads, writes, moves)
+
+x, y, m = (indices.clamp(min=0) for indices in (reads, writes, moves))
+lengths = (reads >= 0).sum(dim=1)
+theirs = action_loss(torch.cat(fast(x, lengths), dim=-1), y, m, lengths)
+
+torch.testing.assert_close(ours, theirs)
+torch.testing.assert_close(torch.autograd.grad(ours, plain.A), torch.autograd.grad(theirs, fast.A))
+print("the loss and its gradient match the library's")
+
+# %% [markdown]
+# ## The test
+#
+# A sum counts as right only if *every* write and move is the expert's. That is strict, and it lets us test
+# as we trained: a network that agrees with the expert at each step would, left alone, have read just
+# what the expert read.
+#
+# We try longer and longer numbers, and stop at the first mistake. There are two measures.
+#
+# - {term}`PLG`, *probabilistic length generalisation*, is the last length at which ten random sums were
+#   all right.
+# - {term}`RLG`, *robust length generalisation*, also asks for every sum of two numbers that each repeat
+#   one digit, such as `1111+1111`. These have the longest carries. They also apply one matrix many times
+#   in a row, so that a small error in it piles up.
+#
+# A test has to end somewhere. The longest length that it tries is its {term}`cap`.
+
+
+# %%
+@torch.no_grad()
+def all_right(network, sums):
+    reads, writes, moves = encode(sums)
+    write_scores, move_scores = network(reads.clamp(min=0))
+    right = (write_scores.argmax(-1) == writes) & (move_scores.argmax(-1) == moves)
+    return bool(right[reads >= 0].all())
+
+
+rng, rlg, CAP = np.random.default_rng(0), 0, 20
+for n in (1, 2, 3, 4, 5, 6, 8, 10, 15, CAP):
+    random_sums = [task.sample(rng, n) for _ in range(10)]
+    repeated = [f"{a * n}+{b * n}" for a in "01" for b in "01"]
+    passed = all_right(plain, random_sums + repeated)
+    assert passed == (
+        find_mistake(fast, task, random_sums + repeated) is None
+    )  # the library's test
+    if not passed:
+        break
+    rlg = n
+
+# %% tags=["remove-input"]
+training.describe_plain_run(losses, all_right(plain, sums), rlg, CAP)
+
+# %% [markdown]
+# ## The same, much faster
+#
+# An error in the scores that is harmless over 40 steps can flip an action after 4,000. So to reach long
+# sums the loss must fall far lower, and that takes many more steps than a Python loop can afford.
+#
+# `train` does all of the above in compiled code. Its default {term}`recipe`, `fast`, also has
+# [a stronger optimiser](05_results.ipynb) than Adam. At the end it reads a table out of the network, and
+# tries to [prove that table right](07_exactness.ipynb). The notebook's parameters apply to this run.
+
+# %%
+run = train(task, **training.options(parameters, eval_digits=1000))
 print(training.settings_line(run))
-training.describe_run(run)
+training.report(run, parameters)
 
-# %%
-training.plot_run(run)
+# %% tags=["hide-input"]
+training.plot_run(run).captioned(training.run_caption(run))
 
 # %% [markdown]
-# The loss stays noisy while the learning rate is held, then falls with the rate, and the length
-# reached rises. Here the network runs alone, on operands longer than any it saw.
+# Now the network steers the head by itself, beside the expert.
 
 # %%
-print(training.try_problem(run, "1" * 8 + "+1"))
+print(training.try_problem(run, "11111111+1"))
 if training.is_default(parameters):
     assert run.wrong_steps == 0 and run.generalisation.robust >= 8
 play(run.model, "101101+110111")
 
 # %% [markdown]
-# ## The recorded study
+# ## The paper's result, and ours
 #
-# Each seed below ran to the end, and was then tested at growing lengths.
-# `≥` marks a length that only hit the test's cap. [The results](05_results.ipynb) give the method.
+# One run can be lucky, so we recorded several {term}`seeds <seed>` of each recipe. `paper` is the authors'
+# recipe, and `long` is our `fast` one with more steps. "The follow-up" is
+# [a second paper](../bibliography.md) on the same method. `≥` marks a test that reached its cap with no
+# mistake. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("add2")
 
 # %% tags=["hide-input"]
-results.plot_curves("add2")
+results.plot_curves("add2").captioned(results.CURVES_CAPTION)
 
 # %% tags=["remove-input"]
-Text(
-    f"**Takeaway.** Trained on at most {run.config.max_digits} bits, the live network made no "
-    f"mistake up to {run.generalisation.robust:,}. That is evidence, and no more: "
-    "[a proof](07_exactness.ipynb) must cover every length."
+training.takeaway(
+    run,
+    "That is evidence, and no more: [a proof](07_exactness.ipynb) must cover every length.",
 )
 
 # %% [markdown]
-# **Exercise.** Train on one-bit sums alone. There are only four, and the network will fit them.
-# Which rules can they not show, and at what length will it fail?
+# **Exercise.** Train on the four sums of one-bit numbers alone. Which of the expert's rules can they not
+# show, and at what length will the network fail?
+
+# %% [markdown] tags=["hide-cell"]
+# With one bit there is no digit to the left, so a carry always lands on a blank. The rules that carry into
+# a `0` or a `1` never fire, and the network cannot know them. Two-bit sums need them.
 
 # %% tags=["hide-cell"]
 tiny = train("add2", max_digits=1, steps=5000, prove=False)
-print("never shown:", tiny.data.coverage.describe_missing())
+print("never shown (state, symbol):", tiny.data.coverage.describe_missing())
 print("RLG:", tiny.generalisation.robust)

@@ -9,12 +9,14 @@
 # %% [markdown]
 # # Decimal addition
 #
-# **Question.** In base ten the expert has 201 rules, and most of them fire rarely. Are 225 short
-# traces enough?
+# In base ten the method is the same, but there is more to learn. The {term}`expert` has 201 rules where
+# it had 33, as it needs one for each pair of digits that it adds. The paper trains a {term}`DFST` of
+# {term}`width` 20 on 225 sums of up to three digits, and sees no mistake up to 2,450 digits.
 #
-# *Needs: [binary addition](01_add2.ipynb). Runs in about half a minute.*
+# 225 sums are not many for 201 rules, and a rule that no {term}`trace` shows cannot be learned. So this
+# chapter is about choosing the sums.
 #
-# To run it with other settings:
+# *You need [binary addition](01_add2.ipynb). It runs in about half a minute. To run it with other settings:*
 # `papermill notebooks/02_add10.ipynb out.ipynb -p seed 3 -p steps 5000`.
 
 # %% tags=["parameters"]
@@ -30,38 +32,88 @@ device = "cpu"
 out_dir = None  # a new folder under runs/
 
 # %%
+import numpy as np
+
 from dfst_book import results, training
-from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
-from dfst_lib import play, solve
+from dfst_lib import get_task, play, solve, train
+from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.learn.data import covering_inputs
 
 parameters = read_parameters(globals())
+task = get_task("add10")
 
 # %% [markdown]
-# ## The experiment
+# ## Sums that show every rule
 #
-# A rule that no trace shows cannot be learned, so our training set is **curated**. It starts with a
-# few sums that between them fire every rule, then adds the one-digit sums and the full-length sums
-# of repeated digits. Choosing them uses the expert, and the repeated digits are a family that the
-# RLG test also draws on. [The results](05_results.ipynb) compare it with plain random sampling.
+# Let $R(s)$ be the set of rules that the expert uses on the sum $s$. We want a few sums whose sets
+# together hold every rule. Finding the fewest is the *set cover* problem, which is hard, but a greedy
+# choice does well. If $U$ holds the rules not yet shown, take the sum that shows the most of them:
+#
+# $$s^* = \arg\max_s \lvert R(s) \cap U \rvert.$$
+
 
 # %%
-run = training.train_live("add10", parameters)
+def rules_used(text):
+    return set(rules_fired(task.table, cells_of(text)))
+
+
+def greedy_cover(candidates):
+    shows = {text: rules_used(text) for text in candidates}
+    unseen, chosen = set().union(*shows.values()), []
+    while unseen:
+        best = max(shows, key=lambda text: len(shows[text] & unseen))
+        chosen.append(best)
+        unseen -= shows[best]
+    return chosen
+
+
+rng = np.random.default_rng(0)
+candidates = [task.sample_up_to(rng, 3) for _ in range(3000)]
+cover = greedy_cover(candidates)
+assert cover == covering_inputs(task.table, candidates)  # the library's choice
+shown = set().union(*map(rules_used, cover))
+print(f"{len(cover)} sums show {len(shown)} of {len(task.table.rows)} rules:", *cover[:4], "…")
+
+# %% [markdown]
+# Our training sets begin with such a cover, and we call them {term}`curated`. After it come the sums of
+# one-digit numbers and the sums of repeated digits such as `777+999`, and then random sums until the set is
+# full.
+#
+# Curating is our addition to the paper, and it is a help in two ways. It looks at the expert's rules, which
+# a trace does not show. And the {term}`RLG` test also uses repeated digits, though in far longer numbers.
+# [The results](05_results.ipynb#how-few-traces-will-do) measure how much it matters.
+#
+# ## Training
+#
+# The network, the loss and the test are those of [the last chapter](01_add2.ipynb).
+
+# %%
+run = train(task, **training.options(parameters))
 print(training.settings_line(run))
-training.describe_run(run)
+training.report(run, parameters)
+
+# %% tags=["hide-input"]
+training.plot_run(run).captioned(training.run_caption(run))
+
+# %% [markdown]
+# Here the network runs alone. The first sum carries through ten columns, and the second through all five.
 
 # %%
-training.plot_run(run)
-
-# %%
-print(training.try_problem(run, "9" * 10 + "+1"))
+print(training.try_problem(run, "9999999999+1"))
 if training.is_default(parameters):
     assert run.wrong_steps == 0 and run.generalisation.robust >= 10
 play(run.model, "96875+3129")
 
 # %% [markdown]
-# Training ends by reading a table out of the network, and [proving](07_exactness.ipynb) it. The
-# shipped `add10-exact` was made in that way, and has no horizon.
+# ## From a network to a table
+#
+# A trained network's state is only close to right, so on a long enough sum it drifts and makes a mistake.
+# But its state vectors fall into a few tight groups. `train` ends by making each group one state of a
+# {term}`table`, which we call {term}`crystallising <crystallise>`, and by trying to prove that the table acts
+# as the expert does. [A later chapter](07_exactness.ipynb) builds both steps.
+#
+# A table cannot drift. `add10-exact` comes with the library, and was made in this way from a recorded run.
 
 # %%
 answer = solve("9" * 10_000 + "+1", model="add10-exact")
@@ -69,34 +121,33 @@ print(f"{answer[:12]}… has {len(answer):,} digits")
 assert answer == "1" + "0" * 10_000
 
 # %% [markdown]
-# ## The recorded study
+# ## The paper's result, and ours
 #
-# Each seed below ran to the end, and was then tested at growing lengths.
-# `≥` marks a length that only hit the test's cap. [The results](05_results.ipynb) give the method.
+# As before, `≥` marks a test that reached its {term}`cap` with no mistake. Lengths are those of the networks,
+# not of their tables. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("add10")
 
 # %% tags=["hide-input"]
-results.plot_curves("add10")
+results.plot_curves("add10").captioned(results.CURVES_CAPTION)
 
 # %% tags=["remove-input"]
-Text(
-    f"**Takeaway.** {len(run.data.traces):,} traces showed {run.data.coverage}, and took the live "
-    f"network to {run.generalisation.robust:,} digits. Six times the rules of binary addition take "
-    "about ten times the traces, and the same method."
+training.takeaway(
+    run, f"Its {len(run.data.traces):,} traces showed {run.data.coverage}, and that was enough."
 )
 
 # %% [markdown]
-# **Exercise.** Draw all 225 sums at random, with no one-digit sums put first. Which rules do you
-# expect them to miss?
+# **Exercise.** Draw all 225 sums at random. Which rules do you expect them to miss?
+
+# %% [markdown] tags=["hide-cell"]
+# The rules that walk along a number fire in nearly every sum. Each of the hundred rules that add one digit to
+# another fires only when that very pair meets. 225 sums hold some 450 such meetings, so a given pair is missed
+# with a chance of about $0.99^{450} \approx 1\%$, and most training sets lack a rule or two. The state `add 7`
+# is the one that holds a 7.
 
 # %% tags=["hide-cell"]
-import numpy as np
-
-from dfst_lib.learn.data import watch
-
-task = run.model.task
 for rng in map(np.random.default_rng, range(3)):
-    coverage = watch(task.table, [task.sample_up_to(rng, 3) for _ in range(225)]).coverage
-    print(f"{coverage}; missing (state, symbol): {coverage.describe_missing()}")
+    shown = set().union(*(rules_used(task.sample_up_to(rng, 3)) for _ in range(225)))
+    missed = [rule for rule in task.table.rows if rule not in shown]
+    print("missed:", "; ".join(f"{rule.state}, reading {rule.read}" for rule in missed))

@@ -9,10 +9,15 @@
 # %% [markdown]
 # # Binary multiplication
 #
-# **Question.** Multiplication uses the whole plane, and takes some fifteen steps for each pair of
-# digits. Does the same linear network keep its place through so long a run?
+# Addition keeps to two rows of the grid. Multiplication spreads over the plane, and takes about $15n^2$
+# steps for two numbers of $n$ bits. The paper shows that the same linear network copes: at {term}`width` 32,
+# trained on 750 products of up to five bits, it makes no mistake up to 600 bits. That is some five million
+# right actions in a row.
 #
-# *Needs: [binary addition](01_add2.ipynb). Runs in about half a minute.*
+# This chapter looks at what the {term}`expert` does, and at how near a trained {term}`DFST` comes to a mistake
+# in so long a run.
+#
+# *You need [binary addition](01_add2.ipynb). It runs in about half a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -27,31 +32,64 @@ device = "cpu"
 out_dir = None  # a new folder under runs/
 
 # %%
+import torch
+
 from dfst_book import results, training
-from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
-from dfst_lib import play, trace_table
+from dfst_lib import get_task, play, trace_table, train
+from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.learn.generalisation import find_mistake
 
 parameters = read_parameters(globals())
+task = get_task("mult2")
 
 # %% [markdown]
-# ## The experiment
+# ## The expert
 #
-# The expert multiplies as on paper, in three phases.
+# It multiplies as we do on paper. If $b$ has the bits $b_0, b_1, \dots$, counted from the right, then
 #
-# 1. **Copy.** It repeats the problem on each row below, one column to the left and one digit shorter.
-# 2. **Multiply.** From the bottom up, it replaces each row by its first operand times its last digit.
+# $$a \cdot b = \sum_i a \, b_i \, 2^i.$$
+#
+# The expert gives each term a row of its own, and gets the factor $2^i$ by shifting row $i$ that many columns
+# to the left. It works in three phases.
+#
+# 1. **Copy.** It repeats the problem on the row below, one column to the left and without its last bit, until
+#    only one bit of $b$ is left. Row $i$ now ends in $b_i$.
+# 2. **Multiply.** From the bottom up, it replaces each row by $a$ times that row's last bit.
 # 3. **Sum.** From the top down, it adds each row into the next.
 #
-# Nothing tells the network which phase it is in. It has to carry that in its state.
+# Here is the grid at the end of each phase, for 11 × 6 = 66.
+
 
 # %%
-run = training.train_live("mult2", parameters)
+def show(title, cells):
+    used = [place for place, symbol in cells.items() if symbol != "λ"]
+    rows, columns = (range(min(axis), max(axis) + 1) for axis in zip(*used, strict=True))
+    print(title)
+    for row in rows:
+        print("   ", *(cells.get((row, column), "λ").replace("λ", "·") for column in columns))
+
+
+cells = cells_of("1011x110")
+phase_ends = {"take": "copied", "sum": "multiplied", "halt": "summed"}  # by the state that follows
+for rule in rules_fired(task.table, cells):  # it changes `cells` as it goes
+    if rule.next_state in phase_ends:
+        show(phase_ends.pop(rule.next_state), cells)
+
+# %% [markdown]
+# ## Training
+#
+# Nothing in a {term}`trace` says which phase the expert is in, or which row it is on. The network sees one cell
+# at a time, as it did for addition, and must keep the phase in its state. The network, the loss and the test
+# are [unchanged](01_add2.ipynb).
+
+# %%
+run = train(task, **training.options(parameters))
 print(training.settings_line(run))
-training.describe_run(run)
+training.report(run, parameters)
 
-# %%
-training.plot_run(run)
+# %% tags=["hide-input"]
+training.plot_run(run).captioned(training.run_caption(run))
 
 # %%
 print(training.try_problem(run, "1111111111x1111111111"))
@@ -60,29 +98,77 @@ if training.is_default(parameters):
 play(run.model, "1011x110")
 
 # %% [markdown]
-# ## The recorded study
+# ## How near is a mistake?
 #
-# Each seed below ran to the end, and was then tested at growing lengths.
-# `≥` marks a length that only hit the test's cap. [The results](05_results.ipynb) give the method.
+# The {term}`RLG` says only whether the network was right. To see how safely, take the score of the expert's
+# choice $c$, less the best of the other scores. This is the *margin*:
+#
+# $$\text{margin} = s_c - \max_{k \ne c} s_k.$$
+#
+# One-hot scores have a margin of 1, and a margin below 0 is a mistake. We take the smallest margin in a whole
+# run, over writes and moves, as the numbers grow.
+
+
+# %%
+@torch.no_grad()
+def smallest_margin(network, text):
+    def indices(letters, alphabet):
+        return torch.tensor([[alphabet.index(letter) for letter in letters]])
+
+    def margins(scores, chosen):
+        others = scores.scatter(-1, chosen[..., None], -torch.inf)
+        return scores.gather(-1, chosen[..., None])[..., 0] - others.amax(-1)
+
+    trace = trace_table(task.table, text)
+    write_scores, move_scores = network(indices(trace.read, network.symbols))
+    writes = margins(write_scores, indices(trace.write, network.symbols))
+    moves = margins(move_scores, indices(trace.move, "UDLRS"))
+    return torch.minimum(writes, moves).min().item()
+
+
+network = run.model.network
+products = {n: f"{'1' * n}x{'1' * n}" for n in (2, 3, 5, 10, 20, 40, 80, 120, 180)}
+margin = {n: smallest_margin(network, text) for n, text in products.items()}
+if training.is_default(parameters):  # the library's test agrees
+    assert margin[10] > 0 and find_mistake(network, task, [products[10]]) is None
+
+# %% tags=["hide-input"]
+training.plot_margins(margin, run.config.max_digits).captioned(
+    "The live network's smallest margin on 11…1 × 11…1. "
+    f"It is {margin[5]:.3f} at 5 bits, and {margin[180]:.3g} at 180."
+)
+
+# %% [markdown]
+# The loss sees only the short products, in the shaded range. An error in $A_x$ that is too small to matter there
+# is applied again at each step of a long walk, and nothing in a linear network pulls the state back.
+# [A later chapter](07_exactness.ipynb) predicts from the eigenvalues of $A_x$ where that ends in a mistake.
+#
+# ## The paper's result, and ours
+#
+# `≥` marks a test that reached its {term}`cap` with no mistake. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("mult2")
 
 # %% tags=["hide-input"]
-results.plot_curves("mult2")
+results.plot_curves("mult2").captioned(
+    f"{results.CURVES_CAPTION} A line that falls back is a run that starts its schedule again."
+)
 
 # %% tags=["remove-input"]
-Text(
-    f"**Takeaway.** The live network saw at most {run.config.max_digits} bits an operand, and is "
-    f"right up to {run.generalisation.robust:,}. It needed no change for a second dimension: the "
-    "grid holds the geometry, and the network only has to be a finite transducer."
+training.takeaway(
+    run,
+    "It needed no change to work in two dimensions: the grid holds the layout of the rows, and the "
+    "network only has to remember what it is doing.",
 )
 
 # %% [markdown]
-# **Exercise.** The RLG counts digits, but errors build up by the step. How many steps must the
-# network get right in a row on two 100-bit operands, and how long was its longest training trace?
+# **Exercise.** The RLG counts bits, but errors build up step by step. If a network trained on 5 bits is right
+# at 100, how many times longer is that run than any that it has seen?
+
+# %% [markdown] tags=["hide-cell"]
+# The steps grow as $n^2$, so twenty times the bits should take nearly 400 times the steps.
 
 # %% tags=["hide-cell"]
-expert = run.model.task.table
-for bits in (5, 100):
-    print(f"{bits} bits: {trace_table(expert, '1' * bits + 'x' + '1' * bits).steps:,} steps")
+short, long = (trace_table(task.table, f"{'1' * n}x{'1' * n}").steps for n in (5, 100))
+print(f"{long:,} steps against {short:,}: {long / short:.0f} times as many")

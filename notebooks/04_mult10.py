@@ -9,10 +9,14 @@
 # %% [markdown]
 # # Decimal multiplication
 #
-# **Question.** The times table makes this expert large: 107 states and 1,035 rules, some of which
-# fire once in many thousands of steps. Can the method keep up?
+# This is the paper's largest task. The {term}`expert` knows the whole times table, with every carry, which takes
+# 107 states and 1,035 rules. The paper trains a {term}`DFST` of {term}`width` 108 on 10,000 products of up to five
+# digits, for three million steps. It sees no mistake up to 180 digits, the shortest reach of its four tasks.
 #
-# *Needs: [binary multiplication](03_mult2.ipynb). Runs in about half a minute.*
+# This chapter asks what makes the task hard. Some rules fire thousands of times more often than others, and the
+# loss hardly notices the rare ones.
+#
+# *You need [binary multiplication](03_mult2.ipynb). It runs in about half a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -27,38 +31,44 @@ device = "cpu"
 out_dir = None  # a new folder under runs/
 
 # %%
-from dfst_book import results, training
-from dfst_book.page import Text
+from collections import defaultdict
+
+import numpy as np
+import torch
+from torch.nn.functional import one_hot
+
+from dfst_book import page, results, training
 from dfst_book.parameters import read_parameters
-from dfst_lib import load_model, play, solve
+from dfst_lib import get_task, load_model, play, solve, train
+from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.learn.data import expert_traces
+from dfst_lib.learn.gradients import action_loss
 
 parameters = read_parameters(globals())
+task = get_task("mult10")
 
 # %% [markdown]
-# ## The experiment
+# ## A short run
 #
-# The `quick` profile really trains, but **too briefly to learn the task**: it shows only that the
-# loss falls. With `-p steps 20000` it runs the whole fast recipe in about two minutes, and with
-# `-p profile full` the long one.
+# By default this notebook trains for 1,500 steps, which is **too few to learn the task**. It gives us a
+# half-trained network to look at. With `-p steps 20000` it runs the whole `fast` {term}`recipe` in about two
+# minutes, and with `-p profile full` the `long` one in about an hour.
 
 # %%
-run = training.train_live("mult10", parameters, steps=1500)
+run = train(task, **training.options(parameters, steps=1500))
 print(training.settings_line(run))
-training.describe_run(run)
-
-# %%
-training.plot_run(run)
-
-# %%
-first, last = run.history["losses"][0][1], run.history["losses"][-1][1]
 if training.is_default(parameters):
-    assert last < 0.6 * first
+    assert run.history["losses"][-1][1] < 0.6 * run.history["losses"][0][1]
+training.report(run, parameters)
+
+# %% tags=["hide-input"]
+training.plot_run(run).captioned(training.run_caption(run))
 
 # %% [markdown]
-# ## The shipped models
+# ## A finished network
 #
-# These come from recorded runs, not from the one above. `mult10` is a network as it was trained, and
-# `mult10-exact` is a crystallised table.
+# Two models from recorded runs come with the library. `mult10` is a network as training left it, and
+# `mult10-exact` is a table that was {term}`crystallised <crystallise>` from a network, and proved.
 
 # %%
 shipped = load_model("mult10")
@@ -69,39 +79,89 @@ assert solve(f"{7**900}x{3**1500}", model="mult10-exact") == str(7**900 * 3**150
 play(shipped, "987x65")
 
 # %% [markdown]
-# ## The recorded study
+# ## The loss, rule by rule
 #
-# Each seed below ran to the end, and was then tested at growing lengths.
-# `≥` marks a length that only hit the test's cap. [The results](05_results.ipynb) give the method.
+# The loss is a mean over steps, and at each step the expert used one rule. Let $f_r$ be the share of the steps
+# that use rule $r$, and $\ell_r$ the mean squared error on those steps. Then
+#
+# $$L = \sum_r f_r \, \ell_r.$$
+#
+# A rule that fires once in 100,000 steps can be quite wrong, and add almost nothing to $L$ or to its gradient. We
+# measure $f_r$ and $\ell_r$ on 500 random products. The expert's rules only sort the steps; no network sees them.
+
+
+# %%
+@torch.no_grad()
+def loss_by_rule(network, products):
+    """For each rule that fires: its share of the steps, and the mean error on them."""
+    symbols, errors = network.symbols, defaultdict(list)
+    for text in products:
+        rules = list(rules_fired(task.table, cells_of(text)))
+        reads = torch.tensor([[symbols.index(rule.read) for rule in rules]])
+        writes = torch.tensor([symbols.index(rule.write) for rule in rules])
+        moves = torch.tensor(["UDLRS".index(rule.move) for rule in rules])
+        scores = torch.cat(network(reads), dim=-1)[0]
+        targets = torch.cat([one_hot(writes, len(symbols)), one_hot(moves, 5)], dim=-1)
+        for rule, error in zip(rules, (scores - targets).square().mean(-1).tolist(), strict=True):
+            errors[rule].append(error)
+    total = sum(map(len, errors.values()))
+    return [(len(found) / total, np.mean(found)) for found in errors.values()]
+
+
+rng = np.random.default_rng(0)
+products = [task.sample_up_to(rng, 5) for _ in range(500)]
+networks = {"the live network": run.model.network, "the finished network": shipped.network}
+by_rule = {name: loss_by_rule(network, products) for name, network in networks.items()}
+
+# %% [markdown]
+# The terms add up to the loss that the library trains on.
+
+# %%
+(reads, writes, moves), lengths = expert_traces(task.table, products).padded(np.arange(500))
+with torch.no_grad():
+    scores = torch.cat(run.model.network(reads, lengths), dim=-1)
+whole = action_loss(scores, writes, moves, lengths).item()
+parts = sum(share * error for share, error in by_rule["the live network"])
+np.testing.assert_allclose(parts, whole, rtol=1e-3)
+print("the rules' terms add up to the loss")
+
+# %% tags=["hide-input"]
+training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rule))
+
+# %% [markdown]
+# A rule that is rare in short products is not rare in long ones: a product of two 100-digit numbers uses the times
+# table 10,000 times. So the worst rule, more than the mean loss, limits how far the network can go.
+#
+# ## The paper's result, and ours
+#
+# Here the paper's recipe had only an eighth of its steps, so its row does not test the paper's figure.
+# [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("mult10")
 
 # %% tags=["hide-input"]
-results.plot_curves("mult10")
+results.plot_curves("mult10").captioned(results.CURVES_CAPTION)
 
 # %% tags=["remove-input"]
-Text(
-    f"**Takeaway.** The shipped network is right up to {shipped.tested_digits:,} digits, the "
-    "shortest reach of the four tasks. A rare rule adds almost nothing to the loss, so it is the "
-    "last to settle, and a long operand repeats its small error. Crystallising needs only the "
-    "right argmax, which comes far sooner."
+fast = results.recorded("exactness", "mult10", "fast")
+page.Text(
+    training.takeaway(run, "").markdown + f" In the recorded runs, the `long` recipe reached "
+    f"{results.span(o['test']['robust'] for o in results.recorded('results', 'mult10', 'long').outcomes)} "
+    f"digits. The `fast` one reached only {results.span(o['test']['robust'] for o in fast.outcomes)}, yet "
+    f"{results.share_proved(fast)} of its tables were proved at every length: a table needs each "
+    "action to be right, and not each score to be precise."
 )
 
 # %% [markdown]
-# **Exercise.** Which rules are the rarest in a thousand random products, and how much rarer are they
-# than the commonest?
+# **Exercise.** The paper takes 10,000 products. Would 1,000 random ones show every rule?
+
+# %% [markdown] tags=["hide-cell"]
+# No. The rarest rules multiply by a large digit while they hold one particular carry, which only one or two digits
+# in the column before can produce. The last few rules take far more products than the first thousand do.
 
 # %% tags=["hide-cell"]
-from collections import Counter
-
-import numpy as np
-
-from dfst_lib.grid.reference import cells_of, rules_fired
-
-task, rng = shipped.task, np.random.default_rng(0)
-products = [task.sample_up_to(rng, 5) for _ in range(1000)]
-counts = Counter(rule for text in products for rule in rules_fired(task.table, cells_of(text)))
-ranked = sorted(task.table.rows, key=counts.__getitem__)
-for rule in (*ranked[:3], ranked[-1]):
-    print(f"{counts[rule]:>5} times: in state {rule.state!r}, reading {rule.read}")
+rng = np.random.default_rng(0)
+products = [task.sample_up_to(rng, 5) for _ in range(3000)]
+for count in (100, 300, 1000, 3000):
+    print(f"{count:>5,} products show {expert_traces(task.table, products[:count]).coverage}")

@@ -6,15 +6,23 @@ from typing import Any
 
 from dfst_lib.records.collect import RESULTS_MIME
 
-SOLUTION = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
-
 
 def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
-    """Label folded solutions, drop kept results, and move alt text to where MyST-NB looks."""
+    """Fold solutions, drop kept results, and move alt text to where MyST-NB looks.
+
+    A solution is tagged `hide-cell`. It is prose, code, or prose and then the code that checks it.
+    """
+    after_prose = False
     for cell in notebook["cells"]:
         options = cell["metadata"].setdefault("mystnb", {})
-        if "hide-cell" in cell["metadata"].get("tags", ()):
-            options |= SOLUTION
+        folded = "hide-cell" in cell["metadata"].get("tags", ())
+        if folded and cell["cell_type"] == "markdown":
+            prose = "".join(cell["source"])
+            cell["source"] = f"````{{admonition}} Solution\n:class: dropdown\n\n{prose}\n````"
+        elif folded:
+            what = "the code that checks it" if after_prose else "the solution"
+            options |= {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
+        after_prose = folded and cell["cell_type"] == "markdown"
         if "outputs" in cell:
             cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
         for output in cell.get("outputs", ()):

@@ -12,12 +12,20 @@ document.querySelectorAll(".dfst-player:not([data-ready])").forEach((player) => 
     return {
       read: [...read], write: [...write], move, ending,
       rows: figure.querySelector("table").rows, note: figure.querySelector("p"),
+      view: figure.querySelector(".scroll"),
       step: 0, y: start[0], x: start[1],
     };
   });
   const differs = (panel, step) =>
     panel.write[step] !== panels[0].write[step] || panel.move[step] !== panels[0].move[step];
   for (const panel of panels) panel.departs = panel.read.findIndex((_, step) => differs(panel, step));
+
+  // Scroll a wide grid sideways, if need be, so that the head and the cells beside it show.
+  function follow(view, cell) {
+    const frame = view.getBoundingClientRect(), head = cell.getBoundingClientRect();
+    const margin = 2 * head.width;
+    view.scrollLeft += Math.min(head.left - margin - frame.left, 0) + Math.max(head.right + margin - frame.right, 0);
+  }
 
   function seek(panel, wanted) {
     const target = Math.min(wanted, panel.move.length);
@@ -32,6 +40,7 @@ document.querySelectorAll(".dfst-player:not([data-ready])").forEach((player) => 
     while (panel.step < target) { put(panel.write[panel.step]); walk(1); panel.step += 1; }
     while (panel.step > target) { panel.step -= 1; walk(-1); put(panel.read[panel.step]); }
     cell().classList.add("head");
+    follow(panel.view, cell());
     const done = target - 1;
     const departed = panel.departs >= 0 && done >= panel.departs;
     let note = done < 0 ? "ready"

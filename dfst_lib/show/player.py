@@ -91,11 +91,13 @@ class Player:
         )
         return (
             f'<div class="dfst-player" data-runs="{escape(json.dumps(data, ensure_ascii=False))}">'
-            f'<style>{_asset("player.css")}</style><div class="panels">{panels}</div>'
+            f"<style>{_asset('player.css')}</style>"
+            f'<div class="panels" style="--columns: {self.box[3] - self.box[1] + 1}">{panels}</div>'
             '<div class="controls"><button type="button" name="play">Play</button>'
             '<button type="button" name="back">Back</button>'
             '<button type="button" name="step">Step</button>'
-            f'<input type="range" min="0" max="{steps}" value="0" aria-label="Step">'
+            # Without autocomplete="off", a browser's Back restores the slider but not the grids.
+            f'<input type="range" max="{steps}" value="0" autocomplete="off" aria-label="Step">'
             f"<output>0 / {steps}</output></div><script>{_asset('player.js')}</script></div>"
         )
 

@@ -48,6 +48,37 @@ def test_symbols_and_labels_stay_text(show, scripts):
     assert page.locator("b").count() == 0
 
 
+HIDDEN_CELLS = """(cells) => cells.filter((cell) => {
+  const box = cell.getBoundingClientRect(), view = cell.closest(".scroll").getBoundingClientRect();
+  return box.left < view.left - 1 || box.right > Math.min(view.right, innerWidth) + 1;
+}).length"""
+
+
+@pytest.mark.parametrize("width", [340, 680, 1280])
+def test_a_grid_that_can_fit_is_shown_whole(show, width):
+    expert = get_task("add2").table
+    player = Player("101101+110111", {"expert": expert, "learner": expert})
+    page = show(player, viewport={"width": width, "height": 800})
+    assert page.eval_on_selector_all("td", HIDDEN_CELLS) == 0
+
+
+def test_a_grid_too_wide_to_fit_follows_the_head(show):
+    player = Player("1" * 30 + "+" + "1" * 30, {"expert": get_task("add2").table})
+    page = show(player, viewport={"width": 390, "height": 800})
+    for step in (0, 64, 100, 2):
+        page.get_by_role("slider").fill(str(step))
+        assert page.eval_on_selector_all("td.head", HIDDEN_CELLS) == 0
+        assert page.eval_on_selector_all("td", HIDDEN_CELLS) > 0
+
+
+def test_the_slider_and_the_counter_agree_after_the_browsers_back(show):
+    page = show(Player("85+7", {"expert": get_task("add10").table}))
+    page.get_by_role("slider").fill("9")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.locator("output").text_content().split()[0] == page.locator("input").input_value()
+
+
 def test_a_runaway_is_cut_off():
     runaway = AgentTable([("a", "λ", "1", "R", "b"), ("b", "λ", "1", "D", "a")])
     player = Player("_", {"runaway": runaway})
