@@ -13,7 +13,7 @@ from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.trace import write_traces
 from dfst_lib.learn.config import TrainConfig
-from dfst_lib.learn.recipes import configure, default_sampler
+from dfst_lib.learn.recipes import configure, default_sampler, default_samples
 from dfst_lib.learn.rounds import BaseTrainer
 from dfst_lib.learn.trainer import trainer_for
 from dfst_lib.learn.walks import RunsAndWalks
@@ -21,6 +21,7 @@ from dfst_lib.learn.width import choose_width
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import name_of
+from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.records import run_folder as runs
 from dfst_lib.records.saved_model import controller_of
 from dfst_lib.tasks import Task
@@ -81,7 +82,8 @@ def prepare_run(
         raise BadInput(f"{min(given)} has no meaning when the inputs or traces come from a file")
     if task:
         sampler = default_sampler(chosen.get("recipe", "fast"))
-        options: dict[str, Any] = {"sampler": sampler, **kind.default_settings, **chosen}
+        options: dict[str, Any] = {"sampler": sampler, "samples": default_samples(task, kind)}
+        options |= {**kind.default_settings, **chosen}
         data = task_dataset(
             task, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
         )
@@ -93,9 +95,8 @@ def prepare_run(
     settings = dict(chosen)
     hidden = settings.pop("hidden", kind.default_settings.get("hidden"))
     config = configure(task, data, hidden or choose_width(task, data, say, kind), kind, **settings)
-    if config.cycles > 1 and not (
-        task and task.can_sample and config.goal <= task.max_network_size
-    ):
+    testable = task and task.can_sample and config.goal <= task.max_network_size
+    if config.cycles > 1 and not (testable or (task and kind is SoftmaxDFST)):
         raise BadInput(
             f"cycles need a task that can draw validation inputs of size {config.goal:,}"
         )

@@ -63,7 +63,9 @@ class TrainConfig:
     refresh: int = 100  #: steps between SOAP's changes of basis
     device: str = "cpu"  #: or "cuda"
     cycles: int = 1  #: the most times that the schedule is run, each from the last one's weights
-    goal: int = 500  #: no further cycle starts once validation inputs of this size are all right
+    #: no further cycle starts once validation inputs of this size are all right; a softmax DFST
+    #: goes on until its weights can be proved
+    goal: int = 500
     warm_up: int = 100  #: steps over which the rate rises to its peak
     weight_decay: float = 0.0  #: not for the linear DFST
     jitter: float = 0.0  #: the most noise added to a state in training; not for the linear DFST

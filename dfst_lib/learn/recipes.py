@@ -13,6 +13,7 @@ from dfst_lib.learn.config import TrainConfig, checked
 from dfst_lib.learn.data import Dataset
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
+from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.tasks.base import Task
 
 #: Tuned on validation inputs. Any other task is given settings by its width and its traces.
@@ -52,6 +53,17 @@ GENERAL = {
 }
 
 
+#: A softmax DFST keeps several units for one state of the expert, and each must meet every rule.
+SOFTMAX_TRACES_PER_RULE = 5
+
+
+def default_samples(task: Task, kind: type[Controller]) -> int:
+    """How many traces a network of this kind learns from."""
+    if kind is SoftmaxDFST:
+        return max(task.samples, SOFTMAX_TRACES_PER_RULE * len(task.table.rules))
+    return task.samples
+
+
 def default_sampler(recipe: str) -> str:
     """How a recipe chooses its training inputs."""
     return "random" if recipe == "paper" else "curated"
@@ -78,11 +90,13 @@ def _papers(task: Task | None) -> dict[str, Any]:
     return PAPER | {"steps": steps, "rate": 0.01 if getattr(task, "base", None) == 2 else 0.001}
 
 
-def _general(recipe: str, kind: type[Controller]) -> dict[str, Any]:
+def _general(data: Dataset, recipe: str, kind: type[Controller]) -> dict[str, Any]:
     if recipe == "paper":
         raise BadInput("the recipe paper is for the linear DFST; use fast or long")
     own = {name: checked(name, value) for name, value in kind.default_settings.items()}
     settings: dict[str, Any] = GENERAL | own
+    if kind is SoftmaxDFST:
+        settings |= {"batch": min(max(round(800 / data.lengths.mean()), 4), 16), "cycles": 12}
     return settings | {"steps": settings["steps"] * (5 if recipe == "long" else 1)}
 
 
@@ -94,9 +108,10 @@ def configure(
     if kind is DFST:
         settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
     else:
-        settings = _general(recipe, kind)
+        settings = _general(data, recipe, kind)
     size = min(task.train_size, 1000) if task else 1
-    if "steps" in chosen or not (task and task.can_sample):  # chosen steps are all the training
+    judged = task and (task.can_sample or kind is SoftmaxDFST)  # by a test, or by a proof
+    if "steps" in chosen or not judged:  # chosen steps are all the training
         settings.pop("cycles", None)
     known: dict[str, Any] = {
         "recipe": recipe,

@@ -19,7 +19,11 @@ class SoftmaxDFST(Controller):
     """
 
     GAIN = 4.0  # multiplies every weight, so that weights of ordinary size can make a sharp choice
-    default_settings: ClassVar[Mapping[str, Any]] = {"rate": 0.05, "jitter": 0.01}
+    default_settings: ClassVar[Mapping[str, Any]] = {
+        "rate": 0.05,
+        "jitter": 0.01,
+        "hardening": 0.02,
+    }
 
     def __init__(self, symbols: str, hidden: int) -> None:
         super().__init__(symbols, hidden)

@@ -32,6 +32,7 @@ def learn(task: Task, chosen: Settings, seed: int, checkpoint: Path | None = Non
     """`train` a controller, on the CPU. Its run folder is `checkpoint`, less the suffix."""
     settings = asdict(chosen)
     settings |= {"controller": settings.pop("cell"), "seed": seed, "eval_digits": 1}
+    settings |= {"samples": task.samples, "hardening": 0}  # the same traces and loss for all
     with TemporaryDirectory() as scratch:
         folder = checkpoint.with_suffix("") if checkpoint else scratch
         run = train(task, folder, resume=True, prove=False, **settings)

@@ -3,14 +3,14 @@
 import papermill
 import pytest
 
-from dfst_book.caef import claims, display, results
+from dfst_book.caef import claims, display, results, teach
 from dfst_book.claims import Finding
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest
 from dfst_lib.records.record import PUBLISHED
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
 from dfst_studies.caef.study import jobs
-from dfst_studies.records import Records, teach
+from dfst_studies.records import Records
 
 
 def test_the_shipped_model_is_the_recorded_one():
