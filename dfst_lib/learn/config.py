@@ -31,6 +31,7 @@ RANGES = {
     "curriculum": (0, 1),
     "refresh": (1, 10**6),
     "cycles": (1, 100),
+    "restart": (0, 100),
     "goal": (1, 10**6),
 }
 
@@ -71,6 +72,7 @@ class TrainConfig:
     jitter: float = 0.0  #: the most noise added to a state in training; not for the linear DFST
     #: for the softmax DFST: the weight of the penalty 1 − Σh², once the rate begins to decay
     hardening: float = 0.0
+    restart: int = 0  #: new weights are drawn after every so many cycles; not for the linear DFST
 
     def __post_init__(self) -> None:
         for field in fields(self):

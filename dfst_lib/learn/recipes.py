@@ -96,7 +96,8 @@ def _general(data: Dataset, recipe: str, kind: type[Controller]) -> dict[str, An
     own = {name: checked(name, value) for name, value in kind.default_settings.items()}
     settings: dict[str, Any] = GENERAL | own
     if kind is SoftmaxDFST:
-        settings |= {"batch": min(max(round(800 / data.lengths.mean()), 4), 16), "cycles": 12}
+        settings |= {"batch": min(max(round(800 / data.lengths.mean()), 4), 16)}
+        settings |= {"cycles": 12, "restart": 2}  # a second cycle mends some faults, a third few
     return settings | {"steps": settings["steps"] * (5 if recipe == "long" else 1)}
 
 

@@ -31,15 +31,11 @@ class Trainer(BaseTrainer):
     def __init__(self, config: TrainConfig, data: Dataset, method: str | None = None) -> None:
         """`method` forces autograd through one of `DFST.forward`'s methods."""
         super().__init__(config, data)
-        if (
-            config.optimizer not in OPTIMIZERS
-            or config.jitter
-            or config.weight_decay
-            or config.hardening
-        ):
+        others = config.jitter, config.weight_decay, config.hardening, config.restart
+        if config.optimizer not in OPTIMIZERS or any(others):
             raise BadInput(
                 f"the linear DFST takes the optimizer {' or '.join(OPTIMIZERS)}, "
-                "and no jitter, hardening or weight_decay"
+                "and no jitter, weight_decay, hardening or restart"
             )
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
         weights = [torch.tensor(array, device=config.device) for array in start]
@@ -111,12 +107,20 @@ class ControllerTrainer(BaseTrainer):
         loss = loss + cross_entropy(move.T[None], moves[None].to(move.device))
         return loss + hardening * (1 - states.square().sum(1)).mean() if hardening else loss
 
+    def _begin_again(self, seed: int) -> None:
+        for name, tensor in self.state.items():
+            tensor.copy_(self.start.tensors[name])
+        fresh = new_network(type(self.model), self.data.symbols, self.config.hidden, seed)
+        self.model.load_state_dict(fresh.state_dict())
+
     def _gradient(self, loss: Tensor) -> tuple[Tensor, ...]:
         return torch.autograd.grad(loss, self.optimizer.parameters, materialize_grads=True)
 
     def _take_steps(self, steps: np.ndarray, schedule: np.ndarray) -> float | None:
         config, total = self.config, torch.zeros((), device=self.config.device)
         rng = np.random.default_rng([config.seed, steps[0]])
+        if config.restart and steps[0] and steps[0] % (config.restart * config.steps) == 0:
+            self._begin_again(int(rng.integers(2**32)))
         let_in = np.ceil(self._share_let_in(steps) * len(self.traces)).astype(np.int64)
         shares = torch.tensor(schedule / config.rate).float()
         self.model.train()
