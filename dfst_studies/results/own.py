@@ -14,10 +14,12 @@ from dfst_lib.records.run_folder import EXACT
 from dfst_lib.records.saved_model import SavedModel, load_model
 from dfst_lib.records.sweep import Job
 from dfst_lib.tasks import Task, get_task
-from dfst_studies.results.runs import train_and_test
+from dfst_studies.results.runs import seeded, train_and_test
 
 TEST_SIZES = {"sub10": 400, "sort10": 800, "search2": 800, "maze": 201}
 CORRECTIONS = 200
+#: The tasks that are also learned and proved on every walk, with no grammar; and their seeds.
+EVERY_WALK = {"search2": 5, "maze": 5, "add2": 5, "add10": 5, "mult2": 5, "mult10": 2}
 
 
 def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
@@ -56,4 +58,6 @@ def jobs(profile: str) -> list[Job]:
         if get_task(task).walk_grammar is None:
             asking = config | {"corrections": CORRECTIONS}
             found.append(Job("own", f"{task}-corrected-seed{seed}", train_and_solve, asking))
+    for task, seeds in EVERY_WALK.items():
+        found += seeded("own", "walks", seeds, task, every_walk=True, eval_digits=11)
     return found

@@ -49,7 +49,9 @@ def summarise(result: TrainResult) -> dict[str, Any]:
         }
     if result.verdict:
         proof = result.verdict.to_json()
-        outcome["proof"] = {key: proof[key] for key in ("reason", "triples", "search_seconds")}
+        outcome["proof"] = {
+            key: proof[key] for key in ("reason", "triples", "search_seconds", "walks")
+        }
     return outcome
 
 

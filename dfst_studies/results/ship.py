@@ -7,7 +7,6 @@ import gzip
 import shutil
 from pathlib import Path
 
-from dfst_lib.api.exactness import prove
 from dfst_lib.files import read_json, write_atomic, write_json
 from dfst_lib.records import run_folder as runs
 from dfst_lib.records.record import PUBLISHED, Record, read_record
@@ -27,10 +26,10 @@ def copy_run(job: Job, source: Path, name: str, **config: object) -> None:
         print(f"{name}: left as it is, as the run folder of {job.name} is not here")
         return
     shutil.rmtree(target := runs.PRETRAINED / name, ignore_errors=True)
-    for file in (runs.WEIGHTS, runs.TABLE):
+    for file in (runs.WEIGHTS, runs.TABLE, runs.CERTIFICATE):
         if (source / file).exists():
             write_atomic(target / file, (source / file).read_bytes())
-    if source.name != runs.EXACT:  # so that anyone can crystallise it again
+    if not (source.name == runs.EXACT or (source / runs.CERTIFICATE).exists()):  # to crystallise it
         write_atomic(
             target / f"{runs.TRACES}.gz",
             gzip.compress((source / runs.TRACES).read_bytes(), mtime=0),
@@ -39,8 +38,6 @@ def copy_run(job: Job, source: Path, name: str, **config: object) -> None:
         target / runs.CONFIG,
         read_json(source / runs.CONFIG) | {"record": f"{job.study}/{job.name}", **config},
     )
-    if source.name == runs.EXACT and (certificate := prove(target).certificate):
-        write_json(target / runs.CERTIFICATE, certificate)
     print(f"{name}: {job.name}")
 
 

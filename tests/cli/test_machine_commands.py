@@ -49,9 +49,8 @@ def test_a_machine_is_proved_or_refuted_against_a_task(dfst):
 
 def test_from_a_machine_to_a_proved_network_in_one_command(dfst):
     machine = GALLERY["palindrome"]
-    out = dfst(
-        "train", "--agent", machine, "--inputs", machine.with_suffix(".inputs"), "--out", "r"
-    )
+    inputs = machine.with_suffix(".inputs")
+    out = dfst("train", "--agent", machine, "--inputs", inputs, "--out", "r")
     assert "extra walks by the expert: the table acts as the agent expert on every" in out.out
     for text, word in ("ab" * 40 + "ba" * 40, "accepted"), ("ab" * 80, "rejected"):
         assert dfst("run", machine, text, "--model", "r/exact").out.endswith(f"\n{word}\n")
