@@ -133,7 +133,7 @@ def perturb_shipped(_: Path, task: str, size: int, copies: int, seed: int) -> di
 
 
 def leak_slowly(_: Path, task: str, seed: int) -> dict[str, Any]:
-    """For each leak: the step at which the network first errs on a long operand, and its verdict."""
+    """For each leak: the step at which the network errs on a long operand, and its verdict."""
     chosen, rows = get_task(task), []
     for leak in (*LEAKS, 0):
         network = leaky(chosen, leak)

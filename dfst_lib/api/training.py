@@ -28,6 +28,8 @@ from dfst_lib.records import run_folder as runs
 from dfst_lib.records.saved_model import SavedModel, load_model, write_network
 from dfst_lib.tasks import Task
 
+WALK_CORRECTIONS = 500  # the most, by default, for a task that is learned on every walk
+
 
 def train(
     task: str | Task | None = None,
@@ -128,7 +130,11 @@ def train(
         if found := test(saved.network, progress):
             earlier = 0 if found.mistake else saved.tested_digits
             saved.config["tested_digits"] = max(found.robust, earlier)
-        saved.config["corrections"] = corrections = corrections or saved.config["corrections"] or 0
+        asks = teacher and teacher.shows_walks and not is_provable(saved.network)
+        corrections = (
+            corrections or saved.config["corrections"] or (WALK_CORRECTIONS if asks else 0)
+        )
+        saved.config["corrections"] = corrections
         write_json(folder / runs.CONFIG, saved.config)
         wrong = count_wrong_steps(saved.network, data)
         result = TrainResult(saved, config, data, history, wrong, found)
