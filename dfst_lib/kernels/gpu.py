@@ -1,12 +1,14 @@
 """Which method a GPU uses, and evaluation by the scan."""
 
 import os
+import warnings
+from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
 import torch
 
-from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.extras import require
 from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels.fused import Stack
@@ -23,6 +25,25 @@ def triton_fits(symbols: int, hidden: int) -> bool:
     return hidden + symbols + len(MOVES) <= TRITON_OUTPUTS
 
 
+@cache
+def _triton_starts() -> bool:
+    """Triton builds its driver with a C compiler and Python's headers, which a machine may lack."""
+    if not torch.cuda.is_available():
+        return True  # only its interpreter can run here, which builds nothing
+    try:
+        from triton.runtime import driver
+
+        driver.active.get_current_target()
+    except Exception as error:
+        message = (
+            f"Triton cannot start ({excerpt(str(error), 120)}), so the slower torch scan is used; "
+            "it needs a C compiler and Python's headers"
+        )
+        warnings.warn(message, DFSTWarning, stacklevel=3)
+        return False
+    return True
+
+
 def gpu_method(symbols: int, hidden: int) -> str:
     """The name of the method: Triton's only if it is installed and can take this network."""
     chosen = os.environ.get(VARIABLE)
@@ -31,6 +52,7 @@ def gpu_method(symbols: int, hidden: int) -> str:
     if chosen == "triton":
         require("the Triton kernel", "gpu", "triton")
     possible = triton_fits(symbols, hidden) and find_spec("triton")
+    possible = possible and chosen != "scan" and _triton_starts()
     return (chosen or DEFAULT) if possible else "scan"
 
 

@@ -91,7 +91,7 @@ def _train(
 
 def loss_and_gradient(
     weights: list[Tensor], gradient: list[Tensor], steps: Tensor, starts: Offsets, lengths: Offsets
-) -> float:
+) -> Tensor:
     """As `fused.loss_and_gradient`, for traces of at least one step in the uint8 `steps[3, :]`."""
     shape, (symbols, hidden, width) = _shape(matrices := weights[0]), matrices.shape
     count = int(lengths.sum())
@@ -104,7 +104,7 @@ def loss_and_gradient(
     torch.mm(states.T, adjoints, out=gradient[0].view(-1, width))
     summed = ends.sum(0)
     gradient[1][:hidden] = summed[:hidden]
-    return summed[-1].item()
+    return summed[-1]
 
 
 @triton.jit

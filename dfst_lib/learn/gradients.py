@@ -14,8 +14,9 @@ from dfst_lib.kernels import fused
 from dfst_lib.kernels.methods import stacked_scores
 from dfst_lib.learn.data import Dataset
 
-#: Given the indices of some traces, overwrites the gradient and returns the loss.
-Backprop = Callable[[NDArray[np.int64]], float]
+#: Given the indices of some traces, overwrites the gradient and returns the loss. On a GPU that is
+#: a tensor, as reading its value would make the host wait.
+Backprop = Callable[[NDArray[np.int64]], float | Tensor]
 
 
 def action_loss(scores: Tensor, writes: Tensor, moves: Tensor, lengths: Tensor) -> Tensor:
@@ -53,14 +54,16 @@ def torch_backprop(
     """By autograd, through any of `DFST.forward`'s methods."""
     symbols, hidden, _ = weights[0].shape
 
-    def backprop(picks: NDArray[np.int64]) -> float:
-        (reads, writes, moves), lengths = (t.to(weights[0].device) for t in data.padded(picks))
+    def backprop(picks: NDArray[np.int64]) -> Tensor:
+        (reads, writes, moves), lengths = (
+            t.to(weights[0].device, non_blocking=True) for t in data.padded(picks)
+        )
         matrices, h0 = leaves = [tensor.detach().requires_grad_() for tensor in weights]
         stacked = matrices[:, :, : hidden + symbols + len(MOVES)].mT
         scores = stacked_scores(stacked, h0[:hidden], reads, lengths, method)
         loss = action_loss(scores, writes, moves, lengths)
         for target, value in zip(gradient, torch.autograd.grad(loss, leaves), strict=True):
             target.copy_(value)
-        return loss.item()
+        return loss.detach()
 
     return backprop

@@ -96,24 +96,33 @@ class Soap(Adam):
             self._keep(f"{side}_covariance", torch.zeros(symbols, size, size))
             for side, size in (("left", hidden), ("right", outputs))
         ]
-        self.norm = self.state["norm"] = torch.zeros(1, dtype=torch.float64)
-        self._norm = self.norm.numpy()
+        self.norm = self._keep("norm", torch.zeros(1, dtype=torch.float64))
         if compiled:
+            self._norm = self.norm.numpy()
             bases = self.left, self.right, self.right_transposed, torch.zeros(hidden, width)
             ramps = np.outer([1, width, hidden], np.arange(outputs)).astype(np.int64)
             self.arguments = *self.arrays[0], *(b.numpy() for b in bases), ramps, self.numbers
 
+    def _clip_in_torch(self) -> Tensor:
+        """Clip the gradient in place, and return the running norm. No value leaves the device."""
+        norm = self.gradient[0].norm().double()
+        usable = (norm > 0) & norm.isfinite()
+        running = self.norm.where(self.norm > 0, norm.where(usable, 1))
+        scale = (self.CLIP * running / norm).clamp(max=1).where(usable, 0)
+        self.gradient[0].nan_to_num_(0, 0, 0).mul_(scale.float())
+        self.norm.copy_((0.95 * running + 0.05 * scale * norm).where(usable, self.norm))
+        return running.float()
+
     def step(self, step: int, rate: float) -> None:
-        gradient = self.gradient[0]
+        gradient, scale = self.gradient[0], 1.0
         if self.compiled:
             norm = math.sqrt(squared_norm(self.arrays[0][1]))
-        else:
-            norm = float(gradient.norm())
-        if not 0 < norm < math.inf:
-            return
-        running = float(self._norm[0]) or norm
-        scale = min(1.0, self.CLIP * running / norm)
-        self._norm[0] = 0.95 * running + 0.05 * scale * norm
+            if not 0 < norm < math.inf:
+                return
+            before = float(self._norm[0]) or norm
+            scale = min(1.0, self.CLIP * before / norm)
+            self._norm[0] = 0.95 * before + 0.05 * scale * norm
+        running = before if self.compiled else self._clip_in_torch()
 
         # The bases move fast at first, and ever more slowly.
         period = self.config.refresh if step >= 20 * self.config.refresh else self.SAMPLES

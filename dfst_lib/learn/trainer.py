@@ -62,10 +62,11 @@ class Trainer(BaseTrainer):
         losses, batches = [], self.batches(steps)
         for step, rate, picks in zip(steps.tolist(), schedule.tolist(), batches, strict=True):
             losses.append(self.backprop(picks))
-            if not math.isfinite(losses[-1]):
-                return None
             self.optimizer.step(step, rate)
-        return None if np.median(losses[-50:]) > DIVERGED else float(np.median(losses))
+        found = np.array([*map(float, losses)])  # the round's one wait for a GPU
+        if not np.isfinite(found).all() or np.median(found[-50:]) > DIVERGED:
+            return None
+        return float(np.median(found))
 
 
 class ControllerTrainer(BaseTrainer):

@@ -6,18 +6,18 @@ import io
 import json
 import re
 import tarfile
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from http.client import HTTPException
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.request import urlopen
 
 import numpy as np
 
-from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
+from dfst_lib.errors import BadInput, DFSTError, excerpt
 from dfst_lib.extras import require
 from dfst_lib.files import MAX_TEXT_BYTES, PathLike, read_text, write_atomic
 from dfst_lib.progress import progress_bar
@@ -162,8 +162,10 @@ def _contents(kind: str, text: str, name: str) -> object:
     raise BadInput(f"{name} holds no ARC tasks")
 
 
-def contents_digest(kind: str, folder: Path) -> str:
+def contents_digest(kind: str, folder: Path, fallback: Path | None = None) -> str:
+    """Of a set's files in `folder`. Those that it lacks are read from `fallback`."""
     paths = [folder / origin.name for origin in ORIGINS[kind]]
+    paths = [fallback / path.name if fallback and not path.exists() else path for path in paths]
     try:
         contents = [_contents(kind, read_text(path), str(path)) for path in paths]
     except BadInput as error:
@@ -176,26 +178,45 @@ def download(
 ) -> list[Path]:
     """Fill `out` with the set "sudoku", "maze" or "arc", or with all, and return the files.
 
-    Files that are there already are kept. `mirror` is a site with GitHub's paths.
+    Files that are there already are kept. `mirror` is a site with GitHub's paths. A set that
+    cannot be fetched, or differs from the one that the book measured, raises `DFSTError`, and none
+    of it is kept.
     """
     if name not in (*ORIGINS, "all"):
         raise BadInput(f"unknown set {excerpt(name)}; choose from {', '.join(ORIGINS)}, all")
     if not mirror.startswith(("https://", "http://")):
         raise BadInput(f"the mirror must start with https:// or http://, not {excerpt(mirror)}")
-    fetch, paths = lru_cache(1)(_fetch), []  # one archive serves two files
-    for kind in ORIGINS if name == "all" else [name]:
-        for origin in progress_bar(progress, iterable=ORIGINS[kind], desc=kind, unit="file"):
-            paths.append(path := Path(out, kind, origin.name))
-            if path.exists():
-                continue
-            addresses = origin.addresses(mirror)
-            try:
-                _contents(kind, text := origin.convert(*map(fetch, addresses)), "the file")
-            except (ValueError, EOFError, tarfile.TarError) as error:
-                raise DFSTError(f"{addresses[0]} is not the data set: {error}") from None
-            zipped = path.suffix == ".gz"
-            write_atomic(path, gzip.compress(text.encode(), mtime=0) if zipped else text)
-        if contents_digest(kind, Path(out, kind)) != MEASURED[kind]:
-            message = f"{Path(out, kind)} differs from the data behind the book's figures"
-            warnings.warn(message, DFSTWarning, stacklevel=2)
-    return paths
+    kinds = [*ORIGINS] if name == "all" else [name]
+    if "sudoku" in kinds:  # one origin has no solutions, and its copy needs them
+        require("downloading the Sudoku sets", "studies", "pysat")
+    for kind in kinds:
+        with TemporaryDirectory() as unchecked:
+            _download_set(kind, Path(out, kind), Path(unchecked), mirror, progress)
+    return [Path(out, kind, origin.name) for kind in kinds for origin in ORIGINS[kind]]
+
+
+def _download_set(kind: str, folder: Path, unchecked: Path, mirror: str, progress: bool) -> None:
+    """Nothing reaches `folder` until the whole set, in `unchecked`, has the right digest."""
+    fetch = lru_cache(1)(_fetch)  # one archive serves two files
+    new = [origin for origin in ORIGINS[kind] if not (folder / origin.name).exists()]
+    for origin in progress_bar(progress, iterable=new, desc=kind, unit="file"):
+        addresses = origin.addresses(mirror)
+        try:
+            _contents(kind, text := origin.convert(*map(fetch, addresses)), "the file")
+        except (ValueError, EOFError, tarfile.TarError) as error:
+            raise DFSTError(f"{addresses[0]} is not the data set: {error}") from None
+        zipped = origin.name.endswith(".gz")
+        write_atomic(
+            unchecked / origin.name, gzip.compress(text.encode(), mtime=0) if zipped else text
+        )
+    if contents_digest(kind, folder, unchecked) != MEASURED[kind]:
+        old = len(new) < len(ORIGINS[kind])
+        advice = (
+            f"move the files in {folder} away, and try again" if old else "try another --mirror"
+        )
+        raise DFSTError(
+            f"the {kind} set differs from the data behind the book's figures, so nothing new was "
+            f"kept; {advice}"
+        )
+    for origin in new:
+        write_atomic(folder / origin.name, (unchecked / origin.name).read_bytes())

@@ -55,7 +55,8 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.skipif(sys.platform == "win32", reason="needs Unix signals")
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_opens_and_resumes_to_the_same_weights(how, dfst):
     options = ["--steps", "40000", "--seed", "3", "--eval-digits", "5", "--no-prove"]
     command = [sys.executable, "-m", "dfst_lib", "train", "add2", "--out", "killed", *options]
@@ -63,7 +64,7 @@ def test_a_killed_run_opens_and_resumes_to_the_same_weights(how, dfst):
     while not Path("killed/checkpoint.safetensors").exists():
         assert process.poll() is None
         time.sleep(0.01)
-    process.send_signal(how)
+    process.send_signal(getattr(signal, how))
     assert "Traceback" not in process.communicate()[1] and process.returncode != 0
     with pytest.warns(DFSTWarning, match="unfinished"):
         assert load_model("killed").network.hidden == 12

@@ -3,15 +3,25 @@
 import os
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
 import torch
 
-from dfst_lib import BadInput, evaluate, get_task, load_model, table_to_dfst
+from dfst_lib import (
+    BadInput,
+    DFSTWarning,
+    TrainConfig,
+    evaluate,
+    get_task,
+    load_model,
+    table_to_dfst,
+)
 from dfst_lib.kernels import gpu, stepping
 from dfst_lib.learn.data import expert_traces
 from dfst_lib.learn.gradients import torch_backprop, triton_backprop
+from dfst_lib.learn.optimizers import OPTIMIZERS
 from dfst_lib.speed.bench import busy_model
 
 pytest.importorskip("triton")
@@ -27,7 +37,7 @@ def check_gradient(name, hidden, inputs, device):
         arguments = data, weights, gradient
         backprop = torch_backprop(*arguments, "loop") if found else triton_backprop(*arguments)
         loss = backprop(np.arange(len(inputs))[::-1])
-        found.append([torch.tensor(loss), *(tensor.float().cpu() for tensor in gradient)])
+        found.append([loss.float().cpu(), *(tensor.float().cpu() for tensor in gradient)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-6)
 
 
@@ -97,3 +107,33 @@ def test_the_method_is_chosen_by_a_variable(monkeypatch):
 def test_a_shipped_network_is_right_on_a_gpu_too(method, monkeypatch):
     monkeypatch.setenv(gpu.VARIABLE, method)
     assert evaluate(load_model("add10"), 60, device="cuda").robust == 60
+
+
+def test_where_triton_cannot_build_its_driver_the_scan_takes_over_and_says_so_once(monkeypatch):
+    import triton.runtime
+
+    class NoCompiler:
+        @property
+        def active(self):
+            raise RuntimeError("Failed to find C compiler")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(triton.runtime, "driver", NoCompiler())
+    monkeypatch.setattr(gpu, "_triton_starts", cache(gpu._triton_starts.__wrapped__))
+    with pytest.warns(DFSTWarning, match="C compiler") as said:
+        assert gpu.gpu_method(4, 12) == gpu.gpu_method(12, 20) == "scan"
+    assert len(said) == 1
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_a_training_step_reads_nothing_back_from_the_device(name):
+    """Tensors on the meta device have no values, so reading one raises."""
+    data = expert_traces(get_task("add2").table, ["1+1", "10+0"])
+    start = busy_model(data.symbols, 12).to_stack()
+    weights, gradient = ([torch.tensor(a, device="meta") for a in start] for _ in range(2))
+    optimizer = OPTIMIZERS[name](
+        weights, gradient, TrainConfig("fast", 0, 2, 2, 12, 9, 2, 0.1), False
+    )
+    loss = torch_backprop(data, weights, gradient, "scan")(np.arange(2))
+    optimizer.step(1, 0.1)
+    assert loss.is_meta

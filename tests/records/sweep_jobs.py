@@ -1,7 +1,6 @@
 """Jobs for the sweep tests, in a module that workers can import."""
 
 import os
-import signal
 import time
 from pathlib import Path
 
@@ -14,5 +13,5 @@ def square(folder, seed, log, pause=0.0):
     if seed == -1:
         raise ValueError("a negative seed")
     if seed == -2:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(1)
     return {"square": seed**2, "pid": os.getpid()}

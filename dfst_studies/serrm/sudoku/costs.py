@@ -23,10 +23,15 @@ from dfst_studies.serrm.train import size_of
 
 _FEW = Amounts(1_000, 4, 0.0, validation=(0,) * 4, test=(0,) * 4)
 LARGE_COPIES = 700  # of three puzzles, in the file whose first few are solved
-_PEAK = """import itertools, resource, sys, dfst_lib
+_PEAK = """import itertools, sys, dfst_lib
 list(itertools.islice(dfst_lib.solve_sudoku(sys.argv[1]), 3))
-unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+if sys.platform == "win32":
+    import psutil
+    print(psutil.Process().memory_info().peak_wset)
+else:
+    import resource
+    unit = 1 if sys.platform == "darwin" else 1024
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 

@@ -1,6 +1,7 @@
-"""Read Sudoku puzzles as people write them: on one line or as a grid, bare or in a CSV file."""
+"""Read Sudoku puzzles as people write them: as a line or a grid; bare, or in CSV, JSON or XML."""
 
 import re
+import warnings
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby, product
@@ -10,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, read_text
+from dfst_studies.serrm.sudoku.documents import Part, document_parts
 
 SIZES = 4, 9, 16, 25
 COUNTS = tuple(size * size for size in SIZES)
@@ -59,26 +61,42 @@ def _blanks(cells: str) -> int:
     return sum(cell in BLANKS for cell in cells)
 
 
-def _line(number: int, text: str) -> _Line:
+def _table_row(number: int, fields: list[str]) -> list[_Line]:
+    """A line for each puzzle among fields of one length. One that solves another goes with it."""
+    size = isqrt(len(fields[0]))
+    grids = {field: _values([*field], size)[0] for field in fields}
+    solutions = {p: s for s in grids for p in grids if _solves(grids[s], grids[p])}
+    puzzles = [field for field in grids if field not in solutions.values()]
+    return [_Line(number, [*p], [*solutions[p]] if p in solutions else None) for p in puzzles]
+
+
+def _solves(full: np.ndarray, puzzle: np.ndarray) -> bool:
+    if full.shape != puzzle.shape or not full.all() or puzzle.all():
+        return False
+    return bool(((puzzle == 0) | (puzzle == full)).all())
+
+
+def _line(number: int, text: str) -> list[_Line]:
     fields = re.split(r"[\s,;:]+", text.strip())
     long = [f for f in fields if len(f) >= 12 and re.fullmatch(r"[-\w.*?·]*[\d.][-\w.*?·]*", f)]
     cells = _cells(text)
     if long and len(cells) not in COUNTS:  # a row of a table, with names or ratings beside it
         longest = max(map(len, long))
         count = longest if longest > 40 or 16 not in map(len, long) else 16
-        puzzle, *others = sorted((f for f in long if len(f) == count), key=_blanks, reverse=True)
         if count in COUNTS or count > max(SIZES) or re.search(r"[A-Za-z]{3}", text) is None:
-            solved = [other for other in others if not _blanks(other)]
-            return _Line(number, [*puzzle], [*solved[0]] if solved else None)
+            counts = dict.fromkeys([count, *(n for n in COUNTS if n > 16)])
+            alike = ([field for field in long if len(field) == n] for n in counts)
+            return [line for same in alike if same for line in _table_row(number, same)]
     size = len(cells) if len(cells) in SIZES else isqrt(len(cells))
     is_row = len(cells) in SIZES + COUNTS and _values(cells, size)[0].max() <= size
     wordy = (
         re.search(r"[^\W\d_]{3}", text) and 2 * sum(len(f) <= 2 for f in fields) < len(fields) + 4
     )
     labels = all(re.fullmatch(r"[^\W\d_]\w*", field) for field in fields if field)
-    broken = re.fullmatch(r"[xX\d]{12,}", text.strip())  # a puzzle with x for its blanks
+    # Digits, and one other sign for the blanks: a puzzle, though perhaps a faulty one.
+    broken = re.fullmatch(r"\w{12,}", text.strip()) and len({*re.findall(r"\D", text.strip())}) < 2
     is_title = not (is_row or broken) and (labels or (wordy and not any(map(_blanks, long))))
-    return _Line(number, [] if is_title and any(fields) else cells)
+    return [_Line(number, [] if is_title and any(fields) else cells)]
 
 
 def _values(cells: list[str], size: int) -> tuple[np.ndarray, str]:
@@ -88,7 +106,7 @@ def _values(cells: list[str], size: int) -> tuple[np.ndarray, str]:
         symbols = ascii_uppercase
     elif size == 16 and "0" in used and len(used & BLANKS) > 1 and used - BLANKS <= {*HEXADECIMAL}:
         symbols = HEXADECIMAL
-    known = dict.fromkeys([*BLANKS, "X"], 0) | {s: n for n, s in enumerate(symbols, 1)}
+    known = dict.fromkeys([*BLANKS, "X", "O"], 0) | {s: n for n, s in enumerate(symbols[:size], 1)}
     for cell in used - set(known):
         if match := re.fullmatch(r"([0-9]{1,2})(\.0)?", cell):
             known[cell] = int(match[1])
@@ -118,23 +136,26 @@ def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
     return Puzzle(lines[0].number, values.reshape(size, size), solution, symbols[:size])
 
 
-def _lines(text: str, name: str) -> Iterator[_Line]:
+def _lines(text: str, name: str, first: int) -> Iterator[_Line]:
     lines = text.rstrip("\n\r ").split("\n")
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(lines, start=first):
         if len(line) > LONGEST_LINE:
             raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
         line = _WRAPPING.sub("", _COMMENT.sub("", line)).replace("\xa0", " ")
         line = _MISSING.sub("0", line)  # as pandas, R and JSON write an empty cell
         # A lone number before a puzzle is its box size or its place in a list.
-        label = number < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
+        label = number - first + 1 < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
         if label or _BORDER.fullmatch(line.strip()):
             cells = _cells(line)
             if len(cells) in SIZES and (label or set(cells) == {"-"}):
                 yield _Line(number, cells, doubtful=True)
         elif line.strip(" "):
-            found = _line(number, line)
-            if any(found.cells) or len(found.cells) in (0, *SIZES):
-                yield found._replace(doubtful=bool(found.cells) and not any(found.cells))
+            for found in _line(number, line):
+                if not found.cells and len(word := line.strip()) in COUNTS and word.isalnum():
+                    message = f"{name}, line {number}: took {excerpt(word)} for a title"
+                    warnings.warn(message, DFSTWarning, stacklevel=2)
+                if any(found.cells) or len(found.cells) in (0, *SIZES):
+                    yield found._replace(doubtful=bool(found.cells) and not any(found.cells))
 
 
 def _without_strays(lines: list[_Line]) -> Iterator[_Line]:
@@ -204,16 +225,37 @@ def _block(name: str, lines: list[_Line]) -> Iterator[Puzzle]:
     yield from _grid_puzzles(name, lines, count)
 
 
+def _plain_puzzles(text: str, name: str, first: int = 1) -> list[Puzzle]:
+    runs = groupby(_without_strays([*_lines(text, name, first)]), lambda line: len(line.cells))
+    blocks = [[*lines] for count, lines in runs if count]
+    blocks.sort(key=lambda lines: len(lines[0].cells) in SIZES + COUNTS)  # a bad count comes first
+    return [puzzle for lines in blocks for puzzle in _block(name, lines)]
+
+
+def _document_puzzles(parts: list[Part], name: str) -> list[Puzzle]:
+    """A full grid is a solution if it solves the grid beside it, or is called one."""
+    found = [(part, p) for part in parts for p in _plain_puzzles(part.text, name, part.line)]
+    puzzles, solutions = [puzzle for _, puzzle in found], set[int]()
+    for at, (part, full) in enumerate(found):
+        beside = (near for near in (at - 1, at + 1) if 0 <= near < len(found))
+        for near in beside:
+            if puzzles[near].solution is None and _solves(full.grid, puzzles[near].grid):
+                puzzles[near] = puzzles[near]._replace(solution=full.grid)
+                solutions.add(at)
+                break
+        if full.grid.all() and re.search("solution|solved|answer", part.name, re.IGNORECASE):
+            solutions.add(at)
+    return [puzzle for at, puzzle in enumerate(puzzles) if at not in solutions]
+
+
 def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
     """All the puzzles in `text`, or an error that names the line at fault.
 
     >>> parse_puzzles("1.|.4\\n..|1.\\n--+--\\n2.|..\\n..|.1")[0].grid[0].tolist()
     [1, 0, 0, 4]
     """
-    runs = groupby(_without_strays([*_lines(text, name)]), lambda line: len(line.cells))
-    blocks = [[*lines] for count, lines in runs if count]
-    blocks.sort(key=lambda lines: len(lines[0].cells) in SIZES + COUNTS)  # a bad count comes first
-    if not (puzzles := [puzzle for lines in blocks for puzzle in _block(name, lines)]):
+    parts = document_parts(text, name)
+    if not (puzzles := _document_puzzles(parts, name) if parts else _plain_puzzles(text, name)):
         raise BadInput(f"{name} holds no Sudoku puzzle")
     return puzzles
 

@@ -3,16 +3,19 @@
 import gzip
 import io
 import json
+import sys
 import tarfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from unittest import mock
 
 import numpy as np
 import pytest
 
+from dfst_studies.serrm import download
 from dfst_studies.serrm.arc.data import read_set
-from dfst_studies.serrm.download import MEASURED, ORIGINS, contents_digest
+from dfst_studies.serrm.download import ORIGINS, contents_digest
 from dfst_studies.serrm.maze.data import maze_hard
 from dfst_studies.serrm.sudoku.data import PUBLIC, public
 
@@ -79,9 +82,26 @@ def site():
         server.shutdown()
 
 
-def test_the_studies_read_what_is_downloaded(dfst, site, monkeypatch):
+@pytest.fixture
+def trusted(monkeypatch):
+    """Let the server's small sets pass for the measured ones."""
+    monkeypatch.setattr(download, "MEASURED", dict.fromkeys(ORIGINS, mock.ANY))
+
+
+def test_a_set_with_another_digest_fails_and_leaves_nothing(dfst, site):
+    done = dfst("download", "maze", "--mirror", site.address)
+    assert done.status == 1 and "differs from the data behind the book" in done.err
+    assert site.asked and not Path("data").exists()
+
+
+def test_a_missing_package_is_named_before_anything_is_fetched(dfst, site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat", None)
     done = dfst("download", "--mirror", site.address)
-    assert done.status == 0 and done.err.count("differs from the data behind the book") == 3
+    assert done.status == 1 and "needs pysat" in done.err and not site.asked
+
+
+def test_the_studies_read_what_is_downloaded(dfst, site, trusted, monkeypatch):
+    assert dfst("download", "--mirror", site.address).status == 0
     commits = {origin.commit for origins in ORIGINS.values() for origin in origins}
     assert all(any(commit in path for commit in commits) for path in site.asked)
     counts = {name: len(public("data", name, 100).grids) for name in PUBLIC}
@@ -89,23 +109,25 @@ def test_the_studies_read_what_is_downloaded(dfst, site, monkeypatch):
     assert len(maze_hard("data", "test")[0]) == 1 and [*read_set("data", "evaluation2")] == ["t"]
 
     site.asked.clear()
-    monkeypatch.setitem(MEASURED, "maze", contents_digest("maze", Path("data/maze")))
+    monkeypatch.setitem(download.MEASURED, "maze", contents_digest("maze", Path("data/maze")))
+    assert dfst("download", "maze", "--mirror", site.address).status == 0 and not site.asked
+    Path("data/maze", ORIGINS["maze"][0].name).write_text("question,answer\n")
     again = dfst("download", "maze", "--mirror", site.address)
-    assert again.status == 0 and "differs" not in again.err and not site.asked
+    assert again.status == 1 and "move the files" in again.err
 
 
 @pytest.mark.parametrize(
     ("fault", "words"), [("gone", "Not Found"), ("cut", "cut off"), ("page", "is not the data set")]
 )
-def test_a_failed_download_is_named_and_leaves_only_whole_files(dfst, site, fault, words):
+def test_a_failed_download_is_named_and_leaves_nothing(dfst, site, fault, words):
     site.fault = fault
     done = dfst("download", "sudoku", "--mirror", site.address)
     assert done.status == 1 and words in done.err
-    assert [path.name for path in Path("data/sudoku").iterdir()] == ["4x4_blackphoenix.tsv"]
+    assert not Path("data").exists()
 
 
 @pytest.mark.parametrize("damage", ['{"a": [', '{"message": "rate limited"}'])
-def test_a_damaged_file_on_disk_is_named(dfst, site, damage):
+def test_a_damaged_file_on_disk_is_named(dfst, site, trusted, damage):
     assert dfst("download", "arc", "--mirror", site.address).status == 0
     path = next(Path("data/arc").iterdir())
     path.write_bytes(gzip.compress(damage.encode()))

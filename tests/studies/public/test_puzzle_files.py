@@ -1,6 +1,7 @@
 """Sudoku files, in the forms that people write."""
 
 import gzip
+import json
 from contextlib import suppress
 from math import isqrt
 
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dfst_lib import BadInput
+from dfst_lib import BadInput, DFSTWarning
 from dfst_studies.serrm.sudoku.reading import SIZES, SYMBOLS, parse_puzzles, read_puzzles
 
 
@@ -126,6 +127,9 @@ NINE, ROWS = spelt(puzzle(9)), spelt(puzzle(9), rows="\n")
         (f"{NINE[:-1]}Z", "'Z' is no symbol of a 9×9"),
         (f"{NINE}\nx2xx1xxx3xx4xxx", "line 2 has 15 cells"),
         ("# nothing\npuzzle,solution\n", "holds no Sudoku"),
+        ("1q34qq1q2qqqqqq1", "line 1"),
+        (f'{{"a": 1,\n"b": ["{NINE}",\n"{NINE[1:]}"]}}', "line 3 has 80 cells"),
+        (f'<a>\n<game data="{NINE}"></a>', "line 2: not valid XML"),
         ("1" * 30_000, "longer than"),
     ],
 )
@@ -141,3 +145,59 @@ def test_a_damaged_file_is_read_or_refused(form, at, cut, inserted):
     with suppress(BadInput):
         for found in parse_puzzles(text[:at] + inserted + text[at + cut :]):
             assert found.grid.max() <= len(found.grid)
+
+
+FIRST, SECOND = "1.34..1.2......1", ".2..3....4.1..4."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([FIRST, SECOND]),
+        f"'{FIRST}', '{SECOND}'",
+        f"{FIRST.replace('.', 'o')}\n{SECOND}",
+        f'{{"puzzle": "{FIRST}"}}\n{{"puzzle": "{SECOND}"}}\n',
+        json.dumps({"puzzles": [FIRST, SECOND], "solutions": [spelt(solved(4))] * 2}),
+        f'<opensudoku><game data="{FIRST}"/>\n<game data="{SECOND}"/></opensudoku>',
+    ],
+)
+def test_no_puzzle_is_lost_or_invented(text):
+    assert [spelt(found.grid) for found in parse_puzzles(text)] == [FIRST, SECOND]
+
+
+def test_the_commands_own_output_reads_back():
+    line = json.dumps({"grid": solved(9).tolist(), "valid": True})
+    assert [p.grid.tolist() for p in parse_puzzles(f"{line}\n{line}")] == [solved(9).tolist()] * 2
+
+
+def test_a_puzzle_sized_title_is_named():
+    with pytest.warns(DFSTWarning, match="line 1: took 'SundayPuzzle2024' for a title"):
+        assert len(parse_puzzles(f"SundayPuzzle2024\n{FIRST}")) == 1
+
+
+DOCUMENTS = {
+    "JSON with null": lambda g: json.dumps(np.where(g > 0, g, None).tolist()),
+    "JSON under a key": lambda g: json.dumps({"id": 7, "tags": ["easy"], "board": g.tolist()}),
+    "JSON, flat": lambda g: json.dumps({"size": [len(g)] * 2, "cells": g.ravel().tolist()}),
+    "JSON rows": lambda g: json.dumps(spelt(g, rows="\n").split(), indent=1),
+    "JSON with a solution": lambda g: json.dumps(
+        {"puzzle": spelt(g), "solution": spelt(solved(len(g)))}, indent=2
+    ),
+    "OpenSudoku": lambda g: f'<a><name>1</name><game data="{spelt(g, "0")}"/></a>',
+    "XML text": lambda g: "<?xml version='1.0'?>\n<grid>\n" + spelt(g, rows="\n") + "\n</grid>",
+}
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("form", DOCUMENTS)
+def test_each_document_reads_alike(form, size):
+    (found,) = parse_puzzles(DOCUMENTS[form](puzzle(size)))
+    assert (found.grid == puzzle(size)).all()
+
+
+@settings(max_examples=200)
+@given(st.sampled_from([*DOCUMENTS]), st.integers(0, 200), st.integers(0, 5), st.text(max_size=4))
+def test_a_damaged_document_is_read_or_refused(form, at, cut, inserted):
+    text = DOCUMENTS[form](puzzle(9))
+    with suppress(BadInput):
+        assert parse_puzzles(text[:at] + inserted + text[at + cut :])
