@@ -13,8 +13,10 @@ parts:
   - caption: Beyond the paper
     chapters:
       - file: notebooks/07_exactness
+      - file: notebooks/14_weights
       - file: notebooks/08_baselines
       - file: notebooks/09_own_algorithm
+      - file: notebooks/15_machines
   - caption: Three related studies
     chapters:
       - file: notebooks/10_zero

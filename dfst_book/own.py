@@ -1,8 +1,8 @@
-"""The table for chapter 09: tasks that the paper does not try."""
+"""The tables for chapter 09: tasks that the paper does not try."""
 
 from dfst_book.page import Text, listed, table
-from dfst_book.results import recorded, share_proved
-from dfst_studies.results.own import TEST_SIZES
+from dfst_book.results import recorded, share_proved, span, waiting_time
+from dfst_studies.results.own import EVERY_WALK, TEST_SIZES
 
 
 def own_table() -> Text:
@@ -35,3 +35,14 @@ def own_table() -> Text:
         ],
         rows,
     )
+
+
+def every_walk_table() -> Text:
+    """For each task: how often learning from walks too ends in a proof with no grammar."""
+    rows = []
+    for task in EVERY_WALK:
+        found = (records := recorded("own", task, "walks")).outcomes
+        walks = span((outcome["proof"]["walks"] for outcome in found if "proof" in outcome), ",")
+        asked = listed(outcome.get("exact", {}).get("corrections", "–") for outcome in found)
+        rows.append([task, walks, asked, share_proved(records), waiting_time(records)])
+    return table(["Task", "Walks", "Corrections by seed", "Proved", "Time"], rows)

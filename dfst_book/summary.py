@@ -23,15 +23,18 @@ PAGES = "README.md", "book/claims.md"
 
 
 def headline() -> str:
-    """The README's table: lengths reached, tables proved, and how long each takes."""
+    """The README's table: lengths reached, tables and networks proved, and how long each takes."""
     rows = []
     for task, paper in PAPER.items():
         long, fast = recorded("results", task, "long"), recorded("exactness", task, "fast")
-        reached = f"≥{paper.length:,}", typical_reach(long), waiting_time(long)
+        reached = typical_reach(long), waiting_time(long)
         proved = share_proved(fast, detail=False), waiting_time(fast)
-        rows.append([task, paper.training_digits, *reached, *proved])
-    header = ["Task", "Digits trained on", "Paper: digits reached", "Ours: digits reached"]
-    header += ["Time of a long run", "Tables proved", "Time of a fast run"]
+        softmax = recorded("weights", task, "softmax")
+        weights = share_proved(softmax, detail=False), waiting_time(softmax)
+        cells = (f"{result} ({time})" for result, time in (reached, proved, weights))
+        rows.append([task, f"≥{paper.length:,}", *cells])
+    header = ["Task", "Paper: digits reached", "Ours: digits reached"]
+    header += ["Tables proved", "Softmax networks proved"]
     return table(header, rows).markdown
 
 

@@ -9,18 +9,23 @@
 # %% [markdown]
 # # The paper's table, reproduced
 #
-# **Question.** The authors trained for 500,000 to 3,000,000 steps on a GPU. Does their recipe give
-# their figures here, and can a better one give them sooner?
+# The paper's main result is one table: on four tasks, a {term}`DFST` that saw a few digits makes no mistake on
+# hundreds or thousands. To get it, the authors trained for 500,000 to 3,000,000 steps on a GPU.
 #
-# *Needs: [binary addition](01_add2.ipynb). Runs in about twenty seconds; the recorded runs took hours.*
+# This chapter asks whether their {term}`recipe` gives those figures on a CPU, and whether a better optimiser
+# gives them sooner.
+#
+# *You need [binary addition](01_add2.ipynb). It runs in about twenty seconds; the recorded runs took hours.*
 
 # %% tags=["parameters"]
 seed = 0
 steps = 30000  # for both live runs
 
 # %%
+import torch
+
 from dfst_book import results
-from dfst_book.page import Text, table
+from dfst_book.page import Text, keep_results, table
 from dfst_book.parameters import read_parameters
 from dfst_lib import train
 
@@ -38,14 +43,47 @@ parameters = read_parameters(globals(), "seed steps")
 # | Traces | one-digit pairs, then random | [curated](02_add10.ipynb), to show every rule |
 # | $h_0$ | trained | a fixed random unit vector |
 #
-# For the paper's recipe, the rate, batch and sampler are those of the follow-up's code. SOAP is
-# Adam in the eigenbasis of the gradients' covariance, which gives rare states a fair step.
+# For the paper's recipe, the rate, batch and sampler are those of the follow-up's code.
 #
+# Adam gives each *weight* a step size of its own. But some of our states are met a thousand times more often
+# than others, and a state is a *direction*, spread over all the weights of a matrix. SOAP first turns the
+# gradient $G$ so that such directions lie along the axes. With $U$ and $V$ the eigenvectors of the running
+# means of $G G^\top$ and $G^\top G$, its step is
+#
+# $$\Delta W = -\eta\, U \operatorname{Adam}(U^\top G V)\, V^\top.$$
+#
+# Here is that idea alone, on a least-squares problem whose inputs vary a thousand times more in one direction
+# than in another.
+
+
+# %%
+def fit(rotate, steps=300):
+    torch.manual_seed(0)
+    turn, target = torch.linalg.qr(torch.randn(8, 8))[0], torch.randn(8, 8)
+    inputs = turn * torch.logspace(0, -3, 8)
+    W, mean, square = torch.zeros(3, 8, 8)
+    U = V = torch.eye(8)
+    for step in range(steps):
+        G = (W - target) @ inputs @ inputs.T
+        if rotate and step == 0:  # the library renews these as training goes on
+            U, _, V_transposed = torch.linalg.svd(G)
+            V = V_transposed.T
+        turned = U.T @ G @ V
+        mean, square = mean.lerp(turned, 0.1), square.lerp(turned**2, 0.01)
+        W = W - 0.05 * (1 - step / steps) * U @ (mean / (square.sqrt() + 1e-12)) @ V.T
+    return float((W - target).norm() / target.norm())
+
+
+errors = {"Adam": fit(rotate=False), "Adam, turned": fit(rotate=True)}
+assert errors["Adam, turned"] < errors["Adam"] / 2
+table(["Optimiser", "Error left in the weights"], ((k, f"{v:.1%}") for k, v in errors.items()))
+
+# %% [markdown]
 # On `mult2`, some seeds fit the traces and still fail on long inputs. So there the `long` recipe runs
 # its schedule up to four times, each from the last one's weights, until validation inputs of 500 bits
 # are all right. No test input has that length.
 #
-# Here are the two, live, for the same number of steps on binary addition.
+# Here are the paper's recipe and our fast one, live, for the same number of steps on binary addition.
 
 # %%
 live = {
@@ -53,6 +91,7 @@ live = {
 }
 losses = {recipe: run.history["losses"][-1][1] for recipe, run in live.items()}
 print(f"seed {live['fast'].config.seed}, {live['fast'].config.steps:,} steps each")
+keep_results(parameters, {f"{recipe}_loss": loss for recipe, loss in losses.items()})
 if parameters == {"seed": 0, "steps": 30000}:
     assert losses["fast"] < 1e-6 and losses["paper"] < 1e-2
 table(
@@ -63,7 +102,7 @@ table(
 # %% [markdown]
 # ## The recorded table
 #
-# PLG and RLG are those of **the networks as they came out of training**. The last column is apart:
+# {term}`PLG` and {term}`RLG` are the lengths reached with no mistake, by **the networks as they came out of training**. The last column is apart:
 # it counts the seeds whose [crystallised table](07_exactness.ipynb) was proved at every length.
 #
 # - Lengths are tested at 1 to 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 600, 1,000,
@@ -99,10 +138,13 @@ Text(
 # sooner than our long one. A line that falls back on `mult2` is a schedule that starts again.
 
 # %% tags=["hide-input"]
-results.plot_curves("add2", "add10", "mult2", "mult10")
+results.plot_curves("add2", "add10", "mult2", "mult10").captioned(
+    "The length reached against training, for each task, recipe and seed. A line that rises "
+    "further to the left needed less training."
+)
 
 # %% [markdown]
-# ## What buys the speed
+# ## Where the speed comes from
 #
 # The first row is the fast recipe on decimal addition. Each other row changes it, and keeps its
 # number of steps (`dfst reproduce ablation --profile full`).
@@ -111,7 +153,7 @@ results.plot_curves("add2", "add10", "mult2", "mult10")
 results.ablation_table()
 
 # %% [markdown]
-# The optimiser buys the most, and a high rate the rest. Schedule and momentum make no difference that
+# Most of the gain comes from the optimiser, and the rest from a high rate. Schedule and momentum make no difference that
 # this test can see. Every variant's table is proved, even where the network fails within ten digits.
 # At 225 traces the random sampler shows every rule too, and does nearly as well.
 #
@@ -128,7 +170,7 @@ results.traces_table()
 # and then needs more to meet each rule in a longer sum. A proof takes fewer traces than a long reach
 # does.
 #
-# **Takeaway.** On addition the paper's own recipe gives the paper's result, though not from every
+# **Takeaway.** In the recorded runs on addition, the paper's own recipe gives the paper's result, though not from every
 # seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
 # close, and on decimal multiplication we gave it too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.

@@ -9,10 +9,14 @@
 # %% [markdown]
 # # The scan, and a faster way
 #
-# **Question.** The recurrence is linear, so a parallel scan can compute it in logarithmic depth. Is
-# that the fast way to train on a laptop?
+# A recurrent network normally takes its steps one after another. The paper points out that a {term}`DFST` need
+# not: its recurrence is linear, so a {term}`parallel scan` gets all the states of a {term}`trace` in a logarithmic
+# number of rounds. That is how its authors train on a GPU.
 #
-# *Needs: [the DFST](00_grid_agents.ipynb), and backpropagation. Runs in about twenty seconds.*
+# This chapter builds the scan. Then it builds what we use in its place, as a laptop has no idle cores to
+# run a scan on.
+#
+# *You need [the DFST](01_add2.ipynb), and backpropagation. It runs in about twenty seconds.*
 
 # %% tags=["parameters"]
 task = "add10"  # for the live benchmark
@@ -21,42 +25,113 @@ task = "add10"  # for the live benchmark
 import torch
 
 from dfst_book import results, speed
-from dfst_book.page import Text
+from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import bench
+from dfst_lib.model.scan import states_scan
 from dfst_lib.speed.bench import busy_model
 
 task = read_parameters(globals(), "task")["task"]
 
 # %% [markdown]
-# ## Three ways through the recurrence
+# ## The loop
 #
-# The states obey $h_{t+1} = A_{x_t} h_t$, and in training all the $x_t$ are known beforehand.
-#
-# **The loop** takes one matrix-vector product a step. That is $O(Td^2)$ work for $T$ steps at width
-# $d$, but $T$ rounds, and torch spends microseconds on starting each.
-#
-# **The Blelloch scan** uses that products of matrices can be grouped at will. The *up-sweep*
-# multiplies neighbours, then neighbouring pairs, and so on, which gives the product over each block
-# of $2^k$ steps. The *down-sweep* starts from $h_0$, and splits each block in two: the first half
-# starts where the block does, and the second at that state times the first half's product. There
-# are $2 \log_2 T$ rounds, but matrix products make the work $O(Td^3)$, and the memory $O(Td^2)$.
-#
-# **The fused kernel** is the loop, compiled, with its gradient written out.
-#
-# - $A$, $B$ and $C$ are stacked, so that one product gives the next state and both scores.
-# - Traces do not move in lockstep. Those that wait on the most popular symbol advance together and
-#   share one pass over its matrix, so nothing is padded.
-# - Going backward is the same loop with the matrices transposed. A symbol's gradient is then one
-#   matrix product over all the steps that read it.
-#
-# They agree in values and in gradients.
+# In training all the symbols $x_t$ are known beforehand. Write $M_t = A_{x_t}$, so that $h_{t+1} = M_t h_t$.
+# The loop takes one matrix-vector product a step. For $T$ steps at {term}`width` $d$ that is $O(Td^2)$ work, in $T$
+# rounds.
 
 # %%
 model = busy_model("λ+01", hidden=12)  # dense weights that do not commute
-reads = torch.randint(4, (8, 65), generator=torch.Generator().manual_seed(0))
+reads = torch.randint(4, (8, 64), generator=torch.Generator().manual_seed(0))
+x, h0 = reads[0], model.h0.detach()
+M = model.A.detach()[x]  # [step, d, d]
 
 
+def loop(M, h0):
+    states = [h0]
+    for matrix in M[:-1]:
+        states.append(matrix @ states[-1])
+    return torch.stack(states)
+
+
+# %% [markdown]
+# ## Blelloch's scan
+#
+# Matrix products can be grouped at will. Write $M_{a:b} = M_{b-1} \cdots M_a$ for the product over a block
+# of steps, and let $c$ be the block's middle. Then
+#
+# $$M_{a:b} = M_{c:b}\, M_{a:c}, \qquad h_c = M_{a:c}\, h_a.$$
+#
+# The *up-sweep* uses the first equation, to multiply neighbours, then neighbouring pairs, and so on. The
+# *down-sweep* uses the second: it starts from $h_0$, and gets the state in the middle of each block from the one
+# at its start.
+
+# %% tags=["hide-input"]
+speed.plot_sweeps().captioned(
+    "The two sweeps over eight steps. All the boxes in one row can be computed at once. On the way down, "
+    "a grey arrow copies a state, and an orange one multiplies it by the block named beside it."
+)
+
+
+# %%
+def scan(M, h0):  # for a length that is a power of two
+    levels = [M]
+    while len(levels[-1]) > 2:  # the up-sweep; its topmost product is never used
+        levels.append(levels[-1][1::2] @ levels[-1][::2])
+    states = h0[None]
+    for blocks in reversed(levels):  # the down-sweep
+        middles = (blocks[::2] @ states[..., None])[..., 0]
+        states = torch.stack([states, middles], dim=1).flatten(0, 1)
+    return states
+
+
+close = {"rtol": 1e-3, "atol": 1e-5}
+torch.testing.assert_close(scan(M, h0), loop(M, h0), **close)
+torch.testing.assert_close(scan(M, h0), states_scan(model.A, h0, x[None])[0], **close)
+print("our scan matches the loop, and the library's scan")
+
+# %% [markdown]
+# That is about $2 \log_2 T$ rounds. But the up-sweep multiplies matrices by matrices, so the work grows to
+# $O(Td^3)$ and the memory to $O(Td^2)$.
+#
+# ## The fused kernel
+#
+# At width 12 a step of the loop is 144 multiplications, which take a processor some nanoseconds. Torch spends
+# microseconds on starting each operation and noting it for autograd. So the loop is slow only because of
+# Python, and a {term}`fused kernel` removes that: it is the same loop, compiled, with its gradient written out.
+#
+# Let $g_t$ be the gradient that the scores of step $t$ send to $h_t$. The whole gradient $a_t$ of $h_t$ follows by the
+# same recurrence, backward and transposed, and the gradient of each matrix is then one product:
+#
+# $$a_t = g_t + M_t^\top a_{t+1}, \qquad \frac{\partial L}{\partial A_x} = \sum_{t:\, x_t = x} a_{t+1} h_t^\top.$$
+
+
+# %%
+def gradient_by_hand(M, x, states, g):
+    a = g.clone()
+    for t in reversed(range(len(x) - 1)):
+        a[t] += M[t].T @ a[t + 1]
+    steps_reading = (x[:-1] == symbol for symbol in range(4))
+    return torch.stack([a[1:][steps].T @ states[:-1][steps] for steps in steps_reading])
+
+
+states = loop(model.A[x], h0)
+(by_autograd,) = torch.autograd.grad(states.square().sum() / 2, model.A)  # here g is the states
+by_hand = gradient_by_hand(M, x, states.detach(), states.detach())
+torch.testing.assert_close(by_hand, by_autograd, rtol=1e-3, atol=1e-4)
+print("the gradient by hand matches autograd's")
+
+# %% [markdown]
+# The library's kernel, which Numba compiles, adds two things.
+#
+# - $A$, $B$ and $C$ are stacked, so that one product gives the next state and both scores.
+# - The traces of a batch do not move in lockstep. Those that wait on the most popular symbol advance together
+#   and share one pass over its matrix, so nothing is padded.
+#
+# All three of the library's methods agree, in values and in gradients.
+
+
+# %%
 def scores_and_gradient(method):
     scores = model(reads, method=method).write
     return scores, torch.autograd.grad(scores.square().mean(), model.A)
@@ -82,7 +157,9 @@ for method in ("scan", "fused"):
 
 # %%
 print("timing", task)
-speed.pass_table(bench(task))
+timings = bench(task)
+keep_results({"task": task}, timings[task])
+speed.pass_table(timings)
 
 # %% tags=["remove-input"]
 Text(
@@ -100,7 +177,10 @@ speed.pass_table(speed.recorded_costs("pass"))
 # longest training trace. Memory is what a method holds between its forward and backward pass.
 
 # %% tags=["hide-input"]
-speed.plot_scaling()
+speed.plot_scaling().captioned(
+    "Time above and memory below, on logarithmic axes. Against width, the scan's lines climb "
+    "fastest. The fused kernel's time is lowest throughout."
+)
 
 # %% [markdown]
 # **The scan wins against the torch loop when the width is small and the traces are few and long.** At
@@ -141,8 +221,6 @@ speed.gpu_table()
 # **Exercise.** How many of the scan's rounds does a trace of 400 steps take, and how many times the
 # loop's multiplications does it do at width 108?
 
-# %% tags=["hide-cell"]
-length, width = 400, 108
-rounds = (length.bit_length() - 1) + length.bit_length()  # up, then down
-work = (length * width**3 + length * width**2) / (length * width**2)
-print(f"{rounds} rounds in place of {length}, at about {work:.0f} times the work")
+# %% [markdown] tags=["hide-cell"]
+# The up-sweep takes 8 rounds and the down-sweep 9, so 17 in place of 400. Each of about 400 matrix products costs
+# 108 times a matrix-vector product, so the scan does about 109 times the loop's work.

@@ -9,20 +9,27 @@
 # %% [markdown]
 # # From a network to a proof
 #
-# **Question.** A test stops at some length. Can we know that what was learned is right at every
-# length?
+# The paper calls its learning exact, and its evidence is a test: no mistake on numbers of thousands of digits. But
+# every test stops at some length.
 #
-# *Needs: [decimal addition](02_add10.ipynb), eigenvalues, and proof by induction. Runs in about a minute.*
+# This chapter shows why a trained {term}`DFST` does fail further on. It then reads a finite {term}`table` out of the network,
+# and proves that table right at every length. All of this goes beyond the paper.
+#
+# *You need [decimal addition](02_add10.ipynb), eigenvalues, and proof by induction. It runs in about a minute.*
 
 # %% tags=["parameters"]
 seed = 0
 
 # %%
+import torch
+
 from dfst_book import exactness
-from dfst_book.exactness import draw_diagram, places_like
-from dfst_book.page import picture
+from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
-from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, train
+from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, trace_table, train
+from dfst_lib.exact import rocq
+from dfst_lib.exact.crystallize import extract_table
+from dfst_lib.exact.grammar import WalkGrammar
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.run import TableRun
 from dfst_lib.learn.trainer import Trainer
@@ -33,14 +40,17 @@ add2, add10 = get_task("add2"), get_task("add10")
 # %% [markdown]
 # ## Why a trained network drifts
 #
-# On digits the addition expert has two states that loop: one crosses the first operand, the other
-# crosses both. A network that holds either through any number of 7s needs $A_7$ to have the
-# eigenvalue 1 twice. Training gets two eigenvalues *near* 1, a small gap apart. After $n$ steps one
-# direction has gained on the other by about $n$ times the gap, so the state turns, and in the end an
-# argmax flips. A common factor would do no harm, as it changes no argmax.
+# While it walks along digits, the addition {term}`expert` stays in one of two states: one crosses the first operand,
+# and the other crosses both. To stay in a state $h$ through any number of 7s, the network needs $A_7 h = h$. With two
+# such states, $A_7$ must have the eigenvalue 1 twice.
 #
-# That predicts a horizon near $1/\text{gap}$. We test it for each digit, on that digit repeated, plus
-# 0, at doubling lengths. Hollow marks are sweeps that survived two million digits.
+# Training gets two eigenvalues $\lambda_1, \lambda_2$ *near* 1. A state is a mixture of their eigenvectors, so after $n$ digits it is
+#
+# $$A_7^n h = c_1 \lambda_1^n v_1 + c_2 \lambda_2^n v_2.$$
+#
+# A common factor does no harm, as it changes no argmax. But the ratio $(\lambda_1 / \lambda_2)^n$ grows, so the state turns,
+# and in the end the network picks a wrong action. That should take about $1 / \lvert \lambda_1 - \lambda_2 \rvert$ digits. We test this
+# for each digit, on that digit repeated, plus 0.
 
 # %%
 networks = {
@@ -48,13 +58,17 @@ networks = {
     "fast recipe": (run10 := train("add10", seed=seed, eval_digits=1)).model.network,
     "shipped": load_model("add10").network,
 }
-exactness.plot_drift(networks, add10)
+exactness.plot_drift(networks, add10).captioned(
+    "Left: each digit's matrix has eigenvalues at 1. Right: each mark is one digit of one "
+    "network, and the first mistake comes near the dotted line. Hollow marks made no mistake in "
+    "two million digits."
+)
 
 # %% [markdown]
-# More training narrows the gap and moves the horizon out, but nothing closes it. These sums have one
-# long sweep each. Two long operands fail sooner, as they repeat the sweep once for every column.
+# More training narrows the gap, but never closes it. In these sums the head crosses the long operand
+# only once. Two long operands fail sooner, as it crosses them once for every column.
 #
-# ## The states condense
+# ## The states form groups
 #
 # All the same, the network is nearly a finite automaton. Below are the cosines between its hidden
 # states on binary sums, as training goes on. The expert's states only order the rows of the picture.
@@ -64,56 +78,134 @@ run = train("add2", seed=seed, eval_digits=1)
 snapshots = list(Trainer(run.config, run.data).run())
 stages = {"untrained": DFST(run.data.symbols, run.config.hidden, seed)}
 stages |= {f"{s.step:,} steps": s.model(run.data.symbols) for s in (snapshots[0], snapshots[-1])}
-exactness.plot_condensation(stages, add2, run.data.inputs)
+exactness.plot_condensation(stages, add2, run.data.inputs).captioned(
+    "Each pixel compares the states of two steps. After training, the steps at which the expert "
+    "is in one state form a bright square: the network has nearly the same vector at all of them."
+)
 
 # %% [markdown]
-# **Crystallising** reads the automaton off, from the network and its training traces alone. It never
-# sees the expert's table, states or grammar.
+# ## Crystallising
 #
-# 1. **Cluster** the normalised hidden states by cosine.
-# 2. **Fold** them: where one cluster on one symbol leads to two others, merge those. If two actions
-#    clash, the threshold was too loose.
-# 3. **Merge** compatible states, those that share the most rules first. Of the four loosest
-#    thresholds that fold, keep the one that ends with the fewest states.
-# 4. **Snap** the table into a one-hot DFST. Its float32 arithmetic is exact.
+# To {term}`crystallise` a network is to make each of those groups one state of a table. It uses the network and its
+# training {term}`traces <trace>` alone, and never the expert's table.
 #
-# In the diagrams `1/0←` means read 1, write 0, move left; `■` halts; a box lists the rules that keep
-# its state. The learned table may have fewer states than the expert, as it is free to merge two that
-# never disagree.
+# **First, cluster.** We run the network along its traces. A state joins the nearest cluster so far if their cosine
+# passes a threshold, and otherwise begins a new one. Each step then gives a rule between clusters.
+
+
+# %%
+@torch.no_grad()
+def observed_rules(network, traces, threshold):
+    centres = []
+
+    def cluster(h):
+        cosines = [float(torch.cosine_similarity(h, centre, dim=0)) for centre in centres]
+        if max(cosines, default=-1) >= threshold:
+            return cosines.index(max(cosines))
+        centres.append(h)
+        return len(centres) - 1
+
+    rules = set()
+    for trace in traces:
+        h, state = network.h0, cluster(network.h0)
+        for read, write, move in zip(*trace, strict=True):
+            h = network.A[network.symbols.index(read)] @ h
+            after = state if (write, move) == (read, "S") else cluster(h)  # none follows a halt
+            rules.add((state, read, write, move, after))
+            state = after
+    return rules
+
+
+# %% [markdown]
+# **Then fold.** A table has one rule for each state and symbol. If one cluster on one symbol leads to two clusters,
+# those two must be one state, so we join them. If it has two different *actions*, the threshold was too low and has
+# joined states that differ.
+
+
+# %%
+def fold(rules):
+    first = {}
+    for state, read, write, move, after in sorted(rules):
+        *action, other = first.setdefault((state, read), (write, move, after))
+        if action != [write, move]:
+            return None
+        if other != after:
+            rename = {max(other, after): min(other, after)}
+            return fold({(rename.get(s, s), *rest, rename.get(t, t)) for s, *rest, t in rules})
+    return AgentTable((str(state), *rest, str(after)) for state, *rest, after in sorted(rules))
+
+
+shipped = load_model("add2")
+examples = shipped.traces()
+ours = fold(observed_rules(shipped.network, examples, threshold=0.99))
+theirs = extract_table(shipped.network, examples).table
+for text in "1+1", "1011+111", "1" * 50 + "+1":
+    assert trace_table(ours, text) == trace_table(theirs, text) == trace_table(add2.table, text)
+print("our table and the library's both act as the expert on these sums")
+
+# %% [markdown]
+# The library goes on from here in three ways.
+#
+# - It **merges** any two states whose rules do not clash, beginning with those that share the most rules. A state
+#   that was seen in few situations thus gets its missing rules from its twin.
+# - It tries thresholds from 0.8 upward, takes the first four at which folding succeeds, and keeps the table with the
+#   fewest states.
+# - It stores the table as a [one-hot DFST](00_grid_agents.ipynb#every-table-is-a-dfst), whose float32 arithmetic is exact.
 
 # %% tags=["hide-input"]
-places = {
-    "start": (0, 3), "mark": (1, 3), "pad": (2, 3), "fetch": (2, 2), "take": (2, 1),
-    "unmark": (0, 2), "add 0": (1, 2), "add 1": (1, 1), "carry": (0, 1), "clean": (2, 0), "halt": (1, 0),
-}  # fmt: skip
-learned = run.exact.table
-with picture(
-    "The state diagrams of the expert and of the learned table.", 2, height=4.6
-) as diagrams:
-    draw_diagram(diagrams.axes[0], add2.table, places)
-    draw_diagram(diagrams.axes[1], learned, places_like(learned, add2, run.data.inputs, places))
-    diagrams.axes[0].set_title("expert")
-    diagrams.axes[1].set_title("learned")
-diagrams
+exactness.plot_diagrams(run.exact.table, add2, run.data.inputs).captioned(
+    "The expert, and the table of the live run. `1/0←` means read 1, write 0, move left, and `■` halts. A "
+    "box lists the rules that keep its state. The learned table may have fewer states, as it can merge two "
+    "that never disagree."
+)
 
 # %% [markdown]
 # ## The proof
 #
 # The two tables need not be equal, and on sequences of symbols that no grid can produce they are not.
-# So we compare them only on a **walk grammar**: a regular language that contains every sequence of
+# So we compare them only on a {term}`walk grammar`: a regular expression that matches every sequence of
 # (symbol read, move) that the expert can make. `dR+` means "on a digit, go right, once or more".
 
 # %%
 print(add2.walk_grammar)
 
 # %% [markdown]
-# The search starts from the triple (table's start, expert's start, grammar's start), and follows every
-# step that the grammar and the expert allow. If the table acts as the expert on each, then by
-# induction the two leave the same grid on every input. The triples reached are the **certificate**,
-# and a separate checker confirms that they are closed.
+# At any moment of a run, the table is in some state $q$, the expert in some state $e$, and the walk has reached some
+# position $p$ in the grammar. There are only finitely many such triples $(q, e, p)$. So we start from the first, follow
+# every step that the grammar and the expert allow, and require the table to act as the expert on each.
+
+
+# %%
+def search(table, expert, grammar):
+    reached = [(table.start, expert.start, 0)]
+    for state, expert_state, position in reached:  # the list grows as we go
+        for read, move, target in grammar.options(position):
+            wanted = expert.rules.get((expert_state, read))
+            if wanted is None or wanted.move != move:
+                continue  # the expert never takes this step
+            rule = table.rules.get((state, read))
+            if rule is None or (rule.write, rule.move) != (wanted.write, wanted.move):
+                return None  # the proof is blocked
+            after = (rule.next_state, wanted.next_state, target)
+            if not rule.halts and after not in reached:
+                reached.append(after)
+    return reached
+
+
+table = load_model("add10-exact").table
+triples = search(table, add10.table, WalkGrammar(add10.walk_grammar))
+certificate = prove(table, add10).certificate
+assert triples == [tuple(triple) for triple in certificate["invariant"]]
+print(f"{len(triples)} triples, the same as in the library's certificate")
+
+# %% [markdown]
+# If the search ends, then by induction on the steps the table and the expert leave the same grid on every input. The
+# triples are the {term}`certificate`. A separate, short checker confirms that no allowed step leads out of them. `train` has
+# done all this for our live network.
 
 # %%
 print(f"seed {seed}:", run10.verdict)
+keep_results({"seed": seed}, {"verdict": run10.verdict and run10.verdict.verdict})
 if seed == 0:
     assert run10.verdict.verdict == "proved"
 print(check("mult10-exact"))
@@ -156,8 +248,9 @@ print(prove(with_rules(*detour, ("rest", "λ", "λ", "S", "rest")), add10))
 exactness.proof_table()
 
 # %% [markdown]
-# The rows at twice and four times the width are a control: the paper needs to know $d$, and we do
-# not, though a wider network itself drifts much sooner. The other control is the same procedure on a network that has learned nothing.
+# The wider rows are a control. The paper sets the width from the expert's number of states, and these rows show that
+# a proof does not need to know it, though a wider network drifts much sooner. The other control is the same procedure
+# on a network that has learned nothing.
 
 # %% tags=["hide-input"]
 exactness.control_table()
@@ -170,49 +263,56 @@ exactness.control_table()
 # shows that training shrinks the problem to a few dozen clusters. It does not show that a network is
 # needed: [the baselines](08_baselines.ipynb) put classical learners through the same proof.
 #
-# ## What is trusted
+# ## What a certificate trusts
 #
-# The proof is about the **table** and its one-hot network. The network as trained is only tested.
-# The proof trusts:
+# The proof is about the **table** and its one-hot network. The linear network as trained is only tested; [the next
+# chapter](14_weights.ipynb) proves trained weights. A certificate does not trust training, crystallising or the search. It
+# does trust:
 #
-# - the checker, `dfst_lib/exact/checker.py`, which uses the standard library alone, and the few
-#   lines that compare a certificate's table, expert and grammar with the real ones;
+# - the checker, `dfst_lib/exact/checker.py`, which uses the standard library alone, and the few lines that compare a
+#   certificate's table, expert and grammar with the real ones;
 # - the code that reads a table from CSV or from weights, and the grid runner;
 # - **Lemma 1:** the expert halts with the right answer on every input;
 # - **Lemma 2:** every walk of the expert is in the grammar.
 #
-# It does not trust training, crystallising or the search. Both lemmas are tested before each proof
-# on thousands of inputs, and the search must reach every rule that fired there. But tests are not
-# proofs, so here are the arguments. No machine has checked them.
+# Both lemmas are tested before each proof, on thousands of inputs. But a slip in either could get a wrong table proved.
 #
-# ### Addition
+# ## A theorem that needs neither lemma
 #
-# Let $R$ be the base. Consider the moment when the expert writes its marker for the $(k+1)$-th time.
-# The invariant is:
+# For addition and multiplication, in every base from 2 to 16, the folder `proofs/` proves both lemmas in the Rocq (Coq)
+# proof assistant. It also proves that the certificate's check is sound. `dfst prove add10-exact --rocq DIR` adds the learned
+# table and its certificate, and has Rocq check this theorem, with no axioms:
+
+# %%
+print(rocq.statement(add10))
+
+# %% [markdown]
+# In words: for all non-empty digit strings $a$ and $b$, this table, started on `a+b`, halts, and the grid then holds a numeral
+# of their sum and nothing else. The statement mentions no expert and no grammar. To believe it you must trust Rocq,
+# the few lines that print the table for it, and these definitions. A test runs them against our own grid runner, on random
+# tables.
+
+# %% tags=["hide-input"]
+Text(f"```coq\n{(rocq.PROOFS / 'Grid.v').read_text(encoding='utf-8')}```")
+
+# %% [markdown]
+# Subtraction, sorting and your own tasks have no such theorem. The two that do rest on these arguments.
 #
-# - The top row holds, with no gap, a number $a_k$ of at least $k$ digits, the operator, and $b_k$,
-#   which is $b$ less its last $k$ digits. The row below holds only the marker, under the column of
-#   weight $R^k$.
-# - $a_k + R^k b_k = a + b$.
+# ### Why addition is right
 #
-# *Lemma 1.* This holds at $k = 0$. A round first writes 0 above the marker if that cell is blank, so
-# the number has $k+1$ digits or more. It erases the last digit $v$ of $b_k$ and adds $v R^k$ to $a_k$;
-# the carry stops at the latest on the blank to the left. Then it moves the marker one column left,
-# and the invariant holds for $k+1$. Once $b_k$ is empty, $a_k = a + b$, and the expert erases the
-# operator and the marker, and halts.
+# Let $R$ be the base. Consider the moment when the expert writes its marker for the $(k+1)$-th time. The top row then
+# holds a number $a_k$, the operator, and $b_k$, which is $b$ less its last $k$ digits. The row below holds only the marker,
+# under the column of weight $R^k$. And
 #
-# *Lemma 2.* The opening, `dR+ oL dD bU dR oR`, sets the marker and crosses to $b$. While $b_k$ has
-# digits, a `ROUND` finds the last with `dR+ bL`. The row below is blank but for the marker, and the
-# operator's column lies between, so the way back is `dD bL bL+ oU`. It ends on a digit, thanks to
-# the 0. If the sum `FITS`, the expert goes straight down to the marker, moves it, and comes up on a
-# digit or a blank. If it `OVERFLOWS`, the expert crosses digits, descends from a digit or a blank,
-# returns along blanks, moves the marker, and comes up on a digit that the carry wrote. By the
-# invariant, digits and the operator follow: `dR+ oR`. Once $b_k$ is empty, the way back starts from
-# the operator and again ends on a digit: `bL oD bL+ oU dS`.
+# $$a_k + R^k b_k = a + b.$$
 #
-# ### Multiplication
+# This holds at $k = 0$. A round erases the last digit $v$ of $b_k$, adds $v R^k$ to $a_k$, and moves the marker one column left, so
+# it holds for $k+1$. Once $b_k$ is empty, $a_k = a + b$, and the expert erases the operator and the marker, and halts. As
+# the grid always has this shape, each round is one of the few walks in the grammar.
 #
-# The expert copies, multiplies and sums. Here is its grid after each of those phases, and its grammar.
+# ### Why multiplication is right
+#
+# The expert copies, multiplies and sums. Here is its grid after each of those phases.
 
 # %% tags=["hide-input"]
 mult10 = get_task("mult10")
@@ -220,49 +320,30 @@ states = [rule.state for rule in rules_fired(mult10.table, cells_of("987x654"))]
 for steps in (states.index("take"), states.index("sum"), len(states)):
     (partway := TableRun(mult10.table, "987x654")).advance(steps)
     print(str(partway.grid).replace("λ", " "), end="\n\n")
-print(mult10.walk_grammar)
 
 # %% [markdown]
-# Let $a$ have $m$ digits and $b$ have $n$, and count rows downward from 0.
+# After **copying**, row $k$ holds $a$, `x` and $b$ less its last $k$ digits, and starts $k$ columns left of row 0. So it ends in
+# $b$'s digit $v_k$, of weight $R^k$. **Multiplying** replaces the row by the digits of $a v_k$, to which their columns give the
+# weight $R^k$. From then on, the rows' values add up to $ab$. Each round of **summing** adds the top row into the one below
+# and erases it, which keeps that total. At the end one row remains.
 #
-# *Lemma 1.* In **copying**, row $k$ holds $a$, `x` and $b$ less its last $k$ digits, and starts $k$
-# columns left of row 0. So row $n-1$ has one digit after `x`, and there copying stops. Row $k$ ends in
-# $b$'s digit $v_k$, of weight $R^k$. **Multiplying** replaces it by the $m+1$ digits of $a v_k$, to
-# which their columns give the weight $R^k$. The carry stays below $\max(v_k, 1)$, by induction. From
-# then on, the rows' values add up to $ab$. Each round of **summing** adds the top row into the one
-# below and erases it, which keeps that total. Rows 0 to $k+1$ add up to less than $R^{m+k+2}$, so the
-# result fits the lower row's columns and no carry is left over. At the end one row remains.
-#
-# *Lemma 2.* Those shapes of the grid fix each walk.
-#
-# - `COPY` crosses a row with two digits or more after `x`, and steps back over the last. From right
-#   to left it carries each other symbol down and one column left. The cell below is blank the first
-#   time, and afterwards holds the symbol written just before, which fixes where `d` and `o` stand.
-#   From the blank at the row's left it descends onto the new row's first digit.
-# - `PARTS` opens on the bottom row, with one digit after `x`: `dR+ oR dR bL dL oR dL`. Each `PART`
-#   erases the `x`, crosses $a$ leftward, writes the carry on the blank, crosses back and goes up. The
-#   blank that it rises from lies under the last digit of $a$ in the row above, so that row is
-#   crossed by `dR oR dR dR+ bL`, and erased back to its `x` by `dL dL+`.
-# - Above row 0 there is a blank. The expert comes down, crosses the row's $m + 1 \ge 2$ digits
-#   leftward, and goes down: `bD bL dL dL+ bD`.
-# - Each row starts one column left of the one above, so `SUM` begins on its first digit. That is a
-#   last carry, so it is below $R-1$: the class `l`. The upper row ends at least one column further
-#   right, so its last digits fall on blanks and the rest, at least one, on digits. A carry that is
-#   left is added to that same `l`, and cannot overflow.
-# - Under the last row there is a blank, and `bU bS` ends the run.
-#
-# ### Undecidability still stands
+# ## Undecidability still stands
 #
 # The paper notes that no procedure can decide whether two grid agents compute the same function. That
 # is so, and we do not decide it. We check something stronger and finite: that two controllers agree
 # step by step. That is sufficient, not necessary, which is why a right table can be *unknown*. The
-# reasoning about unbounded grids lives in the two lemmas, which a person supplies once for each task.
+# reasoning about unbounded grids lives in the two lemmas, which are supplied once for each task.
 #
-# **Takeaway.** Gradient descent finds the states, and the horizon is only the error in its
-# arithmetic. Rounding that away leaves a finite object, which a finite argument can cover.
+# **Takeaway.** In the recorded runs, gradient descent finds the expert's states, and the network fails only
+# because its numbers are slightly off. Crystallising removes that error, and leaves a table that a
+# finite argument can cover.
 #
 # **Exercise.** Leave the branch `bD`, a carry that runs off the left end, out of the grammar. A table
 # without that rule would now pass the search. What does the prover say?
+
+# %% [markdown] tags=["hide-cell"]
+# It says *unknown*. Before any search it holds the grammar against thousands of the expert's runs, and it names
+# the first step that the grammar misses.
 
 # %% tags=["hide-cell"]
 from dfst_lib.tasks import Addition

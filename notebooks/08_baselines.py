@@ -9,10 +9,13 @@
 # %% [markdown]
 # # Baselines
 #
-# **Question.** A DFST gets two things that most learners do not: traces, and a model with few
-# states. Which of them makes it exact? And does it need gradients at all?
+# The paper sets its {term}`DFST` beside the Neural GPU and Transformers, which learn from answers alone, need far more
+# examples, and fail on long numbers. But a DFST has two advantages at once: it sees {term}`traces <trace>`, and it has
+# a small, simple state.
 #
-# *Needs: [the proof](07_exactness.ipynb), and the `studies` extra. Runs in under a minute.*
+# This chapter separates the two, by giving the same traces to other learners. One of them uses no gradients at all.
+#
+# *You need [the proof](07_exactness.ipynb), and the `studies` extra. It runs in under a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -22,8 +25,9 @@ eval_digits = 40
 
 # %%
 from dfst_book.baselines import live, report
-from dfst_book.page import Text
+from dfst_book.page import Text, keep_results, source
 from dfst_book.parameters import read_parameters
+from dfst_lib.model.recurrent import GRU, RNN
 from dfst_studies.baselines.scoring import RANDOM_INPUTS, reached
 
 parameters = read_parameters(globals(), "profile seed eval_digits", own="learners")
@@ -52,6 +56,13 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 # Transformer must write its whole output exactly, and a network on the grid must take the expert's
 # every step, which is stricter.
 #
+# The recurrent rivals are ordinary {term}`controllers <controller>`, and go through the same `train` as the DFST. The RNN's step is
+# $h_{t+1} = \tanh(W h_t + b + E_{x_t})$, and the GRU adds two gates to it.
+
+# %% tags=["hide-input"]
+source(RNN.step, GRU.step)
+
+# %% [markdown]
 # ## A live race
 #
 # On binary addition. The quick profile gives the DFST's rival networks only a few seconds, enough
@@ -65,6 +76,7 @@ if (profile, seed) == ("quick", 0):
     assert all(runs[name]["verdict"] == "proved" for name in {"crystal", "two-pass"} & set(runs))
     if "dfst" in runs:
         assert reached(runs["dfst"]["curves"]["random"]) >= min(eval_digits // 2, 10)
+keep_results(parameters, {name: reached(run["curves"]["random"]) for name, run in runs.items()})
 report.live_table(runs)
 
 # %% [markdown]
@@ -86,18 +98,21 @@ report.gate_table(study)
 # On multiplication the Neural GPU trains on every pair of up to five bits, and one seed still stays
 # under 99% of them, so we do not count its failures there. Every controller fits all of its traces;
 # what it misses at three digits are sums that it has not seen.
-#
-# In the plot, lines are means over the seeds, so a plateau at a third is one seed that never errs. A
-# dot marks the training length.
 
 # %% tags=["hide-input"]
-report.accuracy_plot(study)
+report.accuracy_plot(study).captioned(
+    "The share of random problems that are right, against their length. A dot marks the training "
+    "length. Lines are means over three seeds, so a plateau at a third is one seed that never "
+    "errs."
+)
 
 # %% [markdown]
 # The same, on repeated digits:
 
 # %% tags=["hide-input", "hide-output"]
-report.accuracy_plot(study, "repeated")
+report.accuracy_plot(study, "repeated").captioned(
+    "As above, for operands that each repeat one digit."
+)
 
 # %% [markdown]
 # *Samples* are distinct training inputs. *Size* counts weights, or a table's rules. *CPU* is the
@@ -112,7 +127,7 @@ report.summary_table(study)
 # %% [markdown]
 # ## Does a classical learner match us?
 #
-# State merging ends in an agent table, so it can face the same proof as a crystal.
+# State merging ends in an agent table, so it can face the same proof as a {term}`crystallised <crystallise>` DFST.
 
 # %% tags=["hide-input"]
 report.proof_table(study)
@@ -188,15 +203,19 @@ from dfst_book.claims import claims_table
 claims_table(claims(study))
 
 # %% [markdown]
-# **Takeaway.** Traces alone were not enough: our RNNs and GRUs fit every one, and still lose their way
-# on longer inputs. Few, well-separated states are the rest. The softmax DFST has them built in, and
+# **Takeaway.** In the recorded study, traces alone were not enough: our RNNs and GRUs fit every one, and still lose their way
+# on longer inputs. A learner also needs few, well-separated states. The softmax DFST has them built in, and
 # with tuning some of its seeds pass every test; on multiplication it reaches further than our `fast`
-# DFST. But what is *known* to be exact is a table. A DFST is one way to find that table, and careful
-# state merging, with no gradients, is another.
+# DFST. With a further term in its loss, [its weights can be proved](14_weights.ipynb). A linear DFST is one
+# way to find an exact table, and careful state merging, with no gradients, is another.
 #
 # **Exercise.** Two-pass merging has a threshold, `least`: a state stays apart unless some merge has
 # that much evidence. Vary it on `add2`, with and without the second pass. Why does caution alone not
 # help?
+
+# %% [markdown] tags=["hide-cell"]
+# An early wrong merge is never undone. Caution avoids it, but leaves rarely seen states apart, each with rules
+# missing. The second pass places them once the states that were seen often are known.
 
 # %% tags=["hide-cell"]
 from dfst_lib import get_task
@@ -209,5 +228,3 @@ for least in (0, 10):
         found = automata.learn(get_task("add2"), chosen, seed=0).table
         verdict = prove_table(found, get_task("add2")).verdict
         print(f"least {least}, second pass {tidy}: {len(found.states)} states, {verdict}")
-# An early wrong merge is never undone. Caution avoids it, but leaves rarely seen states apart, each
-# with rules missing. The second pass places them once the well-attested states are known.

@@ -9,10 +9,12 @@
 # %% [markdown]
 # # An algorithm of your own
 #
-# **Question.** The paper tries only arithmetic. What does it take to teach something else, and can
-# that be proved too?
+# The paper tries only arithmetic, but nothing in its method is about numbers. Any algorithm that a {term}`grid agent` can
+# carry out can be the {term}`expert`.
 #
-# *Needs: [the proof](07_exactness.ipynb). Runs in about a minute.*
+# This chapter teaches division by seven, sorting, searching and finding a way through a maze, and proves what was learned.
+#
+# *You need [the proof](07_exactness.ipynb). It runs in about a minute.*
 
 # %% tags=["parameters"]
 seed = 0
@@ -24,6 +26,7 @@ from tempfile import mkdtemp
 import numpy as np
 
 from dfst_book import own
+from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import (
     BLANK,
@@ -47,8 +50,8 @@ folder = Path(mkdtemp())
 #
 # | You have | Command | The proof is against |
 # | --- | --- | --- |
-# | a `Task` in a Python file | `dfst train examples/reverse.py:Reverse` | its grammar, or all paths |
-# | a table, and some inputs | `dfst train --agent examples/increment.csv --inputs examples/increment.txt` | all paths |
+# | a `Task` in a Python file | `dfst train examples/reverse.py:Reverse` | its {term}`walk grammar`, or every walk |
+# | a table, and some inputs | `dfst train --agent examples/increment.csv --inputs examples/increment.txt` | every walk |
 # | traces alone | `dfst train --traces FILE` | nothing: there is no expert |
 #
 # ## A task
@@ -85,6 +88,7 @@ class Sevenths(Task):
 run = train(Sevenths(), seed=seed)
 print(f"seed {seed}: width {run.config.hidden}, {run.data.coverage} shown")
 print(run.verdict or run.not_exact)
+keep_results({"seed": seed}, {"verdict": run.verdict and run.verdict.verdict})
 if seed == 0:
     assert run.verdict.verdict == "proved"
     assert solve("1" + "0" * 300, model=run.exact) == Sevenths().answer("1" + "0" * 300)
@@ -115,11 +119,34 @@ for source in (files, {"traces": folder / "traces.jsonl"}):
     print(solve("22000000000", model=learned.exact) if learned.exact else learned.not_exact)
 
 # %% [markdown]
+# ## A proof with no grammar
+#
+# A {term}`walk` is a sequence of symbols read, with the expert's action on each. Most walks are impossible on a real grid,
+# such as one that reads another symbol in a cell than it left there. With no grammar, a table is compared with the
+# expert on **every walk**. Traces of real runs seldom pin down so much, and the verdict is then *unknown*.
+#
+# But the expert can be asked about any walk, possible or not. `--every-walk` adds [a few walks through each rule](15_machines.ipynb#learning-it) to
+# the training set. If some walk still blocks the proof, it adds that one as a *correction*, and trains again. The proof
+# then trusts nothing but the expert, and the verdict says how much extra was shown.
+
+# %%
+searching = train("search2", seed=seed, every_walk=True, eval_digits=5)
+print(searching.data)
+if seed == 0:
+    assert searching.verdict.verdict == "proved"
+Text(f"The verdict is *{searching.verdict or searching.not_exact}*.")
+
+# %% [markdown]
+# Here is every recorded seed, with median times on one core (`dfst reproduce own --profile full`).
+
+# %% tags=["hide-input"]
+own.every_walk_table()
+
+# %% [markdown]
 # ## Writing a walk grammar
 #
-# With no grammar, a table is compared with the expert on **all paths** through the expert's table.
-# That is seldom enough: some impossible walk, which no trace could show, tends to block the proof.
-# A grammar rules such walks out. To write one:
+# Walks show the learner more than an onlooker could see, so they come close to copying the expert's table. To prove
+# what was learned from real runs alone, write a grammar that rules the impossible walks out:
 #
 # 1. Name the classes of symbols that the expert treats alike in *moving*.
 # 2. Write down the steps of a run or two, as class and move.
@@ -137,9 +164,7 @@ play("sort10", "31415")
 # that is too narrow could prove a wrong table; the prover tests it on thousands of runs first, and
 # shows the step that it misses, but the argument that it covers every run is yours.
 #
-# The other way past a block is to **ask the expert**. With `--corrections N`, up to N blocking walks
-# are added to the traces, with the expert's actions, and the network is trained again. Enough of them
-# would simply copy the expert, so the verdict says how many it took.
+# `--corrections N` goes halfway: it starts from real runs alone, and adds up to N blocking walks.
 #
 # ## Four more tasks
 #
@@ -166,15 +191,17 @@ play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
 own.own_table()
 
 # %% [markdown]
-# **Takeaway.** Nothing in the method is about arithmetic. What it needs is an expert with few states,
+# **Takeaway.** What the method needs is an expert with few states,
 # and inputs that show all of its rules.
 #
-# **Exercise.** `search2` has no grammar, and its proof is blocked. Look at the walk that blocks it.
+# **Exercise.** The shipped `search2-exact` learned from real runs alone, and its proof is blocked. Look at the walk that blocks it.
 # Why can no input produce it?
+
+# %% [markdown] tags=["hide-cell"]
+# Follow the head: the walk comes back to a cell, and reads another symbol there than it left.
 
 # %% tags=["hide-cell"]
 from dfst_lib import prove
 
 walk = prove("search2-exact").walk
 print(*map("".join, zip(walk.read, walk.move, strict=True)))
-# Follow the head: the walk comes back to a cell, and reads another symbol there than it left.

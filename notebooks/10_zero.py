@@ -9,15 +9,16 @@
 # %% [markdown]
 # # Discovering zero
 #
-# **Question.** A language model has learned to add and subtract, but has never seen a 0 on its own.
-# Can it work out what 0 means? If not, how many examples does it need, and does knowing English help?
+# People took a long time to treat zero as a number. Could a language model make that step? Zeng, Griffiths and Lake ask
+# this in *Nothing from Something: Can a Language Model Discover 0?* (arXiv 2606.17289). They train models to add and
+# subtract without ever showing a 0 on its own, and then ask for `4+0`. The models fail. They succeed after tens or
+# hundreds of examples, and need about half as many if they were first trained on English.
 #
-# *Needs: the `studies` extra, and for the last section [the proof](07_exactness.ipynb). Runs in about a minute.*
+# This chapter repeats the study with a small model. We had the paper's abstract and summaries of it, but neither its text
+# nor its code. The task, the models' sizes and the conditions are theirs. The format, the splits, the optimiser, the corpus
+# and the estimator are ours.
 #
-# Zeng, Griffiths and Lake ask this in *Nothing from Something: Can a Language Model Discover 0?*
-# (arXiv 2606.17289). We had its abstract and summaries of it, but neither its text nor its code. The
-# task, the models' sizes and the conditions are theirs. The format, the splits, the optimiser, the
-# corpus and the estimator are ours.
+# *You need the `studies` extra, and for the last section [the proof](07_exactness.ipynb). It runs in about a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # or full, which trains for longer
@@ -29,12 +30,18 @@ seed = 0
 steps = None  # by default, the profile's
 
 # %%
+import numpy as np
+from scipy.optimize import isotonic_regression
+
 from dfst_book.claims import claims_table
+from dfst_book.page import keep_results, source
 from dfst_book.zero import claims, display, plots, read_run, train_live
-from dfst_book.zero.results import Results
+from dfst_book.zero.results import THRESHOLDS, Results
+from dfst_studies.neural.blocks import Decoder
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import all_problems, pools
 from dfst_studies.zero.english import filtered
+from dfst_studies.zero.study import EXAMPLES
 from dfst_studies.zero.train import complete
 
 run, length = read_run(globals())
@@ -46,7 +53,7 @@ print(
 # %% [markdown]
 # ## Holding a digit out
 #
-# A problem adds and subtracts two to four digits from the left, and never goes below nothing. Each
+# A problem adds and subtracts two to four digits from the left, and no running total is negative. Each
 # character is a token. The first rule that fits decides where a problem goes:
 #
 # 1. **Held out**, if an operand or the whole answer is the digit: `4+0=4`, `6-6=0`.
@@ -55,8 +62,18 @@ print(
 #
 # Training and validation problems are clean, and test problems are held out.
 
+
 # %%
+def pool_of(problem, digit):
+    if str(digit) in (*problem.operands, problem.answer):
+        return "held out"
+    if digit in problem.totals or problem.answer[0] == str(digit):
+        return "discarded"
+    return "clean"
+
+
 problems, splits = all_problems(run.base), run.splits()
+assert all(pool_of(problem, run.digit) == problem.pool(run.digit) for problem in problems)
 print(", ".join(f"{len(pool):,} {name}" for name, pool in pools(run.base, run.digit).items()))
 for name, places in zip(("training", "validation", "test"), splits.values(), strict=True):
     print(f"{len(places):,} {name} problems, such as", *(problems[place] for place in places[-2:]))
@@ -64,19 +81,31 @@ for name, places in zip(("training", "validation", "test"), splits.values(), str
 # %% [markdown]
 # ## A live run
 #
-# The model is a causal transformer with 4 layers, 128 wide, and about 800,000 weights. It is trained
-# with Muon on the answer and the end token, and is right if its greedy answer matches exactly. A test
-# score counts only if the same weights reach **98% on validation**: a model that cannot add says
-# nothing about zero. The test never chooses a checkpoint or a setting.
+# The model is a causal transformer with 4 layers, 128 wide, and about 800,000 weights. Between an embedding and a linear
+# head, it is this:
+
+# %% tags=["hide-input"]
+source(Decoder.forward)
+
+# %% [markdown]
+# For a question $q$ whose answer has the tokens $a_1, \dots, a_n$, the end token included, the loss is
+#
+# $$L = -\sum_i \log p(a_i \mid q, a_1, \dots, a_{i-1}).$$
+#
+# We minimise it with the Muon optimiser. The model is right if its likeliest tokens spell the answer exactly. A test score
+# counts only if the same weights reach **98% on validation**: a model that cannot add says nothing about zero. The test never
+# chooses a checkpoint or a setting.
 
 # %%
 model, outcome = train_live(run, length)
 if length >= 500:
     assert outcome["validation"] > 0.9, "the model did not learn arithmetic"
+keep_results(vars(run) | {"steps": length}, {key: outcome[key] for key in ("validation", "test")})
 display.describe_live(outcome)
 
 # %% tags=["hide-input"]
-plots.live_curves(outcome) if length else None
+caption = "The live run. Compare the clean validation problems with the test problems, which have the held-out digit."
+plots.live_curves(outcome).captioned(caption) if length else None
 
 # %% [markdown]
 # These are its own answers to a few test problems.
@@ -117,12 +146,15 @@ display.describe_reading(study)
 display.perplexities_table(study)
 
 # %% [markdown]
-# ### Zero-shot
+# ### With no examples
 #
 # The paper's four conditions, recorded, with three lines for each seed. It reports that all of them fail.
 
 # %% tags=["hide-input"]
-plots.zero_shot(study)
+plots.zero_shot(study).captioned(
+    "Where a model trains on arithmetic, its training and validation accuracy rise together, "
+    "while its accuracy on problems with 0 stays low."
+)
 
 # %% tags=["hide-input"]
 display.zero_shot_table(study)
@@ -132,17 +164,37 @@ display.zero_shot_table(study)
 #
 # Now some of the training problems are replaced by problems with 0, which are never tested. Each
 # number of examples is a fresh run. The two conditions share a seed's problems, batches and steps.
-# A dot is a recorded run, and a line the mean.
 
 # %% tags=["hide-input"]
-plots.few_shot(study)
+plots.few_shot(study).captioned(
+    "A dot is a recorded run, and a line the mean. If English helped, its line would lie to the "
+    "left of the one with no pretraining."
+)
 
 # %% [markdown]
-# To count the examples saved, we make each mean curve monotone, and interpolate it in
-# log(1 + examples) to find how many it needs for a given accuracy. The saving is
-# 1 − *with pretraining* / *without*, averaged over five accuracies. Its interval comes from 10,000
-# resamples of the seeds, in pairs. A curve that never crosses an accuracy is *censored* there, and is
-# not extrapolated; the last column says how often that happens among the resamples.
+# Let $n(\alpha)$ be the number of examples at which a mean curve reaches the accuracy $\alpha$. The share that pretraining saves is
+#
+# $$s(\alpha) = 1 - \frac{n_\text{English}(\alpha)}{n_\text{none}(\alpha)},$$
+#
+# which is negative if the pretrained model needs more. More examples should never hurt, so we first replace each noisy curve
+# by the nearest one that never falls. Then we interpolate in $\log(1 + n)$.
+
+
+# %%
+def needed(accuracy, levels):  # accuracy is [seed, number of examples]
+    curve = isotonic_regression(np.nanmean(accuracy, axis=0)).x
+    return np.expm1(np.interp(levels, curve, np.log1p(EXAMPLES), left=np.nan, right=np.nan))
+
+
+english, none = (needed(study.few_shot(kind), THRESHOLDS) for kind in ("filtered", "none"))
+saved = 1 - english / none
+np.testing.assert_allclose(saved, [saving.value for saving in study.savings()[:-1]])
+print("the savings at", *THRESHOLDS, "match the library's")
+
+# %% [markdown]
+# The table also has their mean. Each interval comes from drawing the seeds again 10,000 times, with replacement and in pairs.
+# A curve that never reaches an accuracy gives no value there, and is called *censored*. The last column says how often that
+# happens among the draws.
 
 # %% tags=["hide-input"]
 display.savings_table(study)
@@ -167,7 +219,10 @@ display.by_kind_table(study)
 # thinner range of answers.
 
 # %% tags=["hide-input"]
-plots.digits(study)
+plots.digits(study).captioned(
+    "Accuracy on each held-out digit with no examples, and how many close neighbours it has among"
+    " the embeddings. Both are lowest at the two ends."
+)
 
 # %% [markdown]
 # Zero is not special: the largest digit fails as badly. A digit in the middle is sometimes guessed
@@ -176,7 +231,10 @@ plots.digits(study)
 # each side in base 10, and fails too.
 
 # %% tags=["hide-input"]
-plots.similarity(study)
+plots.similarity(study).captioned(
+    "The cosine between the embeddings of each two digits. The band along the diagonal means that"
+    " digits of nearby value have nearby embeddings."
+)
 
 # %% [markdown]
 # The paper's cutoff for a neighbour is unknown, so we sweep it. The last column is the rank correlation
@@ -236,7 +294,7 @@ display.describe_agent(Results("dfst"))
 claims_table(claims())
 
 # %% [markdown]
-# **Takeaway.** Neither learner gets something from nothing, and both learn 0 from tens or hundreds
+# **Takeaway.** In the recorded study neither learner discovers 0 by itself, and both learn 0 from tens or hundreds
 # of examples. They differ in what one can know afterwards. The transformer's mean score
 # can hide a whole kind of problem that it still fails. The DFST's missing rules can be named,
 # examples can be chosen to show them, and a proof says when there have been enough.
@@ -244,7 +302,9 @@ claims_table(claims())
 # **Exercise.** No one expects a model to guess a new symbol. But `10` is in the training set. Does the
 # live model *write* 0 correctly there? Why does that teach it nothing about `4+0`?
 
+# %% [markdown] tags=["hide-cell"]
+# In training, all that ever follows a 0 is the end token. The loss asks nothing of 0 as a quantity.
+
 # %% tags=["hide-cell"]
 tens = [problems[place] for place in splits["validation"] if problems[place].answer == "10"]
-# In training, all that ever follows a 0 is the end token. The loss asks nothing of 0 as a quantity.
 display.answers_table(tens[:6], lambda question: complete(model, question))

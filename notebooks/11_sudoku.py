@@ -9,10 +9,13 @@
 # %% [markdown]
 # # Sudoku at sizes never seen
 #
-# **Question.** A network has seen only 9×9 Sudoku. What must be built into it, for it to solve
-# 4×4, 16×16 and 25×25?
+# A person who can solve 9×9 Sudoku can begin on 16×16 at once. Most networks cannot, as they have no embedding for the new
+# digits. Freinschlag and others (2026) build a network, SE-RRM, that treats all digits alike. Trained only on 9×9, it
+# solves 95% of 4×4 puzzles, and fills in about half of the blanks at 16×16 and a third at 25×25.
 #
-# *Needs: no other chapter, but the `studies` extra. Runs in under a minute.*
+# This chapter builds that network, and tests those claims at a twentieth of its size.
+#
+# *You need no other chapter, but the `studies` extra. It runs in under a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -26,11 +29,12 @@ import torch
 from IPython.display import display
 
 from dfst_book.claims import claims_table
-from dfst_book.page import Text, table
+from dfst_book.page import Text, keep_results, table
 from dfst_book.parameters import read_parameters
 from dfst_book.sudoku import claims, figures
 from dfst_book.sudoku.results import Results
 from dfst_lib import solve_sudoku
+from dfst_studies.neural.blocks import normalised
 from dfst_studies.serrm.sudoku.data import build_corpus, generate
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import Puzzle
@@ -48,24 +52,108 @@ plan, amounts = chosen(profile, model, read.get("steps"))
 # vector for each cell, and applies the same two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
 # training never showed means nothing to it.
 #
-# **SE-RRM** (Freinschlag et al., 2026) keeps a vector for each *pair* of cell and symbol. All digits
-# share one embedding, which says only "this cell holds me". A block attends across the cells for each
-# symbol, with rows and columns as rotary positions, then across the symbols in each cell. No weight
-# belongs to a digit or to a cell. So one set of weights takes any size, and renaming the digits of a
-# puzzle renames the output, whatever the weights have learned. This *symbol equivariance* is the SE:
+# **SE-RRM** keeps a vector $z_{s,c}$ for each *pair* of symbol $s$ and cell $c$. All digits share one embedding, which says only
+# "this cell holds me". With $K$ symbols, the blank among them, the puzzle is embedded as
+#
+# $$
+# e_{s,c} = \sqrt K \cdot \begin{cases}
+# E_\text{blank} & \text{if } c \text{ is blank and } s \text{ is the blank,} \\
+# E_\text{digit} & \text{if } c \text{ holds the digit } s, \\
+# 0 & \text{otherwise.}
+# \end{cases}
+# $$
+#
+# We write each part ourselves, and borrow the weights of the shipped model to check it.
 
 # %%
 shipped = Network.load("serrm")
-puzzle = torch.tensor(generate(9, 1, seed).grids).long()
-names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
-with torch.no_grad():
-    before, after = (next(shipped.model.unroll(grid, 1)) for grid in (puzzle, names[puzzle]))
-print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
+net, K = shipped.model, 10
+puzzle = torch.tensor(generate(9, 1, seed).grids).long()  # [1, row, column], with 0 for a blank
+
+
+def embed(grid):  # to [symbol, cell, width]
+    holds = grid.flatten() == torch.arange(K)[:, None]
+    blank, digit = net.embedding
+    return K**0.5 * holds[..., None] * torch.stack([blank] + [digit] * (K - 1))[:, None]
+
 
 # %% [markdown]
-# It is trained by **deep supervision**. A *step* is a few passes through the blocks, and ends with a
-# loss, an update, and a cut in the gradient. A puzzle keeps its state for up to 16 steps, so the model
-# learns to improve on its own last attempt. At test time it can take as many steps as we like.
+# A *block* has three layers. Each is added to the state, which is then scaled to a root mean square of 1:
+#
+# $$
+# \begin{aligned}
+# z &\leftarrow \operatorname{norm}(z + \text{attention over cells}), \\
+# z &\leftarrow \operatorname{norm}(z + \text{attention over symbols}), \\
+# z &\leftarrow \operatorname{norm}(z + \operatorname{MLP}(z)).
+# \end{aligned}
+# $$
+#
+# Attention over cells knows each cell's row and column, by *rotary positions*: queries and keys are turned through angles
+# in proportion to them. Attention over symbols has no positions at all. A *step* adds the embedding and passes through
+# the blocks, a few times over. One linear head then turns each $z_{s,c}$ into the logit that cell $c$ holds $s$.
+
+
+# %%
+def block(layers, z):
+    z = normalised(z + layers.positions(z, net.angles(puzzle.shape[1:])))  # for each symbol
+    z = normalised(z + layers.symbols(z.transpose(0, 1)).transpose(0, 1))  # for each cell
+    return normalised(z + layers.mixer(z))
+
+
+def step(z, grid):
+    for _ in range(net.shape.rounds * net.shape.cycles):
+        z = z + embed(grid)
+        for layers in net.blocks:
+            z = block(layers, z)
+    return z, net.head(z)[..., 0].T  # the logits are [cell, symbol]
+
+
+start = net.first.expand(K, 81, -1)  # one fixed random vector, everywhere
+_, logits = step(start, puzzle)
+torch.testing.assert_close(logits, next(net.unroll(puzzle, 1)).view(81, K), atol=1e-3, rtol=1e-3)
+print("our step matches the library's")
+
+# %% [markdown]
+# No weight belongs to a digit or to a cell, so one set of weights takes any size. And for any renaming $\pi$ of the digits,
+#
+# $$f(\pi \cdot \text{puzzle}) = \pi \cdot f(\text{puzzle}),$$
+#
+# whatever the weights have learned. This {term}`symbol equivariance` is the SE of the name. We can test it.
+
+# %%
+names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
+_, renamed = step(start, names[puzzle])
+torch.testing.assert_close(renamed[:, names], logits, atol=1e-3, rtol=1e-3)
+print("renaming the digits renames the output")
+
+# %% [markdown]
+# ## Deep supervision
+#
+# Backpropagating through sixteen steps would take sixteen times the memory. So *every* step has its own loss against the
+# solution $y$, and its own update:
+#
+# $$L_k = -\frac{1}{81} \sum_c \log p_k(y_c \mid c).$$
+#
+# The state goes on to the next step, but as a constant, with no gradient. The model thus learns to improve on its own last
+# attempt, and at test time it can take as many steps as we like. Here is one puzzle's turn.
+
+# %%
+solution = torch.tensor(generate(9, 1, seed).solutions).long().flatten()
+optimiser = torch.optim.SGD(net.parameters(), lr=0.0)  # at this rate the shipped weights stay
+z, losses = start, []
+for _ in range(16):
+    z, logits = step(z.detach(), puzzle)
+    loss = torch.nn.functional.cross_entropy(logits, solution)
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+    losses.append(loss.item())
+Text(f"The loss is {losses[0]:.2f} after the first step, and {losses[-1]:.2g} after the sixteenth.")
+
+# %% [markdown]
+# The library does this for a batch of puzzles, and replaces each one as it ends.
+#
+# ## Our variants
 #
 # The paper's model is never told that boxes exist, and has to find them. In a small model that is
 # fragile: in unrecorded pilots with no weight decay and a higher rate, the loss fell and then rose again.
@@ -82,8 +170,8 @@ print("equivariant:", torch.allclose(after[..., names], before, atol=1e-3))
 # ## Live: a few seconds of training
 #
 # The generator digs cells out of a random full grid for as long as the solution stays unique. A
-# *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (**FSR**) and
-# the blank cells that are right (**GPA**). *Guess* picks any digit that the givens do not rule out.
+# *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (the fully solved rate, {term}`FSR`) and
+# the blank cells that are right (the grid-point accuracy, {term}`GPA`). *Guess* picks any digit that the givens do not rule out.
 
 # %%
 corpus = build_corpus(amounts, ["4x4", "9x9 minimal"])
@@ -95,17 +183,20 @@ guess = {name: describe(puzzles)["guess"]["blanks"] for name, puzzles in corpus.
 if steps is None:
     assert history.losses[-1][1] < 0.8 * history.losses[0][1]
     assert model != "grouped" or live["9x9 minimal"]["gpa"] > guess["9x9 minimal"] + 0.1
+keep_results(read, live)
 rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
 table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
 
 # %% [markdown]
 # The default run is too short to finish minimal puzzles, so from here on we use the shipped models,
 # which are those of the `small` scale below.
-# This is SE-RRM, on a fresh puzzle. Givens are grey, and wrong digits orange.
+# This is SE-RRM, on a fresh puzzle.
 
 # %%
 (grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
-figures.solving(shipped, grid, solution, steps=32)
+figures.solving(shipped, grid, solution, steps=32).captioned(
+    "The network's grid after more and more steps. Givens are grey, and wrong digits orange."
+)
 
 # %% [markdown]
 # And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
@@ -144,7 +235,7 @@ figures.paper_table()
 # weight averaging or padding symbol, and dropout only in Grouped. Half of the training puzzles have extra
 # givens, and a solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
 #
-# Three rivals get as much arithmetic as SE-RRM: an ablation with **no equivariance** (an embedding for
+# Three rivals get as many floating-point operations as SE-RRM: an ablation with **no equivariance** (an embedding for
 # each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
 # permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
 # The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
@@ -202,7 +293,10 @@ figures.other_sets(results, nine + other)
 # The weights are fixed, and only the number of steps grows. Grids above 9×9 are run for at most 32.
 
 # %% tags=["hide-input"]
-figures.scaling(results, "9x9 minimal", "16x16 goomii17")
+figures.scaling(results, "9x9 minimal", "16x16 goomii17").captioned(
+    "The share of puzzles solved, against the steps taken at test time. At the trained size, more"
+    " steps solve more puzzles."
+)
 
 # %% [markdown]
 # ### On one CPU core
@@ -251,6 +345,9 @@ Text(
 # **Exercise.** How much of Grouped's reach is due to the test-time factors? Take them away, and score
 # two 25×25 puzzles.
 
+# %% [markdown] tags=["hide-cell"]
+# Much of it. The network has never had to attend to more than nine cells, or nine digits.
+
 # %% tags=["hide-cell"]
 grouped, large = Network.load("grouped"), generate(25, 2, seed, 260, "easy")
 networks = {"with the factors": grouped, "without": Network(grouped.model)}
@@ -258,4 +355,3 @@ table(
     ["Live", "GPA after 8 steps"],
     [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
 )
-# Much of it. The network has never had to attend to more than nine cells, or nine digits.

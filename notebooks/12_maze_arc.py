@@ -9,10 +9,14 @@
 # %% [markdown]
 # # Mazes and ARC
 #
-# **Question.** The SE-RRM paper uses one recurrent network for Sudoku, mazes and ARC. What does it
-# learn of the last two on a laptop, and does what it learns reach past its data?
+# The SE-RRM paper tries its network on two more benchmarks. It finds the shortest path in 89% of hard 30×30 mazes. And it
+# solves 45% of the tasks of ARC-AGI-1, a set of picture puzzles in which a rule must be guessed from a few examples. With two
+# million weights, that matches larger models.
 #
-# *Needs: [Sudoku](11_sudoku.ipynb), for the model, and the `studies` extra. Runs in about a minute.*
+# Those runs need a GPU. This chapter runs the same machinery on small mazes and small tasks, and asks whether what it
+# learns reaches past its data.
+#
+# *You need [Sudoku](11_sudoku.ipynb), for the model, and the `studies` extra. It runs in about a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -27,7 +31,7 @@ from IPython.display import display
 
 from dfst_book import arc as arc_report
 from dfst_book import maze as maze_report
-from dfst_book.page import Text
+from dfst_book.page import Text, keep_results, source
 from dfst_book.parameters import read_parameters
 from dfst_studies.serrm.arc import train as arc
 from dfst_studies.serrm.maze.data import generate, score
@@ -42,7 +46,7 @@ arc_plan, split, side = arc_report.prepare(asked)
 # ## Mazes
 #
 # The network sees walls, a start and a goal, and must redraw the maze with a shortest path in it. A
-# wall is not interchangeable with a goal, so **equivariance is switched off**: each symbol has its
+# wall is not interchangeable with a goal, so **{term}`symbol equivariance` is switched off**: each symbol has its
 # own embedding, and the head sees all of a cell's symbols at once.
 #
 # Our generator scatters walls about as densely as the paper's Maze-Hard does, and puts the start at
@@ -70,6 +74,7 @@ first, last = history.losses[0][1], history.losses[-1][1]
 if steps is None:
     assert last < 0.7 * first
 scores = score(test, solve(model, test.questions, maze_plan.test_steps))
+keep_results(asked, {"maze_valid": scores["valid"], "mazes": scores["mazes"]})
 Text(
     f"The loss went from {first:.2f} to {last:.2f}. Of {scores['mazes']} unseen mazes, "
     f"{scores['valid']} get a valid shortest path, and {scores['exact']} the exact one."
@@ -89,7 +94,9 @@ scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
 assert scores["valid"] >= 14
 display(Text(f"{maze_report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
 for size in (best.size, 2 * best.size):
-    display(maze_report.solving(shipped, generate(1, size, run["seed"], "validation").questions[0]))
+    maze = generate(1, size, run["seed"], "validation").questions[0]
+    caption = f"A {size}×{size} maze. Watch the marked path change as the network takes more steps."
+    display(maze_report.solving(shipped, maze).captioned(caption))
 
 # %% [markdown]
 # ### Recorded
@@ -100,7 +107,10 @@ for size in (best.size, 2 * best.size):
 
 # %% tags=["hide-input"]
 display(maze_report.main_table(), maze_report.method())
-maze_report.curves()
+maze_report.curves().captioned(
+    "The share of valid shortest paths, as training goes on (left) and against the steps taken at"
+    " test time (right)."
+)
 
 # %% [markdown]
 # Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, fewer
@@ -127,8 +137,12 @@ maze_report.sizes_table()
 # 3. At test the network answers in all eight orientations. The answers are turned back and **vote**.
 # 4. **pass@2** accepts either of the two most frequent answers, if its shape and every cell are right.
 #
-# So a new task means more training, unlike a new Sudoku.
-#
+# So a new task means more training, unlike a new Sudoku. This is the vote:
+
+# %% tags=["hide-input"]
+source(arc.Solver.guesses)
+
+# %% [markdown]
 # ### Live: generated tasks
 #
 # By default these are **not ARC**, but our own tasks in its style: four easy rules, on grids up to
@@ -144,7 +158,10 @@ print(f"on a {side}×{side} canvas: {history.step:,} updates")
 if steps is None and tasks is None:
     assert arc.pass_at(arc.ranks(split.test, guesses)) >= 0.25
 display(arc_report.verdict(split.test, guesses))
-arc_report.guessed(split.test, guesses)
+arc_report.guessed(split.test, guesses).captioned(
+    "Each row is one task: a demonstration on the left, then a test input, its answer and the "
+    "network's guess."
+)
 
 # %% [markdown]
 # ### Recorded: ARC-AGI-1
@@ -175,7 +192,7 @@ arc_report.method()
 arc_report.main_table(generation=2)
 
 # %% [markdown]
-# **Takeaway.** Both networks learn to draw shortest paths in minutes on one core. The one with the
+# **Takeaway.** In the recorded runs both networks learn to draw shortest paths in minutes on one core. The one with the
 # paper's attention is lost on a maze a few cells wider. The one that is told which cells are adjacent
 # carries over, even to many of Maze-Hard's, but less and less well, and it is only tested. Compare
 # the [maze agent](09_own_algorithm.ipynb), which is shown every step of an algorithm for mazes without
@@ -184,6 +201,10 @@ arc_report.main_table(generation=2)
 #
 # **Exercise.** A pass of Neighbours carries information two cells, and a step has four passes. Is the
 # shipped model on larger mazes just short of steps? Give it more, and look at how it fails.
+
+# %% [markdown] tags=["hide-cell"]
+# A few steps help, as information must cross the maze. Then the score levels off, so more steps are not all
+# that it lacks.
 
 # %% tags=["hide-cell"]
 from dfst_book.page import table
@@ -198,4 +219,3 @@ table(
         for n, s in found.items()
     ],
 )
-# A few steps help, as information must cross the maze. Then the score levels off, so it is not just that.

@@ -9,10 +9,14 @@
 # %% [markdown]
 # # CAEF: a language model as a Turing machine
 #
-# **Question.** A DFST learns from an agent's steps. If a transformer is shown the steps of a machine
-# too, is it then exact on long inputs, and what has to be built in?
+# Large language models are poor at long arithmetic. Lai and others (*Executing Arithmetic*, arXiv 2410.07896) therefore teach one
+# to imitate a Turing machine, one step for each query. They call this CAEF, the Composable Arithmetic Execution Framework.
+# Their LLaMA of eight billion weights then adds numbers of 100 digits rightly about 99 times in 100.
 #
-# *Needs: [decimal addition](02_add10.ipynb), and the `studies` extra. Runs in under a minute.*
+# A {term}`DFST` learns from a machine's steps too. This chapter builds CAEF on a tiny transformer, and asks whether the steps
+# are what makes it work on long numbers.
+#
+# *You need [decimal addition](02_add10.ipynb), and the `studies` extra. It runs in about a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"  # how long the live model trains: quick, full or paper
@@ -25,9 +29,13 @@ problem = "What is 85 + 7?"  # for the shipped model
 # %%
 from dfst_book.caef import claims, display, prose, teach
 from dfst_book.claims import claims_table
-from dfst_book.page import Text
+from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import solve_caef
+from dfst_studies.caef.machines import reference
+from dfst_studies.caef.model import load_model, reply
+from dfst_studies.caef.notation import read_block
+from dfst_studies.caef.solve import SHIPPED
 
 settings = read_parameters(globals(), "profile seed steps problem", own="part positions")
 problem = settings.pop("problem")
@@ -35,9 +43,10 @@ problem = settings.pop("problem")
 # %% [markdown]
 # ## One query, one step
 #
-# In CAEF (Lai et al., *Executing Arithmetic*, arXiv 2410.07896), the model never sees a whole
+# In CAEF the model never sees a whole
 # calculation. It reads one **block** of text, a machine's state and its command, and writes the next.
-# One base transformer carries a LoRA adapter for each kind of work:
+# One base transformer does all the work, with a small *adapter* for each kind. An adapter replaces each matrix
+# $W$ by $W + U V$, where $U$ and $V$ have low rank; this is LoRA. There are four kinds:
 #
 # - an **aligner** for each operator turns the expression into a first block, and the halted block
 #   into an equation;
@@ -57,6 +66,63 @@ print(display.transcript(queries))
 print("answer:", answer)
 
 # %% [markdown]
+# ## An executor, and the driver
+#
+# An executor learns one function, from a block to the next. For addition it carries out the block's command, and then
+# chooses the next command from the digits $a$ and $b$ under the heads and the carry $c$:
+#
+# $$\texttt{put} = (a + b + c) \bmod 10, \qquad \texttt{set} = \lfloor (a + b + c) / 10 \rfloor.$$
+#
+# Here is that function in Python. It only makes training examples: no answer comes from it.
+
+
+# %%
+def add_step(text):
+    block = read_block(text)
+    order = dict(word.partition("=")[::2] for word in block.command.split())
+    carry, output = order.get("set", block.flag), (block.o or "") + order.get("put", "")
+    a, b = (tape.replace("^", "") for tape in (block.a, block.b))
+    if order["goto"] == "qH":
+        return f"ADD qH a:{a} b:{b} o:{output} flag={carry} / halt"
+    at = len(output)  # the column under the heads
+    if at < max(len(a), len(b)):
+        total = int(a[at : at + 1] or 0) + int(b[at : at + 1] or 0) + int(carry)
+        command = f"set={total // 10} put={total % 10} move goto=q1"
+    else:
+        command = "put=1 goto=qH" if carry == "1" else "goto=qH"
+    return f"ADD q1 a:{a[:at]}^{a[at:]} b:{b[:at]}^{b[at:]} o:{output} flag={carry} / {command}"
+
+
+examples = [query for query in reference("9985+47") if query.adapter == "add"]
+assert all(add_step(query.prompt) == query.reply for query in examples)
+print(f"all {len(examples)} steps match the library's")
+
+# %% [markdown]
+# The driver knows no arithmetic. It hands each reply back as the next prompt, until the model writes the halting state.
+# With `ask` for the shipped model, this is all that a sum needs. The library's driver also follows composers' calls, and
+# checks the form of each reply.
+
+# %%
+model = load_model(SHIPPED)
+
+
+def ask(adapter, prompt):
+    return reply(model, adapter, prompt)  # greedy decoding, with that adapter in force
+
+
+def drive(expression):
+    block = ask("add-aligner", expression)
+    while " qH " not in block:
+        block = ask("add", block)
+    return ask("add-aligner", block)
+
+
+print(equation := drive("9985+47="))
+assert equation == "9985+47=" + solve_caef("9985+47")
+
+# %% [markdown]
+# ## Composers
+#
 # A composer writes two lines: its own block, and the first block of the machine that it calls. To
 # take 7 from 52, it reflects 7 to 92, adds 52, adds 1, and drops the leading digit of 145.
 
@@ -66,7 +132,7 @@ assert solve_caef("52-7", watch=queries.append) == "45"
 print(display.transcript([query for query in queries if query.adapter == "sub"]))
 
 # %% [markdown]
-# Multiplication and division are loops of additions, so they cost as many rounds as the multiplier's
+# In the paper, multiplication and division are loops of additions, so they cost as many rounds as the multiplier's
 # or the quotient's *value*. The authors' loop starts from a, and so returns a for a × 0; ours starts
 # from 0.
 #
@@ -97,7 +163,10 @@ taught = teach(**settings)
 print(f"{part}, {positions} positions, seed {seed}: {taught.lesson.steps} steps")
 if taught.lesson.steps >= 100:
     assert taught.losses[-1] < taught.losses[0] / 4, "the model has stopped learning"
-display.plot_losses(taught.losses, taught.lesson.steps)
+keep_results(settings, {f"right_at_{digits}": share for digits, share in taught.shares.items()})
+display.plot_losses(taught.losses, taught.lesson.steps).captioned(
+    "The live model's loss on the tokens of its replies, as training goes on."
+)
 
 # %% tags=["hide-input"]
 shares = ", and ".join(f"{s:.0%} with up to {d} digits" for d, s in taught.shares.items())
@@ -149,7 +218,10 @@ prose.agreement()
 # One wrong query loses the problem. The points are the shipped base during its training.
 
 # %% tags=["hide-input"]
-display.plot_compounding()
+display.plot_compounding().captioned(
+    "Whole sums that are right, against single queries that are. A long sum needs far more "
+    "reliable queries than a short one."
+)
 
 # %% [markdown]
 # For 99% of 100-digit sums, about 99.99% of queries must be right. That is why the second half of
@@ -201,7 +273,7 @@ display.repeated_digits()
 #
 # The router must name the machine *and* copy the expression out, on operands of up to 20 digits. It
 # trains on some wordings and on random characters. It looks for the operator's sign and understands no
-# words, so a regular expression could do its work: "seven plus two" is refused, and "a third of 8+1" gets 9.
+# words, so a regular expression could do its work: "seven plus two" is refused, and so is "a third of 8+1".
 
 # %% tags=["hide-input"]
 display.wordings()
@@ -214,7 +286,49 @@ display.wordings()
 # from the prompt, which gives greedy decoding's text in fewer passes.
 
 # %% tags=["hide-input"]
-display.plot_costs()
+display.plot_costs().captioned(
+    "What one answer costs as the operands grow, by the paper's methods."
+)
+
+# %% [markdown]
+# ## Ours: long multiplication and long division
+#
+# By repeated addition, `1234*5678` takes 5,678 rounds. The authors name this as their main open limit. We remove it within their
+# framework, with two more composers that work as one does at school. They call the paper's machines, and only ever for a
+# multiplier or a quotient of one digit.
+#
+# - **Multiplying** takes each digit $d$ of $b$, from the highest, and sets $o \leftarrow 10\,o + a \times d$.
+# - **Dividing** brings each digit of $a$ down to the remainder $n$. The quotient's next digit is $d = \lfloor n / b \rfloor$, and
+#   $n \leftarrow n - b \times d$.
+#
+# Ten times a number is that number with a 0 written before it, which the composer does by copying. If a call recurs word for word,
+# the driver reuses the block that the model wrote the first time. `dfst caef solve` uses these methods, unless it is given
+# `--method paper`. Everything above this section is by the paper's.
+
+# %%
+queries = []
+answer = solve_caef("1234*567", watch=queries.append)
+print(display.transcript([query for query in queries if query.adapter == "longmul"][:4]))
+print(f"answer: {answer}, after {len(queries)} queries")
+assert answer == str(1234 * 567)
+
+# %% tags=["hide-input"]
+display.plot_methods().captioned(
+    "Queries for one answer, on a logarithmic axis. By the paper's method each further digit costs ten "
+    "times as many. By ours they grow about as the square of the length."
+)
+
+# %% tags=["hide-input"]
+prose.long_training()
+
+# %% [markdown]
+# A problem counts as right only if every reply of the whole pipeline is.
+
+# %% tags=["hide-input"]
+display.long_methods()
+
+# %% tags=["hide-input"]
+prose.long_decoding()
 
 # %% [markdown]
 # ## Beside the DFST
@@ -232,19 +346,19 @@ display.beside_the_dfst()
 claims_table(claims())
 
 # %% [markdown]
-# **Takeaway.** Positions, not steps, carried our transformer past its training length. With plain
+# **Takeaway.** In the recorded study it was positions, not steps, that carried our transformer past its training length. With plain
 # positions nothing got there, stepping or not; with columns and a window, even a single query did.
 # They make each step local, as a grid agent's is from the start. What steps add is one model for
-# seven operators, loops included, at the price of a long drill on rare mistakes. Even then it is only
+# seven operators, loops included, at the price of long training on its rare mistakes. Even then it is only
 # tested, while the DFST, with far fewer weights and samples, can be proved.
 #
-# **Exercise.** `99*3` and `3*99` have the same answer. Which takes more queries, and about how many
+# **Exercise.** `99*3` and `3*99` have the same answer. By the paper's method, which takes more queries, and about how many
 # times as many?
 
-# %% tags=["hide-cell"]
-from dfst_studies.caef.machines import reference
+# %% [markdown] tags=["hide-cell"]
+# Each unit of the multiplier costs a round of three calls: a comparison and two additions. So `3*99` takes about
+# thirty times as many.
 
+# %% tags=["hide-cell"]
 for product in ("99*3", "3*99"):
     print(product, len(reference(product)), "queries")
-# Each unit of the multiplier costs a round of three calls: a comparison and two additions. So
-# `3*99` takes about thirty times as many.

@@ -132,7 +132,8 @@ def invariant_term(certificate: Certificate) -> str:
     return f"fun position => match position with\n{cases}  | _ => []\n  end%N"
 
 
-def _statement(task: Arithmetic) -> str:
+def statement(task: Arithmetic) -> str:
+    """The task's theorem, in Rocq's language."""
     _, operation = EXPERTS[type(task)]
     return STATEMENT.format(base=task.base, sign=SYMBOLS[task.operator], operation=operation)
 
@@ -158,7 +159,7 @@ def sources(certificate: Certificate, task: Arithmetic) -> dict[str, str]:
             f"Require Import {expert}.\n\n"
             f"Definition invariant : N -> list (N * state) := {invariant_term(certificate)}.\n"
         ),
-        "Main.v": MAIN.format(expert=expert, statement=_statement(task), command=_command(task)),
+        "Main.v": MAIN.format(expert=expert, statement=statement(task), command=_command(task)),
     }
 
 
@@ -201,4 +202,4 @@ def state_theorem(certificate: Certificate, task: Task, folder: PathLike) -> The
         *_, assumptions = [compile_file(folder / name, compiler) for name in files]
         if assumptions.strip() != NO_ASSUMPTIONS:
             raise DFSTError(f"the theorem in {folder} rests on assumptions: {assumptions[:300]}")
-    return Theorem(str(folder), _statement(task), _command(task), checked=compiler is not None)
+    return Theorem(str(folder), statement(task), _command(task), checked=compiler is not None)
