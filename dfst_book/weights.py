@@ -78,7 +78,7 @@ def proof_table() -> Text:
 
 
 def noise_table() -> Text:
-    """The noisy copies of the shipped networks, by verdict and by whether they were seen to fail."""
+    """The shipped networks' noisy copies, by verdict and by whether they were seen to fail."""
     kinds = "proved, passes", "unproved, passes", "unproved, fails", "proved, fails"
     by_noise: dict[float, Counter[str]] = {}
     for outcome in Records.read(STUDY).named("*-perturbed").outcomes:
@@ -99,11 +99,11 @@ def leak_table() -> Text:
 
 
 def states_inspected() -> Text:
-    """How many real states were held against the certificates' regions, and how many lay outside."""
+    """How many real states were held against the certificates, and how many lay outside."""
     found = Records.read(STUDY).named("*-perturbed").outcomes
     steps, outside = (sum(outcome[key] for outcome in found) for key in ("steps", "outside"))
     return Text(
         f"We also looked at the kernel's state at {steps:,} steps of real runs of the "
-        f"{len(found)} shipped networks. At **{outside:,}** of them it lay outside the regions that "
-        "the certificate gives for the expert's state."
+        f"{len(found)} shipped networks. At **{outside:,}** of them it lay outside the regions "
+        "that the certificate gives for the expert's state."
     )

@@ -125,7 +125,10 @@ def _long_lessons(learning: int, polishing: int) -> list[Lesson]:
 
 #: A composer's rows must hold steps in which all seven numbers are long. Only those have a column
 #: that is far from every end, as most columns of a long problem are.
-_LONG_ROWS = Lesson(1200, 5, 120, 8, 176, 4000, rounds=12, **_POLISHING | {"seed": 3})
+_LONG_ROWS = (
+    Lesson(1200, 5, 120, 8, 176, 4000, rounds=12, **_POLISHING | {"seed": 3}),
+    Lesson(800, 8, 200, 8, 176, 8000, rounds=8, rate=1e-3, muon_rate=0.002, hold=0.1, seed=4),
+)
 LONG_PLANS = {
     "quick": LongPlan(8, {name: [Lesson(4, 2, 8, 3, 96, rounds=1)] for name in LONG_ADAPTERS}),
     "short": LongPlan(
@@ -133,8 +136,8 @@ LONG_PLANS = {
         {
             "longmul-aligner": _long_lessons(300, 200),
             "longdiv-aligner": _long_lessons(300, 200),
-            "longmul": [*_long_lessons(1500, 500), _LONG_ROWS],
-            "longdiv": [*_long_lessons(2500, 800), _LONG_ROWS],
+            "longmul": [*_long_lessons(1500, 500), *_LONG_ROWS],
+            "longdiv": [*_long_lessons(2500, 800), *_LONG_ROWS],
         },
     ),
 }
