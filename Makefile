@@ -1,5 +1,5 @@
-# `make` learns and proves decimal addition, solves a long sum and builds the book.
-# `make test` runs every check. Both set up .venv first; PYTHON must be 3.11 or 3.12.
+# `make` learns decimal addition, proves the trained weights, solves a long sum and builds the book.
+# `make test` runs every check. Both set up .venv first; PYTHON must be from 3.11 to 3.14.
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
@@ -8,7 +8,7 @@ NOTEBOOKS ?= $(wildcard notebooks/[0-9]*.py)
 SUM := 3141592653589793238462643383279502884197169399375105820974944592+2718281828459045235360287471352662497757247093699959574966967627
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: all learn book test lint notebooks lock
+.PHONY: all learn book test lint notebooks released lock
 
 all: learn book
 
@@ -19,11 +19,10 @@ $(READY): pyproject.toml requirements.lock
 
 learn: $(READY)
 	@run=runs/add10-$$(date +%Y%m%d-%H%M%S) \
-	&& $(BIN)/dfst train add10 --out $$run \
+	&& $(BIN)/dfst train add10 --controller softmax --eval-digits 30 --out $$run \
 	&& echo "$(SUM)" \
 	&& printf "the trained network says  " && $(BIN)/dfst solve --model $$run "$(SUM)" \
-	&& printf "its proved table says     " && $(BIN)/dfst solve --model $$run/exact "$(SUM)" \
-	&& $(BIN)/dfst check $$run/exact
+	&& $(BIN)/dfst check $$run
 
 book: $(READY)
 	$(BIN)/jupyter-book build book/ --warningiserror --keep-going --quiet
@@ -35,13 +34,18 @@ lint: $(READY)
 	$(BIN)/mypy
 
 test: lint book
-	$(PYTEST) tests --doctest-modules dfst_lib dfst_studies dfst_book
+	$(PYTEST) -rsf tests --doctest-modules dfst_lib dfst_studies dfst_book
 	$(PYTEST) --nbval --nbval-current-env notebooks
 
 # After editing notebooks/NN_name.py: run it, and store the outputs in its .ipynb.
 notebooks: $(READY)
 	$(BIN)/jupytext --to ipynb --quiet $(NOTEBOOKS)
 	$(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
+
+# A reader's copy of each released notebook must still run.
+released: $(READY)
+	mkdir -p runs/released && cd runs/released \
+	&& for script in $(CURDIR)/tests/released/notebooks/*.py; do python $$script >/dev/null || exit 1; done
 
 # The versions now in .venv, less torch's build tag and what a CUDA build brings with it.
 lock:

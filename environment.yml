@@ -5,11 +5,14 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu>=2.11
+  - filelock
   - gmpy2
   - joblib
   - matplotlib-base
   - numba
   - numpy
+  - pandas
+  - pyyaml
   - safetensors
   - scipy
   - threadpoolctl

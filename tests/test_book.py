@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import jupytext
@@ -43,6 +44,7 @@ def test_a_pages_figures_are_the_records(name):
 
 
 def test_the_manuals_examples_run(dfst):
+    shutil.copytree(ROOT / "examples", "examples")
     examples = re.findall(r"^\$ dfst (.*)\n(.*\n)", README, re.MULTILINE)
     assert (
         [dfst(*shlex.split(words)).out for words, _ in examples]
@@ -61,7 +63,11 @@ def test_a_shipped_model_is_the_one_that_its_record_describes(name):
     assert weights_digest(saved.folder) == (outcome["exact"] if saved.table else outcome)["weights"]
     if not saved.table:
         assert dfst_lib.evaluate(saved, cap := min(saved.tested_digits, 20)).robust == cap
-    elif saved.task.walk_grammar:
+    if (
+        name == "universal"
+        or name.endswith("-softmax")
+        or (saved.table and saved.task.walk_grammar)
+    ):
         assert dfst_lib.check(name).startswith("valid") and dfst_lib.prove(name).verdict == "proved"
 
 
