@@ -23,7 +23,7 @@ jobs:
           cache-dependency-path: requirements.lock
       - run: sudo apt-get update && sudo apt-get install -y coq
       - run: make test
-      - uses: actions/upload-pages-artifact@v5
+      - uses: actions/upload-pages-artifact@v4
         with:
           path: book/_build/html
 
@@ -40,4 +40,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v5
+        uses: actions/deploy-pages@v4

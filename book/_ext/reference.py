@@ -28,7 +28,7 @@ class Exports(SphinxDirective):
 
     def run(self) -> list[Any]:
         shown = self.env.temp_data.setdefault("exports", set())
-        left = [name for name in dfst_lib.__all__ if name not in shown]
+        left = [name for name in vars(dfst_lib)["__all__"] if name not in shown]
         names = " ".join(self.content).split() or left
         shown.update(names)
         lines = [line for name in names for line in _entry(name)]

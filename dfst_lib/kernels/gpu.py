@@ -52,8 +52,7 @@ def gpu_method(symbols: int, hidden: int) -> str:
     if chosen == "triton":
         require("the Triton kernel", "gpu", "triton")
     possible = triton_fits(symbols, hidden) and find_spec("triton")
-    possible = possible and chosen != "scan" and _triton_starts()
-    return (chosen or DEFAULT) if possible else "scan"
+    return DEFAULT if possible and chosen != "scan" and _triton_starts() else "scan"
 
 
 class ScanFollower:

@@ -34,13 +34,13 @@ def busy_model(symbols: str, hidden: int) -> DFST:
 
 def passes(
     data: Dataset, hidden: int, device: str = "cpu"
-) -> Callable[[str, int], Callable[[], float]]:
+) -> Callable[[str, int], Callable[[], object]]:
     """Given a method and a count, a pass over that many of the traces."""
     start = busy_model(data.symbols, hidden).to_stack()
     weights = [torch.tensor(array, device=device) for array in start]
     gradient = [torch.zeros_like(tensor) for tensor in weights]
 
-    def make(method: str, count: int) -> Callable[[], float]:
+    def make(method: str, count: int) -> Callable[[], object]:
         if method == "fused" and device == "cpu":
             return partial(fused_backprop(data, weights, gradient, count), np.arange(count))
         if method == "fused":

@@ -126,7 +126,7 @@ def _long_lessons(learning: int, polishing: int) -> list[Lesson]:
 #: A composer's rows must hold steps in which all seven numbers are long. Only those have a column
 #: that is far from every end, as most columns of a long problem are.
 _LONG_ROWS = (
-    Lesson(1200, 5, 120, 8, 176, 4000, rounds=12, **_POLISHING | {"seed": 3}),
+    Lesson(1200, 5, 120, 8, 176, 4000, rounds=12, rate=2e-3, muon_rate=0.005, hold=0.1, seed=3),
     Lesson(800, 8, 200, 8, 176, 8000, rounds=8, rate=1e-3, muon_rate=0.002, hold=0.1, seed=4),
 )
 LONG_PLANS = {
