@@ -34,7 +34,7 @@ SEEDS = {"add2": 10, "add10": 10, "mult2": 10, "mult10": 3}
 #: The size of the inputs on which perturbed networks are run, and real states are inspected.
 TEST_SIZES = {"add2": 150, "add10": 100, "mult2": 30, "mult10": 20}
 NOISES = (1e-4, 1e-3, 1e-2, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 1.0)
-LEAKS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+LEAKS = (1e-2, 3e-3, 1e-3, 3e-4)  # float32 cannot hold a much slower one
 
 
 def perturbed(network: SoftmaxDFST, noise: float, seed: int) -> SoftmaxDFST:
@@ -55,19 +55,17 @@ def leaky(task: Task, leak: float) -> SoftmaxDFST:
     table, sharp = task.table, 30.0
     symbols, unit = table.symbols, {state: index for index, state in enumerate(table.states)}
     spare = len(unit)
-    A = torch.zeros(len(symbols), spare + 1, spare + 1)
+    A = torch.full((len(symbols), spare + 1, spare + 1), -sharp)
     head = torch.zeros(len(symbols), spare + 1, len(symbols) + len(MOVES))
     for state, read, write, move, after in table.rows:
         for source in [unit[state], spare] if state == table.start else [unit[state]]:
-            A[symbols.index(read), unit[after], source] = sharp
+            A[symbols.index(read), unit[after], source] = 0
             head[symbols.index(read), source, symbols.index(write)] = 1
             head[symbols.index(read), source, len(symbols) + MOVES.index(move)] = 1
         if leak and state == after == table.start:
             touch = (1 - 0.5**0.5) / 2
             lead = np.log(touch / (1 - touch)) - 8 * touch + 28 * leak**2
-            A[symbols.index(read), spare, [0, spare]] = (
-                sharp + torch.tensor([lead, lead + 8]).float()
-            )
+            A[symbols.index(read), spare, [0, spare]] = torch.tensor([lead, lead + 8]).float()
             head[symbols.index(read), spare, len(symbols) + MOVES.index("S")] = 5 / 3
     network = SoftmaxDFST(symbols, spare + 1)
     network.load_state_dict({"A": A.flatten(0, 1) / network.GAIN, "head": head / network.GAIN})

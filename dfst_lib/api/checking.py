@@ -57,7 +57,7 @@ def check(certificate: Model, task: str | Task | None = None, *, model: Model | 
             raise BadInput(f"{certificate} has no certificate{exact_hint(folder)}")
     content = read_json(path)
     try:
-        if content.get("format_version") == NETWORK_VERSION:
+        if content.get("format_version") == NETWORK_VERSION and "table" not in content:
             uncompared, network = None, _network_for(content, path, model)
             _check_weights(content, network)
             subject = f"network ({network.parameter_count:,} weights)"

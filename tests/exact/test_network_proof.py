@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from dfst_studies.weights import leaky, perturbed, steps_outside
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,6 +25,7 @@ from dfst_lib.model.runner import Runner
 from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.records.saved_model import write_network
+from dfst_studies.weights import leaky, perturbed, steps_outside
 
 ADD2 = get_task("add2")
 
@@ -93,7 +93,7 @@ def test_a_wrong_network_is_refuted_with_an_input_that_it_fails(network):
     assert runner_for(wrong).alone(verdict.input).record(walk.steps) != walk
 
 
-@pytest.mark.parametrize("leak", [1e-2, 1e-3, 1e-4])
+@pytest.mark.parametrize("leak", [1e-2, 1e-3, 3e-4])
 def test_a_network_that_fails_only_after_many_steps_is_not_proved(leak):
     slow = leaky(ADD2, leak)
     short, long = ("1" * round(scale / leak) + "+1" for scale in (0.05, 3))

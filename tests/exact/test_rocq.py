@@ -59,7 +59,7 @@ def test_rocq_itself_rejects_a_table_with_one_wrong_rule(folders, name):
     table, task = load_model(f"{name}-exact").table, get_task(name)
     certificate = prove(table, task).certificate
     fired = rules_fired(table, cells_of(f"11{task.operator}11"))
-    rule = next(rule for rule in fired if rule.write == "1" != rule.read)
+    rule = next(rule for rule in fired if rule.write in "12" and rule.write != rule.read)
     rows = [list(row._replace(write="0") if row == rule else row) for row in table.rows]
     with pytest.raises(DFSTError, match=r"Rocq rejected .*Main\.v"):
         with_table(folders[task.family], certificate | {"table": rows}, task)
