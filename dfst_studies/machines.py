@@ -159,7 +159,6 @@ def jobs(profile: str) -> list[Job]:
         return [_machine_job("increment", True, 0), small]
     return [
         *(_universal_job("fast", seed) for seed in range(3)),
-        _universal_job("long", 0),
         *(_machine_job(machine, True, seed) for seed, machine in product(range(10), GALLERY)),
         *(_machine_job(machine, False, 0) for machine in GALLERY),
     ]

@@ -5,9 +5,10 @@ Turing machine to every symbol in every state, so its runs leave much of its tab
 is what the table does when it is handed chosen symbols, one after another, with no grid.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import permutations
+from random import Random
 
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.trace import Trace
@@ -57,11 +58,36 @@ def walks(table: AgentTable) -> list[Trace]:
     return [walk(table, text) for text in dict.fromkeys(texts)]
 
 
+def random_walks(table: AgentTable, count: int, seed: int, longest: int = 60) -> list[Trace]:
+    """Walks on random symbols. They show each rule after many different pasts."""
+    rng, choices, found = Random(seed), defaultdict(list), []
+    for rule in table.rows:
+        choices[rule.state].append(rule)
+    # Each next state is as likely as any other, however many symbols lead to it. A halt is rarer.
+    ways = Counter((rule.state, rule.halts or rule.next_state) for rule in table.rows)
+    weights = {
+        state: [(0.1 if r.halts else 1) / ways[state, r.halts or r.next_state] for r in rules]
+        for state, rules in choices.items()
+    }
+    for _ in range(count):
+        state, reads = table.start, ""
+        while len(reads) < longest and state in choices:
+            (rule,) = rng.choices(choices[state], weights[state])
+            state, reads = rule.next_state, reads + rule.read
+            if rule.halts:
+                break
+        found.append(walk(table, reads))
+    return list(dict.fromkeys(found))
+
+
 class RunsAndWalks(Dataset):
     """A table's runs on some inputs, and its walks, repeated until they are about as many."""
 
-    def __init__(self, table: AgentTable, inputs: Sequence[str]) -> None:
-        self.runs, self.walks = expert_traces(table, inputs), walks(table)
+    def __init__(
+        self, table: AgentTable, inputs: Sequence[str], more: Sequence[Trace] = ()
+    ) -> None:
+        """`more` are further walks."""
+        self.runs, self.walks = expert_traces(table, inputs), [*walks(table), *more]
         traces = [*self.runs.traces, *self.walks * max(len(inputs) // len(self.walks), 1)]
         super().__init__(traces, table.symbols, inputs, Coverage(len(table.rules), ()))
 
