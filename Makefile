@@ -19,7 +19,7 @@ $(READY): pyproject.toml requirements.lock
 
 learn: $(READY)
 	@run=runs/add10-$$(date +%Y%m%d-%H%M%S) \
-	&& $(BIN)/dfst train add10 --controller softmax --eval-digits 30 --out $$run \
+	&& $(BIN)/dfst train add10 --controller softmax --every-walk --eval-digits 30 --out $$run \
 	&& echo "$(SUM)" \
 	&& printf "the trained network says  " && $(BIN)/dfst solve --model $$run "$(SUM)" \
 	&& $(BIN)/dfst check $$run

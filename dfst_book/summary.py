@@ -29,7 +29,7 @@ def headline() -> str:
         long, fast = recorded("results", task, "long"), recorded("exactness", task, "fast")
         reached = typical_reach(long), waiting_time(long)
         proved = share_proved(fast, detail=False), waiting_time(fast)
-        softmax = recorded("weights", task, "softmax")
+        softmax = recorded("weights", task, "walks")
         weights = share_proved(softmax, detail=False), waiting_time(softmax)
         cells = (f"{result} ({time})" for result, time in (reached, proved, weights))
         rows.append([task, f"≥{paper.length:,}", *cells])

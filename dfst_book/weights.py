@@ -57,15 +57,15 @@ def plot_regions(A: torch.Tensor, floor: torch.Tensor, next_floor: torch.Tensor)
 def proof_table() -> Text:
     """For each task: the seeds whose weights were proved, and what that cost."""
     rows = []
-    for task in SEEDS:
-        found = (records := recorded(STUDY, task, "softmax")).outcomes
+    for task, label in ((task, label) for label in SEEDS for task in SEEDS[label]):
+        found = (records := recorded(STUDY, task, label)).outcomes
         proved = [outcome for outcome in found if outcome["verdict"] == "proved"]
         checks = [outcome["seconds"]["check"] for outcome in proved]
         longest = max((record["cpu_seconds"] for record in records), default=0)
         rows.append(
             [
                 task,
-                span((outcome["traces"] for outcome in found), ","),
+                "runs and walks" if label == "walks" else "runs",
                 share_proved(records) if records else NOT_RUN,
                 waiting_time(records),
                 duration(longest) if longest else None,
@@ -73,7 +73,7 @@ def proof_table() -> Text:
                 f"{max(checks):.1f}\u00a0s" if checks else None,
             ]
         )
-    header = ["Task", "Traces", "Proved", "Median time", "Longest", "Regions", "Longest check"]
+    header = ["Task", "Learns from", "Proved", "Median time", "Longest", "Regions", "Longest check"]
     return table(header, rows)
 
 

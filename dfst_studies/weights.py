@@ -3,7 +3,7 @@
 import copy
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,11 @@ from dfst_studies.results.runs import train_and_test
 from dfst_studies.results.ship import copy_run
 
 STUDY = "weights"
-SEEDS = {"add2": 10, "add10": 10, "mult2": 10, "mult10": 3}
+#: The seeds of each task that learn from real runs alone, and those that learn from walks too.
+SEEDS = {
+    "softmax": {"add2": 10, "add10": 10, "mult2": 10},
+    "walks": {"add2": 10, "add10": 10, "mult2": 10, "mult10": 3},
+}
 #: The size of the inputs on which perturbed networks are run, and real states are inspected.
 TEST_SIZES = {"add2": 150, "add10": 100, "mult2": 30, "mult10": 20}
 NOISES = (1e-4, 1e-3, 1e-2, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 1.0)
@@ -144,9 +148,12 @@ def leak_slowly(_: Path, task: str, seed: int) -> dict[str, Any]:
     return {"leaks": rows}
 
 
-def _training_job(task: str, seed: int) -> Job:
-    config = {"task": task, "seed": seed, "eval_digits": 10}
-    return Job(STUDY, f"{task}-softmax-seed{seed}", train_and_check, config)
+def _training_jobs() -> Iterator[Job]:
+    for label, counts in SEEDS.items():
+        more = {"every_walk": True} if label == "walks" else {}
+        for task, seed in ((task, seed) for task in counts for seed in range(counts[task])):
+            config = {"task": task, "seed": seed, "eval_digits": 10} | more
+            yield Job(STUDY, f"{task}-{label}-seed{seed}", train_and_check, config)
 
 
 def jobs(profile: str) -> list[Job]:
@@ -155,19 +162,19 @@ def jobs(profile: str) -> list[Job]:
         return Job(STUDY, f"{task}-perturbed", perturb_shipped, config)
 
     if profile == "quick":
-        return [_training_job("add2", 0), fooling("add2", 10, 1)]
+        return [next(_training_jobs()), fooling("add2", 10, 1)]
     return [
-        *(_training_job(task, seed) for task, count in SEEDS.items() for seed in range(count)),
+        *_training_jobs(),
         *(fooling(task, size, 3 if task == "mult10" else 10) for task, size in TEST_SIZES.items()),
         *(Job(STUDY, f"{t}-leaky", leak_slowly, {"task": t, "seed": 0}) for t in ("add2", "add10")),
     ]
 
 
 def ship() -> None:
-    """For each task, ship the first seed that was proved. Then run the jobs `*-perturbed` anew."""
-    for task, count in SEEDS.items():
-        for job in (_training_job(task, seed) for seed in range(count)):
-            done = job.is_finished(PUBLISHED) and read_record(job.path(PUBLISHED))["outcome"]
-            if done and done["verdict"] == "proved":
-                copy_run(job, job.folder(SCRATCH), f"{task}-softmax")
-                break
+    """For each task, ship the first seed that was proved: from real runs alone, if there is one."""
+    shipped = set()
+    for job in _training_jobs():
+        outcome = job.is_finished(PUBLISHED) and read_record(job.path(PUBLISHED))["outcome"]
+        if outcome and outcome["verdict"] == "proved" and job.config["task"] not in shipped:
+            shipped.add(task := job.config["task"])
+            copy_run(job, job.folder(SCRATCH), f"{task}-softmax")

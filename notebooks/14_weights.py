@@ -169,10 +169,15 @@ print(f"{len(floors)} regions close, at the same nodes as the library's")
 # `train` runs cycles of 2,000 steps until the regions close. After every second cycle that fails, it
 # draws new weights. The search only says when to stop: no gradient comes from it, or from the expert's
 # states.
+#
+# Real runs leave the network free to take shortcuts. The adder crosses a digit just before it picks that
+# digit up, so a network may remember the first sight of it. That is right on every grid, but not on every walk
+# of the grammar, and it blocks the proof. `every_walk` takes such shortcuts away: it also shows what the
+# expert does on random symbols, which we call {term}`walks <walk>`. The proof then needs no grammar at all.
 
 # %%
-run = train(task, seed=seed, controller="softmax", eval_digits=5)
-print(f"{task}, seed {seed}: width {run.config.hidden}, {len(run.data.traces):,} traces")
+run = train(task, seed=seed, controller="softmax", every_walk=True, eval_digits=5)
+print(f"{task}, seed {seed}: width {run.config.hidden}, {run.data}")
 keep_results(parameters, {"verdict": run.verdict.verdict, "steps": run.steps})
 if parameters == {"seed": 0, "task": "add10"}:
     assert run.verdict.verdict == "proved"
@@ -192,8 +197,11 @@ print(f"{answer[:12]}… has {len(answer):,} digits")
 #
 # No seed is left out, and the settings were chosen on other seeds. A time is for one core, from making
 # the traces to checking the certificate, restarts included (`dfst reproduce weights --profile full`).
-# A softmax DFST gets at least five traces for each of the expert's rules, which on addition is more than
-# the paper's DFST gets.
+#
+# From real runs alone, a softmax DFST gets at least five for each of the expert's rules, which on addition
+# is more than the paper's DFST gets. With walks it gets up to 200 runs, and twenty walks for each rule.
+# `mult10` has no row for runs alone, as no such network was proved while we chose the settings. The shipped
+# `mult10-softmax` learned from walks, and the other three from runs alone.
 
 # %% tags=["hide-input"]
 weights.proof_table()
@@ -227,7 +235,7 @@ weights.states_inspected()
 # - What its docstring assumes of the arithmetic: float32 sums and products rounded as IEEE 754 says, and
 #   an `exp` within 2⁻¹⁴ of the truth. A test holds our kernel's `exp` to that on two million arguments.
 #   The proof does not cover half precision, or a GPU's TF32.
-# - That the expert is right, and that the grammar covers its runs. [Rocq checks both](07_exactness.ipynb#a-theorem-that-needs-neither-lemma)
+# - That the expert is right and, if a grammar is used, that it covers the expert's runs. [Rocq checks both](07_exactness.ipynb#a-theorem-that-needs-neither-lemma)
 #   for addition and multiplication, but its theorem is stated for tables. Joining it to this certificate is
 #   the induction above.
 #

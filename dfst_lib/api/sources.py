@@ -1,20 +1,25 @@
 """The three things that a network can learn from: a task, a table with inputs, or traces."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike, require_new, write_atomic
+from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_traces, training_inputs
-from dfst_lib.learn.walks import RunsAndWalks
+from dfst_lib.learn.walks import RunsAndWalks, random_walks, walks
+from dfst_lib.model.controller import Controller
+from dfst_lib.model.dfst import DFST
 from dfst_lib.records.run_folder import EXPERT, INPUTS
 from dfst_lib.tasks import Task, get_task
 from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.user import TableTask
 
 DATA_SETTINGS = ("samples", "max_digits", "sampler")
+RANDOM_WALKS_PER_RULE = 20
 
 
 def choose_task(
@@ -36,9 +41,19 @@ def task_dataset(
     max_digits: int | None = None,
     sampler: str = "curated",
     seed: int = 0,
+    kind: type[Controller] = DFST,
 ) -> Dataset:
-    """The training set that `train` makes for these settings."""
-    watch = RunsAndWalks if task.shows_walks else expert_traces
+    """The training set that `train` makes for these settings, and for this kind of network."""
+
+    def watch(table: AgentTable, inputs: Sequence[str]) -> Dataset:
+        if not task.shows_walks:
+            return expert_traces(table, inputs)
+        if kind is DFST:
+            return RunsAndWalks(table, inputs, walks(table))
+        # Other networks can remember more than the expert does, and must learn that it is no use.
+        count = RANDOM_WALKS_PER_RULE * len(table.rules)
+        return RunsAndWalks(table, inputs, random_walks(table, count, seed))
+
     if isinstance(task, TableTask):
         return watch(task.table, task.inputs)
     samples = task.samples if samples is None else samples

@@ -85,7 +85,7 @@ def prepare_run(
         options: dict[str, Any] = {"sampler": sampler, "samples": default_samples(task, kind)}
         options |= {**kind.default_settings, **chosen}
         data = task_dataset(
-            task, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
+            task, kind=kind, **{k: v for k, v in options.items() if k in (*DATA_SETTINGS, "seed")}
         )
     else:
         data = file_dataset(traces or "")

@@ -59,6 +59,8 @@ SOFTMAX_TRACES_PER_RULE = 5
 
 def default_samples(task: Task, kind: type[Controller]) -> int:
     """How many traces a network of this kind learns from."""
+    if task.shows_walks and kind is not DFST:  # its random walks show the rules more cheaply
+        return min(task.samples, 200)
     if kind is SoftmaxDFST:
         return max(task.samples, SOFTMAX_TRACES_PER_RULE * len(task.table.rules))
     return task.samples

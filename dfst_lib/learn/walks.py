@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from itertools import permutations
 from random import Random
 
-from dfst_lib.grid.table import AgentTable
+from dfst_lib.grid.table import AgentTable, Rule
 from dfst_lib.grid.trace import Trace
 from dfst_lib.learn.data import Coverage, Dataset, expert_traces
+
+RANDOM_STEPS = 30  # of a random walk, after its way to a state
 
 
 def walk(table: AgentTable, reads: str) -> Trace:
@@ -45,36 +47,47 @@ def telltales(table: AgentTable) -> dict[str, set[str]]:
     return found
 
 
+def _rules_of(table: AgentTable, state: str) -> list[Rule]:
+    return [rule for read in table.symbols if (rule := table.rules.get((state, read)))]
+
+
+def shortest_ways(table: AgentTable) -> dict[str, str]:
+    """For each state that can be reached, the fewest symbols that lead to it; nearest first."""
+    ways = {table.start: ""}
+    for state in (queue := [table.start]):
+        for rule in _rules_of(table, state):
+            if not rule.halts and rule.next_state not in ways:
+                ways[rule.next_state] = ways[state] + rule.read
+                queue.append(rule.next_state)
+    return ways
+
+
 def walks(table: AgentTable) -> list[Trace]:
     """For each rule: the shortest way to it, the rule, and each telltale of its next state."""
-    ways, endings, texts = {table.start: ""}, telltales(table), []
-    for state in (queue := [table.start]):
-        for rule in filter(None, (table.rules.get((state, read)) for read in table.symbols)):
-            way = ways[state] + rule.read
-            if not rule.halts and ways.setdefault(rule.next_state, way) == way:
-                queue.append(rule.next_state)
+    endings, texts = telltales(table), []
+    for state, way in shortest_ways(table).items():
+        for rule in _rules_of(table, state):
             onward = () if rule.halts else sorted(endings[rule.next_state])
-            texts += [way + ending for ending in onward or [""]]
+            texts += [way + rule.read + ending for ending in onward or [""]]
     return [walk(table, text) for text in dict.fromkeys(texts)]
 
 
-def random_walks(table: AgentTable, count: int, seed: int, longest: int = 60) -> list[Trace]:
-    """Walks on random symbols. They show each rule after many different pasts."""
-    rng, choices, found = Random(seed), defaultdict(list), []
-    for rule in table.rows:
-        choices[rule.state].append(rule)
+def random_walks(table: AgentTable, count: int, seed: int) -> list[Trace]:
+    """Each goes the shortest way to some state, and on at random. So a rule has many pasts."""
+    rng, ways, found = Random(seed), shortest_ways(table), []
+    choices = {state: _rules_of(table, state) for state in ways}
     # Each next state is as likely as any other, however many symbols lead to it. A halt is rarer.
-    ways = Counter((rule.state, rule.halts or rule.next_state) for rule in table.rows)
+    alike = Counter((rule.state, rule.halts or rule.next_state) for rule in table.rows)
     weights = {
-        state: [(0.1 if r.halts else 1) / ways[state, r.halts or r.next_state] for r in rules]
+        state: [(0.1 if r.halts else 1) / alike[state, r.halts or r.next_state] for r in rules]
         for state, rules in choices.items()
     }
-    for _ in range(count):
-        state, reads = table.start, ""
-        while len(reads) < longest and state in choices:
+    for state in rng.choices([state for state in ways if choices[state]], k=count):
+        reads = ways[state]
+        for _ in range(RANDOM_STEPS):
             (rule,) = rng.choices(choices[state], weights[state])
             state, reads = rule.next_state, reads + rule.read
-            if rule.halts:
+            if rule.halts or not choices[state]:
                 break
         found.append(walk(table, reads))
     return list(dict.fromkeys(found))
@@ -83,11 +96,8 @@ def random_walks(table: AgentTable, count: int, seed: int, longest: int = 60) ->
 class RunsAndWalks(Dataset):
     """A table's runs on some inputs, and its walks, repeated until they are about as many."""
 
-    def __init__(
-        self, table: AgentTable, inputs: Sequence[str], more: Sequence[Trace] = ()
-    ) -> None:
-        """`more` are further walks."""
-        self.runs, self.walks = expert_traces(table, inputs), [*walks(table), *more]
+    def __init__(self, table: AgentTable, inputs: Sequence[str], chosen: list[Trace]) -> None:
+        self.runs, self.walks = expert_traces(table, inputs), chosen
         traces = [*self.runs.traces, *self.walks * max(len(inputs) // len(self.walks), 1)]
         super().__init__(traces, table.symbols, inputs, Coverage(len(table.rules), ()))
 
