@@ -57,7 +57,7 @@ def plot_regions(A: torch.Tensor, floor: torch.Tensor, next_floor: torch.Tensor)
 def proof_table() -> Text:
     """For each task: the seeds whose weights were proved, and what that cost."""
     rows = []
-    for task, label in ((task, label) for label in SEEDS for task in SEEDS[label]):
+    for task, label in ((name, kind) for kind in SEEDS for name in SEEDS[kind]):
         found = (records := recorded(STUDY, task, label)).outcomes
         proved = [outcome for outcome in found if outcome["verdict"] == "proved"]
         checks = [outcome["seconds"]["check"] for outcome in proved]

@@ -151,7 +151,7 @@ def leak_slowly(_: Path, task: str, seed: int) -> dict[str, Any]:
 def _training_jobs() -> Iterator[Job]:
     for label, counts in SEEDS.items():
         more = {"every_walk": True} if label == "walks" else {}
-        for task, seed in ((task, seed) for task in counts for seed in range(counts[task])):
+        for task, seed in ((name, n) for name in counts for n in range(counts[name])):
             config = {"task": task, "seed": seed, "eval_digits": 10} | more
             yield Job(STUDY, f"{task}-{label}-seed{seed}", train_and_check, config)
 
