@@ -63,6 +63,7 @@ plan, amounts = chosen(profile, model, read.get("steps"))
 # \end{cases}
 # $$
 #
+# Four more positions, with learned embeddings, stand beside the cells as scratch space.
 # We write each part ourselves, and borrow the weights of the shipped model to check it.
 
 # %%
@@ -71,10 +72,11 @@ net, K = shipped.model, 10
 puzzle = torch.tensor(generate(9, 1, seed).grids).long()  # [1, row, column], with 0 for a blank
 
 
-def embed(grid):  # to [symbol, cell, width]
+def embed(grid):  # to [symbol, position, width]
     holds = grid.flatten() == torch.arange(K)[:, None]
-    blank, digit = net.embedding
-    return K**0.5 * holds[..., None] * torch.stack([blank] + [digit] * (K - 1))[:, None]
+    kinds = [0] + [1] * (K - 1)  # the blank has its own embedding, and the digits share one
+    cells = holds[..., None] * net.embedding[kinds, None]
+    return K**0.5 * torch.cat([cells, net.prefix_embedding[kinds]], dim=1)
 
 
 # %% [markdown]
@@ -105,10 +107,10 @@ def step(z, grid):
         z = z + embed(grid)
         for layers in net.blocks:
             z = block(layers, z)
-    return z, net.head(z)[..., 0].T  # the logits are [cell, symbol]
+    return z, net.head(z[:, :81])[..., 0].T  # the logits are [cell, symbol]
 
 
-start = net.first.expand(K, 81, -1)  # one fixed random vector, everywhere
+start = net.first.expand_as(embed(puzzle))  # one fixed random vector, everywhere
 _, logits = step(start, puzzle)
 torch.testing.assert_close(logits, next(net.unroll(puzzle, 1)).view(81, K), atol=1e-3, rtol=1e-3)
 print("our step matches the library's")

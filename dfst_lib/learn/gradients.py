@@ -54,7 +54,7 @@ def torch_backprop(
     """By autograd, through any of `DFST.forward`'s methods."""
     symbols, hidden, _ = weights[0].shape
 
-    def backprop(picks: NDArray[np.int64]) -> Tensor:
+    def backprop(picks: NDArray[np.int64]) -> float | Tensor:
         (reads, writes, moves), lengths = (
             t.to(weights[0].device, non_blocking=True) for t in data.padded(picks)
         )
@@ -64,6 +64,6 @@ def torch_backprop(
         loss = action_loss(scores, writes, moves, lengths)
         for target, value in zip(gradient, torch.autograd.grad(loss, leaves), strict=True):
             target.copy_(value)
-        return loss.detach()
+        return loss.item() if loss.is_cpu else loss.detach()
 
     return backprop

@@ -37,7 +37,7 @@ def check_gradient(name, hidden, inputs, device):
         arguments = data, weights, gradient
         backprop = torch_backprop(*arguments, "loop") if found else triton_backprop(*arguments)
         loss = backprop(np.arange(len(inputs))[::-1])
-        found.append([loss.float().cpu(), *(tensor.float().cpu() for tensor in gradient)])
+        found.append([torch.tensor(float(loss)), *(tensor.float().cpu() for tensor in gradient)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-6)
 
 
