@@ -32,6 +32,7 @@ RANGES = {
     "refresh": (1, 10**6),
     "cycles": (1, 100),
     "restart": (0, 100),
+    "regrow": (0, 10_000),
     "goal": (1, 10**6),
 }
 
@@ -73,6 +74,9 @@ class TrainConfig:
     #: for the softmax DFST: the weight of the penalty 1 − Σh², once the rate begins to decay
     hardening: float = 0.0
     restart: int = 0  #: new weights are drawn after every so many cycles; not for the linear DFST
+    #: for the softmax DFST: between cycles, each state that is a blend of units on so many traces
+    #: gets an unused unit
+    regrow: int = 0
 
     def __post_init__(self) -> None:
         for field in fields(self):

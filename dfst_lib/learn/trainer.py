@@ -15,10 +15,12 @@ from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.optimizers import OPTIMIZERS
+from dfst_lib.learn.regrowth import regrow
 from dfst_lib.learn.rounds import BaseTrainer, Snapshot
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import new_network
+from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.user_code import blaming
 
 ROUNDS, LONGEST_ROUND = 200, 2000
@@ -31,11 +33,11 @@ class Trainer(BaseTrainer):
     def __init__(self, config: TrainConfig, data: Dataset, method: str | None = None) -> None:
         """`method` forces autograd through one of `DFST.forward`'s methods."""
         super().__init__(config, data)
-        others = config.jitter, config.weight_decay, config.hardening, config.restart
+        others = config.jitter, config.weight_decay, config.hardening, config.restart, config.regrow
         if config.optimizer not in OPTIMIZERS or any(others):
             raise BadInput(
                 f"the linear DFST takes the optimizer {' or '.join(OPTIMIZERS)}, "
-                "and no jitter, weight_decay, hardening or restart"
+                "and no jitter, weight_decay, hardening, restart or regrow"
             )
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
         weights = [torch.tensor(array, device=config.device) for array in start]
@@ -76,6 +78,8 @@ class ControllerTrainer(BaseTrainer):
         super().__init__(config, data)
         if config.optimizer == "soap":
             raise BadInput("the optimizer soap is for the linear DFST; use adamw or muon")
+        if config.regrow and not issubclass(kind, SoftmaxDFST):
+            raise BadInput("regrow is for the softmax DFST")
         self.model = new_network(kind, data.symbols, config.hidden, config.seed).to(config.device)
         if not any(weights.requires_grad for weights in self.model.parameters()):
             raise BadInput(f"{kind.__name__} has no parameters to train")
@@ -114,6 +118,14 @@ class ControllerTrainer(BaseTrainer):
         fresh = new_network(type(self.model), self.data.symbols, self.config.hidden, seed)
         self.model.load_state_dict(fresh.state_dict())
 
+    @torch.no_grad()
+    def _regrow(self, picks: np.ndarray) -> None:
+        assert isinstance(self.model, SoftmaxDFST)
+        picks = picks[self.data.lengths[picks] > 1]
+        reads = torch.from_numpy(np.hstack([self.traces[pick][0, :-1] for pick in picks]))
+        lengths = torch.from_numpy(self.data.lengths[picks] - 1)  # a last state does no work
+        regrow(self.model, self.runner.unroll(self.model.start(len(picks)), reads, lengths)[0])
+
     def _gradient(self, loss: Tensor) -> tuple[Tensor, ...]:
         return torch.autograd.grad(loss, self.optimizer.parameters, materialize_grads=True)
 
@@ -122,6 +134,8 @@ class ControllerTrainer(BaseTrainer):
         rng = np.random.default_rng([config.seed, steps[0]])
         if config.restart and steps[0] and steps[0] % (config.restart * config.steps) == 0:
             self._begin_again(int(rng.integers(2**32)))
+        elif config.regrow and steps[0] and steps[0] % config.steps == 0:
+            self._regrow(rng.permutation(len(self.traces))[: config.regrow])
         let_in = np.ceil(self._share_let_in(steps) * len(self.traces)).astype(np.int64)
         shares = torch.tensor(schedule / config.rate).float()
         self.model.train()

@@ -15,6 +15,7 @@ from dfst_lib.grid.trace import Trace
 from dfst_lib.learn.data import Coverage, Dataset, expert_traces
 
 RANDOM_STEPS = 30  # of a random walk, after its way to a state
+RARE_HALT = 0.1  # a halting rule's chance, against another's
 
 
 def walk(table: AgentTable, reads: str) -> Trace:
@@ -76,16 +77,16 @@ def random_walks(table: AgentTable, count: int, seed: int) -> list[Trace]:
     """Each goes the shortest way to some state, and on at random. So a rule has many pasts."""
     rng, ways, found = Random(seed), shortest_ways(table), []
     choices = {state: _rules_of(table, state) for state in ways}
-    # Each next state is as likely as any other, however many symbols lead to it. A halt is rarer.
     alike = Counter((rule.state, rule.halts or rule.next_state) for rule in table.rows)
-    weights = {
-        state: [(0.1 if r.halts else 1) / alike[state, r.halts or r.next_state] for r in rules]
-        for state, rules in choices.items()
+    # By symbol, walks stay long in loops. By next state, they move on and meet the rare rules.
+    by_symbol = {rule: RARE_HALT if rule.halts else 1 for rule in table.rows}
+    by_next = {
+        r: weight / alike[r.state, r.halts or r.next_state] for r, weight in by_symbol.items()
     }
     for state in rng.choices([state for state in ways if choices[state]], k=count):
-        reads = ways[state]
+        reads, weights = ways[state], rng.choice((by_symbol, by_next))
         for _ in range(RANDOM_STEPS):
-            (rule,) = rng.choices(choices[state], weights[state])
+            (rule,) = rng.choices(choices[state], [weights[each] for each in choices[state]])
             state, reads = rule.next_state, reads + rule.read
             if rule.halts or not choices[state]:
                 break
