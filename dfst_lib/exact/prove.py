@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found", bound="Search | Regions")
 MEND_GRAMMAR = "widen the task's walk_grammar, or train with --every-walk, which needs none"
-SHOW_MORE = "train with --every-walk, which also shows the expert's actions on such walks"
+SHOW_MORE = "train with --every-walk, if you have not, to show what the expert does on such walks"
 TRY_AGAIN = "train again with another --seed, or with --recipe long"
 
 
@@ -97,7 +97,7 @@ def decide(
         unknown = replace(unknown, reason=reason, walk=walk, advice=MEND_GRAMMAR)
     elif found.blocks:
         reason = f"a walk blocks the proof, and no input was seen to fail: {found.blocks[0]}"
-        advice = TRY_AGAIN if task.shows_walks else f"{SHOW_MORE}; or {TRY_AGAIN}"
+        advice = f"{SHOW_MORE}; or {TRY_AGAIN}"
         unknown = replace(unknown, reason=reason, walk=found.blocks[0].walk, advice=advice)
     elif unreached := evidence.fired - found.expert_rules:
         reason = f"the search never reached a rule that fires: {','.join(min(unreached))}"

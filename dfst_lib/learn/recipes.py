@@ -53,6 +53,9 @@ GENERAL = {
 }
 
 
+#: With a hundred states, each rule is rare, and the usual weight decay would wear it away.
+WIDE_SOFTMAX = {"steps": 2500, "batch": 40, "weight_decay": 0.03, "hardening": 0.04}
+WIDE_SOFTMAX |= {"cycles": 6, "restart": 0, "regrow": 2000}
 #: A softmax DFST keeps several units for one state of the expert, and each must meet every rule.
 SOFTMAX_TRACES_PER_RULE = 5
 
@@ -92,7 +95,7 @@ def _papers(task: Task | None) -> dict[str, Any]:
     return PAPER | {"steps": steps, "rate": 0.01 if getattr(task, "base", None) == 2 else 0.001}
 
 
-def _general(data: Dataset, recipe: str, kind: type[Controller]) -> dict[str, Any]:
+def _general(data: Dataset, hidden: int, recipe: str, kind: type[Controller]) -> dict[str, Any]:
     if recipe == "paper":
         raise BadInput("the recipe paper is for the linear DFST; use fast or long")
     own = {name: checked(name, value) for name, value in kind.default_settings.items()}
@@ -100,6 +103,7 @@ def _general(data: Dataset, recipe: str, kind: type[Controller]) -> dict[str, An
     if kind is SoftmaxDFST:
         settings |= {"batch": min(max(round(800 / data.lengths.mean()), 4), 16)}
         settings |= {"cycles": 12, "restart": 2}  # a second cycle mends some faults, a third few
+        settings |= WIDE_SOFTMAX if hidden > 128 else {}
     return settings | {"steps": settings["steps"] * (5 if recipe == "long" else 1)}
 
 
@@ -111,7 +115,7 @@ def configure(
     if kind is DFST:
         settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
     else:
-        settings = _general(data, recipe, kind)
+        settings = _general(data, hidden, recipe, kind)
     size = min(task.train_size, 1000) if task else 1
     judged = task and (task.can_sample or kind is SoftmaxDFST)  # by a test, or by a proof
     if "steps" in chosen or not judged:  # chosen steps are all the training
