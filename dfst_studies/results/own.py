@@ -19,7 +19,7 @@ from dfst_studies.results.runs import seeded, train_and_test
 TEST_SIZES = {"sub10": 400, "sort10": 800, "search2": 800, "maze": 201}
 CORRECTIONS = 200
 #: The tasks that are also learned and proved on every walk, with no grammar; and their seeds.
-EVERY_WALK = {"search2": 5, "maze": 5, "add2": 5, "add10": 5, "mult2": 5, "mult10": 2}
+EVERY_WALK = {"search2": 5, "maze": 5, "add2": 3, "add10": 3, "mult2": 3, "mult10": 1}
 
 
 def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
