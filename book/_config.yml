@@ -26,7 +26,6 @@ sphinx:
     autodoc_typehints: description
     autodoc_typehints_description_target: documented_params
     default_role: py:obj  # `name` in a docstring is code, and a link if the reference has it
-    html_search_scorer: _ext/scorer.js
     python_use_unqualified_type_names: true
     toc_object_entries_show_parents: hide
     html_math_renderer: katex

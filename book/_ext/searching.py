@@ -1,6 +1,7 @@
 """Let the search find sizes such as 9×9, which Sphinx would split into two numbers and drop."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from sphinx.search.en import SearchEnglish
@@ -22,4 +23,5 @@ function splitQuery(query) {
 
 def setup(app: Any) -> dict[str, bool]:
     app.add_search_language(EnglishWithSizes)
+    app.config.html_search_scorer = str(Path(__file__).with_name("scorer.js"))
     return {"parallel_read_safe": True}

@@ -39,7 +39,7 @@ class Controller(nn.Module):
         BadInput: If the symbols repeat or lack the blank, or the width is not from 1 to 1,024.
     """
 
-    #: Fields of `TrainConfig` that suit this network, such as `{"rate": 0.02}`. They replace the
+    #: Fields of `TrainConfig` that suit this network, such as `rate`, by name. They replace the
     #: recipe's, and those given to `train` replace them in turn.
     default_settings: ClassVar[Mapping[str, Any]] = {}
 

@@ -74,7 +74,7 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
     """Make a table of runs, with a row for each executed notebook or run folder.
 
     Args:
-        files: Their paths, or shell patterns such as "out/*.ipynb".
+        files: Their paths, or shell patterns such as `out/*.ipynb`.
         out: A new CSV file to write the table to.
 
     Returns:

@@ -25,7 +25,7 @@ class Task(ABC):
     max_size = 100_000  #: larger inputs are refused
     eval_size = 120  #: how far a network is tested once it is trained
     can_sample = True  #: whether `sample` honours its size
-    source: str | None = None  #: `path/to/file.py:Name`, for a task from a user's file
+    source: str | None = None  #: the file and the class's name, for a task from a user's file
     walk_grammar: str | None = None  #: contains every walk of the expert; see `exact.grammar`
     shows_walks = False  #: whether training also sees the expert on chosen symbols, with no grid
 
