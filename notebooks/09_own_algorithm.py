@@ -137,7 +137,8 @@ if seed == 0:
 Text(f"The verdict is *{searching.verdict or searching.not_exact}*.")
 
 # %% [markdown]
-# Here is every recorded seed, with median times on one core (`dfst reproduce own --profile full`).
+# Here is every recorded seed, with median times on one core (`dfst reproduce own --profile full`). On `mult10`
+# the linear DFST's one seed gave no table. [The softmax DFST](14_weights.ipynb) is proved there with no grammar.
 
 # %% tags=["hide-input"]
 own.every_walk_table()

@@ -202,6 +202,9 @@ print(f"{answer[:12]}… has {len(answer):,} digits")
 # is more than the paper's DFST gets. With walks it gets up to 200 runs, and twenty walks for each rule.
 # `mult10` has no row for runs alone, as no such network was proved while we chose the settings. The shipped
 # `mult10-softmax` learned from walks, and the other three from runs alone.
+#
+# `mult10` is wide, and has longer cycles with no restart. Such a network may hold two states as two blends of
+# the same units. So between cycles each blend is given a unit that nothing was using, and training goes on.
 
 # %% tags=["hide-input"]
 weights.proof_table()

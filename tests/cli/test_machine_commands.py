@@ -22,7 +22,7 @@ def test_run_shows_the_tape_and_the_decision(dfst):
 def test_a_machine_that_never_halts_stops_at_the_limit(dfst):
     for more in [], ["--universal"]:
         outcome = dfst("run", "1RA1RA", "--max-steps", 50, *more)
-        assert outcome.status == 1 and "did not halt within 50 steps" in outcome.err
+        assert outcome.status == 1 and "the limit of 50 steps" in outcome.err
 
 
 def test_convert_and_play(dfst):

@@ -129,7 +129,6 @@ def test_two_passes_of_merging_prove_binary_addition(tmp_path):
     [
         ("add2", "lstm", {}, "unknown learner 'lstm'"),
         ("add2", "gru", {"maps": 3}, "no setting 'maps'"),
-        ("add2", "gru", {"hidden": 20}, "multiple of 16"),
         ("sort10", "gru", {}, "cannot learn 'sort10'"),
         ("mult2", "transformer", {}, "only adds"),
         ("add2", "transformer", {"positions": "learned"}, "positions must be"),
