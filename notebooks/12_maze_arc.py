@@ -95,7 +95,7 @@ assert scores["valid"] >= 14
 display(Text(f"{maze_report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
 for size in (best.size, 2 * best.size):
     maze = generate(1, size, run["seed"], "validation").questions[0]
-    caption = f"A {size}×{size} maze. Watch the marked path change as the network takes more steps."
+    caption = f"A {size}×{size} maze. The path that the network marks, after more and more steps."
     display(maze_report.solving(shipped, maze).captioned(caption))
 
 # %% [markdown]
@@ -159,8 +159,8 @@ if steps is None and tasks is None:
     assert arc.pass_at(arc.ranks(split.test, guesses)) >= 0.25
 display(arc_report.verdict(split.test, guesses))
 arc_report.guessed(split.test, guesses).captioned(
-    "Each row is one task: a demonstration on the left, then a test input, its answer and the "
-    "network's guess."
+    "Each row is one task: a demonstration on the left, then a test input, the first guess, and "
+    "the answer."
 )
 
 # %% [markdown]
