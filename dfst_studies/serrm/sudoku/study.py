@@ -25,6 +25,7 @@ from dfst_studies.serrm.sudoku.data import (
     side_of,
     stored_corpus,
 )
+from dfst_studies.serrm.sudoku.departures import UPDATES, departure_jobs
 from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE, Network
 from dfst_studies.serrm.sudoku.reading import SIZES
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
@@ -279,6 +280,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "full":
+        found += departure_jobs(shortened(_SMALL, UPDATES), device, data)
         found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
         if device == "cuda":
             trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}

@@ -1,0 +1,71 @@
+"""Puzzles of Sudoku-Extreme as training data, less those that a test set holds in any disguise."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from dfst_lib.errors import BadInput
+from dfst_studies.serrm.sudoku.data import (
+    PUBLIC,
+    TRAINING,
+    Corpus,
+    Puzzles,
+    public_path,
+    rearranged,
+    side_of,
+    solution_of,
+)
+from dfst_studies.serrm.sudoku.reading import read_puzzles
+
+FILE = "9x9_extreme_train1000.csv"  #: under `sudoku/` in the folder of data
+
+
+def fingerprint(grid: np.ndarray) -> int:
+    """A number that stays the same when a 9×9 puzzle is relabelled, shuffled or transposed.
+
+    Each given is marked, three times over, by the marks of the givens that share its row, band,
+    column, stack, box or digit. Different puzzles may share a fingerprint, but seldom do.
+    """
+    groups = [
+        [*enumerate((row, row // 3, column, column // 3, row // 3 * 3 + column // 3, digit))]
+        for (row, column), digit in np.ndenumerate(grid)
+        if digit
+    ]
+    marks = [1] * len(groups)
+    for _ in range(3):
+        totals: Counter[tuple[int, int]] = Counter()
+        for mark, own in zip(marks, groups, strict=True):
+            totals.update(dict.fromkeys(own, mark))
+        seen = (tuple(totals[group] for group in own) for own in groups)
+        marks = [hash((*sorted([sums[:2], sums[2:4]]), sums[4:])) for sums in seen]
+    return sum(marks)
+
+
+def extreme_path(data: str | Path) -> Path:
+    """The user's copy of some Sudoku-Extreme puzzles."""
+    return Path(data, "sudoku", FILE)
+
+
+def with_extreme(corpus: Corpus, data: str | Path) -> tuple[Corpus, dict[str, int]]:
+    """The corpus with as many shuffles of Sudoku-Extreme puzzles as it has training puzzles.
+
+    Also returns how many puzzles the file has, and how many of them were removed.
+    """
+    offered = read_puzzles(path := extreme_path(data))
+    if other := next((puzzle for puzzle in offered if len(puzzle.grid) != 9), None):
+        raise BadInput(f"{path}, line {other.line}: a training puzzle must be 9×9")
+    held = [*corpus.validation[9].grids]
+    held += [g for name, part in corpus.test.items() if side_of(name) == 9 for g in part.grids]
+    for name in (name for name in PUBLIC if side_of(name) == 9):
+        held += [puzzle.grid for puzzle in read_puzzles(public_path(data, name))]
+    barred = set(map(fingerprint, held))
+    if not (kept := [puzzle for puzzle in offered if fingerprint(puzzle.grid) not in barred]):
+        raise BadInput(f"every puzzle of {path} is in a test set")
+    solutions = [solution_of(p.grid) if p.solution is None else p.solution for p in kept]
+    puzzles = Puzzles(np.stack([puzzle.grid for puzzle in kept]), np.stack(solutions))
+    copies = puzzles.take(np.arange(len(corpus.training.grids)) % len(kept))
+    shuffled = rearranged(copies, np.random.default_rng([TRAINING, 2]))
+    pool = Puzzles(*map(np.concatenate, zip(corpus.training, shuffled, strict=True)))
+    counts = {"offered": len(offered), "removed": len(offered) - len(kept)}
+    return corpus._replace(training=pool), counts
