@@ -34,7 +34,9 @@ def train(
     traces: Annotated[Path | None, Option(help="Learn from this trace file alone.")] = None,
     agent: Agent = None,
     inputs: Inputs = None,
-    recipe: Annotated[str | None, Option(help="fast (the default), long or paper.")] = None,
+    recipe: Annotated[
+        str | None, Option(help="fast (the default), long, paper or authors.")
+    ] = None,
     seed: Annotated[
         int | None, Option(help="For the data, start and batches; by default 0.")
     ] = None,

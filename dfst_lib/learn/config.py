@@ -7,11 +7,13 @@ from numbers import Integral, Real
 from dfst_lib.errors import BadInput
 
 CHOICES = {
-    "recipe": ("fast", "long", "paper"),
+    "recipe": ("fast", "long", "paper", "authors"),
     "sampler": ("curated", "random"),
     "optimizer": ("soap", "adam", "adamw", "muon"),
     "schedule": ("hold", "linear", "cosine"),
     "device": ("cpu", "cuda"),
+    "start": ("random", "ones"),
+    "draw": ("traces", "lengths"),
 }
 RANGES = {
     "seed": (0, 2**32 - 1),
@@ -34,6 +36,7 @@ RANGES = {
     "restart": (0, 100),
     "regrow": (0, 10_000),
     "goal": (1, 10**6),
+    "clip": (0, 1e6),
 }
 
 
@@ -45,7 +48,7 @@ class TrainConfig:
     `BadInput` if a value is of the wrong type or out of range.
     """
 
-    recipe: str  #: "fast", "long" or "paper"
+    recipe: str  #: "fast", "long", "paper" or "authors"
     seed: int  #: for the training inputs, the first weights and the batches
     samples: int  #: how many traces
     max_digits: int  #: the size of the longest training input
@@ -77,6 +80,11 @@ class TrainConfig:
     #: for the softmax DFST: between cycles, each state that is a blend of units on so many traces
     #: gets an unused unit
     regrow: int = 0
+    clip: float = 0.0  #: for the linear DFST under "adam": the gradient's largest norm, if not 0
+    start: str = "random"  #: the linear DFST's first `h0`: a "random" unit vector, or all "ones"
+    #: how the linear DFST's batches are drawn: among all "traces" alike, or by first drawing the
+    #: "lengths" of the operands, among those that occur
+    draw: str = "traces"
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -1,5 +1,7 @@
 """Training sets: which inputs the learner watches, and how many of the expert's rules they show."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.run import MAX_TRACE_STEPS, StepLimit, TableRun
-from dfst_lib.grid.table import AgentTable, Rule, alphabet, name_rules
+from dfst_lib.grid.table import OFFSETS, AgentTable, Rule, alphabet, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
@@ -75,6 +77,26 @@ class Dataset(PackedTraces):
         times = np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
         steps = self.steps[:, self.starts[indices, None] + times]
         return torch.from_numpy(steps).long(), torch.from_numpy(lengths)
+
+
+def operand_lengths(trace: Trace) -> tuple[int, ...]:
+    """The lengths of the numbers that a trace found on its first row.
+
+    >>> operand_lengths(Trace(read="10+1λ1", write="10+1λλ", move="RRRRLS"))
+    (2, 1)
+    """
+    row, column, found = 0, 0, dict[int, str]()
+    for read, move in zip(trace.read, trace.move, strict=True):
+        if row == 0:
+            found.setdefault(column, read)
+        row, column = row + OFFSETS[move][0], column + OFFSETS[move][1]
+    return tuple(map(len, re.findall("[0-9a-f]+", "".join(found[c] for c in sorted(found)))))
+
+
+def shares_by_lengths(traces: Sequence[Trace]) -> NDArray[np.float64]:
+    """Each trace's chance, if the operands' lengths are drawn first and then a trace with them."""
+    counts = Counter(lengths := [*map(operand_lengths, traces)])
+    return np.array([1 / (len(counts) * counts[own]) for own in lengths])
 
 
 def _run_expert(expert: AgentTable, text: str) -> tuple[TableRun, Trace]:

@@ -57,9 +57,18 @@ class Adam:
         square.lerp_((scale * gradient).square(), 1 - beta2)
         return step_size * mean / (square.sqrt() + epsilon)
 
+    def _clipping(self) -> float:
+        """The factor that limits the gradient's norm; on the torch path it is applied here."""
+        if self.compiled:
+            norm = math.sqrt(sum(squared_norm(arrays[1]) for arrays in self.arrays))
+            return min(self.config.clip / (norm + 1e-6), 1.0)
+        total = torch.stack([part.norm() for part in self.gradient]).norm()
+        torch._foreach_mul_(self.gradient, (self.config.clip / (total + 1e-6)).clamp(max=1))
+        return 1.0
+
     def step(self, step: int, rate: float) -> None:
         """Take update number `step`, counted from 0."""
-        self._set_numbers(step, rate, 1.0)
+        self._set_numbers(step, rate, self._clipping() if self.config.clip else 1.0)
         for part in range(2):
             if self.compiled:
                 kernels.adam_step(*self.arrays[part], self.numbers)

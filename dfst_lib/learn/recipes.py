@@ -1,4 +1,4 @@
-"""The three recipes. `paper` is the authors'; `fast` and `long` are ours.
+"""The recipes. `paper` and `authors` are from the paper and its authors' code; the rest are ours.
 
 For the linear DFST, ours hold a rate near the edge of stability. At a lower one, the parts of the
 state that short traces never pin down keep their starting eigenvalues near 1, and spoil long
@@ -9,7 +9,7 @@ decay and noise in the state are no substitute.
 from typing import Any
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.config import TrainConfig, checked
+from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
@@ -38,6 +38,11 @@ PAPER = {
     "batch": 32,
     "sampler": "random",
 }
+#: What the code of the authors' follow-up adds to that. Its rate decays to `AUTHORS_LAST_RATE`.
+AUTHORS = {"clip": 1.0, "start": "ones", "draw": "lengths", "schedule": "hold"}
+AUTHORS_LAST_RATE = 1e-7
+AUTHORS_WARM_UP = 50_000  # steps, on the binary tasks alone; they try 25,000 to 100,000
+PUBLISHED_RECIPES = "paper", "authors"
 #: For any other controller, unless its `default_settings` differ.
 GENERAL = {
     "optimizer": "adamw",
@@ -71,7 +76,7 @@ def default_samples(task: Task, kind: type[Controller]) -> int:
 
 def default_sampler(recipe: str) -> str:
     """How a recipe chooses its training inputs."""
-    return "random" if recipe == "paper" else "curated"
+    return "random" if recipe in PUBLISHED_RECIPES else "curated"
 
 
 def _ours(task: Task | None, data: Dataset, recipe: str, hidden: int) -> dict[str, Any]:
@@ -90,14 +95,20 @@ def _ours(task: Task | None, data: Dataset, recipe: str, hidden: int) -> dict[st
     return settings
 
 
-def _papers(task: Task | None) -> dict[str, Any]:
-    steps = 3_000_000 if getattr(task, "family", None) == "mult" else 500_000
-    return PAPER | {"steps": steps, "rate": 0.01 if getattr(task, "base", None) == 2 else 0.001}
+def _published(task: Task | None, recipe: str, steps: int | None) -> dict[str, Any]:
+    steps = steps or (3_000_000 if getattr(task, "family", None) == "mult" else 500_000)
+    binary = getattr(task, "base", None) == 2
+    settings = PAPER | {"steps": steps, "rate": (rate := 0.01 if binary else 0.001)}
+    if recipe == "paper":
+        return settings
+    warm_up = max(min(AUTHORS_WARM_UP, steps // 10) * binary, 1)
+    decay = {"warm_up": warm_up, "hold": (warm_up - 1) / steps, "floor": AUTHORS_LAST_RATE / rate}
+    return settings | AUTHORS | decay
 
 
 def _general(data: Dataset, hidden: int, recipe: str, kind: type[Controller]) -> dict[str, Any]:
-    if recipe == "paper":
-        raise BadInput("the recipe paper is for the linear DFST; use fast or long")
+    if recipe in PUBLISHED_RECIPES:
+        raise BadInput(f"the recipe {recipe} is for the linear DFST; use fast or long")
     own = {name: checked(name, value) for name, value in kind.default_settings.items()}
     settings: dict[str, Any] = GENERAL | own
     if kind is SoftmaxDFST:
@@ -112,10 +123,13 @@ def configure(
 ) -> TrainConfig:
     """A recipe's settings for this task, width and controller, overridden by those `chosen`."""
     recipe = str(checked("recipe", chosen.get("recipe", "fast")))
-    if kind is DFST:
-        settings = _papers(task) if recipe == "paper" else _ours(task, data, recipe, hidden)
-    else:
+    if kind is not DFST:
         settings = _general(data, hidden, recipe, kind)
+    elif recipe in PUBLISHED_RECIPES:
+        steps = whole_number("steps", chosen["steps"]) if "steps" in chosen else None
+        settings = _published(task, recipe, steps)
+    else:
+        settings = _ours(task, data, recipe, hidden)
     size = min(task.train_size, 1000) if task else 1
     judged = task and (task.can_sample or kind is SoftmaxDFST)  # by a test, or by a proof
     if "steps" in chosen or not judged:  # chosen steps are all the training

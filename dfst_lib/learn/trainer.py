@@ -11,7 +11,7 @@ from dfst_lib.errors import BadInput
 from dfst_lib.kernels.gpu import gpu_method
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.learn.config import TrainConfig
-from dfst_lib.learn.data import Dataset
+from dfst_lib.learn.data import Dataset, shares_by_lengths
 from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
 from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.optimizers import OPTIMIZERS
@@ -39,7 +39,14 @@ class Trainer(BaseTrainer):
                 f"the linear DFST takes the optimizer {' or '.join(OPTIMIZERS)}, "
                 "and no jitter, weight_decay, hardening, restart or regrow"
             )
+        if config.clip and config.optimizer != "adam":
+            raise BadInput("clip is for the optimizer adam; soap sets a limit of its own")
+        if config.curriculum and config.draw == "lengths":
+            raise BadInput("a curriculum needs draw to be traces, not lengths")
+        self.shares = shares_by_lengths(data.traces) if config.draw == "lengths" else None
         start = DFST(data.symbols, config.hidden, config.seed).to_stack()
+        if config.start == "ones":
+            start.h0[: config.hidden] = 1
         weights = [torch.tensor(array, device=config.device) for array in start]
         gradient = [torch.zeros_like(tensor) for tensor in weights]
         compiled = config.device == "cpu" and method is None
@@ -58,6 +65,8 @@ class Trainer(BaseTrainer):
         """For each step, the indices of some traces, drawn with replacement."""
         config, share = self.config, self._share_let_in(steps)
         draws = np.random.default_rng([config.seed, 1, steps[0]]).random((len(steps), config.batch))
+        if self.shares is not None:
+            return np.searchsorted(self.shares.cumsum()[:-1], draws, side="right")
         return self.by_length[(draws * share[:, None] * len(self.by_length)).astype(np.int64)]
 
     def _take_steps(self, steps: np.ndarray, schedule: np.ndarray) -> float | None:
@@ -78,6 +87,8 @@ class ControllerTrainer(BaseTrainer):
         super().__init__(config, data)
         if config.optimizer == "soap":
             raise BadInput("the optimizer soap is for the linear DFST; use adamw or muon")
+        if (config.clip, config.start, config.draw) != (0, "random", "traces"):
+            raise BadInput("clip, start and draw are for the linear DFST")
         if config.regrow and not issubclass(kind, SoftmaxDFST):
             raise BadInput("regrow is for the softmax DFST")
         self.model = new_network(kind, data.symbols, config.hidden, config.seed).to(config.device)

@@ -1,5 +1,6 @@
-"""The paper's table: its own recipe, and our `long` one, at its sample counts and widths."""
+"""The paper's table, at its sample counts and widths: two published recipes, and our `long` one."""
 
+from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_lib.records.sweep import Job
 from dfst_studies.results.runs import seeded
 from dfst_studies.results.ship import main as ship_best_runs
@@ -10,11 +11,12 @@ VALIDATION_DIGITS = {"add2": 1000, "add10": 400, "mult2": 400, "mult10": 250}
 SEEDS = {
     "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
     "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
+    "authors": {"add2": 3, "add10": 3, "mult2": 3, "mult10": 1},
 }
 
 
-#: The paper's 3,000,000 steps on mult10 would take about 15 CPU-hours. In the `full` profile its
-#: recipe gets this many, with the cosine fitted to them.
+#: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the recipe
+#: `paper` gets this many, with the cosine fitted to them.
 MULT10_PAPER_STEPS = 375_000
 
 
@@ -24,9 +26,9 @@ def ship() -> None:
 
 
 def jobs(profile: str) -> list[Job]:
-    """`paper` runs the paper's recipe alone, and in full."""
+    """`paper` runs the two published recipes alone, and in full."""
     found = []
-    for recipe in ("paper",) if profile == "paper" else SEEDS:
+    for recipe in PUBLISHED_RECIPES if profile == "paper" else SEEDS:
         if profile == "quick":
             small = {"steps": 3000, "eval_digits": 20, "test_digits": 20, "curve_points": 3}
             found += seeded("results", recipe, 1, "add2", recipe=recipe, **small)

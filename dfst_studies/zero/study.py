@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 from dfst_lib.learn.module_optimizer import Recipe
+from dfst_lib.learn.rounds import Diverged
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.records.sweep import Job
 from dfst_studies.neural.storage import load_weights, save_weights, shared_stage, shipped_stage
@@ -36,6 +37,8 @@ EXAMPLES = (0, *(2**power for power in range(11)))
 SEEDS, CONTROL_SEEDS = range(5), range(3)
 COMPARED = ("none", "filtered")  #: the pretrainings between which the saving is measured
 SHIPPED = ("filtered", "unfiltered")  #: those whose weights come with the package
+TUNING_SEED, TUNED_ENOUGH = 100, 0.99
+FACTORS = (0.5, 1, 2, 4)  #: the multiples of the learning rate that tuning tries
 TRACES_WITH_ZERO = {"random": (0, 16, 32, 64, 128, 256), "chosen": (8, 16, 32)}
 
 Config = dict[str, Any]  #: settings as a job's record holds them
@@ -52,6 +55,12 @@ def with_steps(settings: Config, steps: int, **changes: int) -> Config:
     """The settings with this many steps, a warm-up in proportion, and any other `changes`."""
     recipe = settings["recipe"] | {"steps": steps, "warm_up": steps // 20}
     return settings | {"recipe": recipe, **changes}
+
+
+def with_rate(settings: Config, factor: float) -> Config:
+    """The settings with their learning rates multiplied by `factor`."""
+    rates = {k: factor * v for k, v in settings["recipe"].items() if k.endswith("rate")}
+    return settings | {"recipe": settings["recipe"] | rates}
 
 
 # Arithmetic. The small transformer's gradient is not clipped, so that many can train as one.
@@ -182,6 +191,35 @@ def learn_arithmetic(
     return {"runs": train(runs, folder) if together else [*map(alone, runs)]}
 
 
+def tune(
+    folder: Path,
+    pretraining: str,
+    training: Config,
+    lengths: list[int],
+    factors: list[float],
+    **options: Any,
+) -> Outcome:
+    """A job: choose how long and how fast to train after one pretraining.
+
+    It takes the first of `lengths` at which some multiple of the rate reaches `TUNED_ENOUGH`, and
+    the best multiple there. It looks only at validation problems, which hold no zero.
+    """
+    run = {"base": 10, "digits": [0], "examples": [0], "pretrainings": [pretraining]}
+    trials = []
+    for steps in lengths:
+        for factor in factors:
+            settings = with_rate(with_steps(training, steps), factor) | run | options
+            try:
+                score = learn_arithmetic(folder, seed=TUNING_SEED, **settings)["runs"][0]
+            except Diverged:
+                score = {"validation": 0.0}
+            trials.append({"steps": steps, "factor": factor, "validation": score["validation"]})
+        best = max(trials, key=lambda trial: trial["validation"])
+        if best["validation"] >= TUNED_ENOUGH:
+            break
+    return {"trials": trials, "chosen": best}
+
+
 @dataclass(frozen=True)
 class JobMaker:
     """Makes the jobs of one network. Their names are `label-what`, and end with a user's corpus."""
@@ -201,6 +239,10 @@ class JobMaker:
 
     def english(self, pretraining: str) -> Job:
         return self._job(f"english-{pretraining}", read_english, pretraining=pretraining)
+
+    def tuning(self, pretraining: str, lengths: Sequence[int]) -> Job:
+        grid = {"training": self.training, "lengths": [*lengths], "factors": [*FACTORS]}
+        return self._job(f"tuning-{pretraining}", tune, pretraining=pretraining, **grid)
 
     def arithmetic(
         self,
@@ -273,6 +315,7 @@ def _full(corpus: Config, where: Config) -> list[Job]:
     found = maker.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
+    found += [maker.tuning(kind, (500, 750, 1000)) for kind in PRETRAININGS]
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found

@@ -1,4 +1,4 @@
-from collections import deque
+from collections import Counter, deque
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import torch
 from torch.testing import assert_close
 
 from dfst_lib import BadInput, get_task, traces
-from dfst_lib.learn.data import covering_inputs, expert_traces
+from dfst_lib.learn.data import covering_inputs, expert_traces, operand_lengths
 from dfst_lib.learn.gradients import torch_backprop
 from dfst_lib.learn.optimizers import Adam, Soap
 from dfst_lib.learn.recipes import configure
@@ -54,17 +54,40 @@ def test_compiled_optimisers_match_their_torch_form(kind):
     assert_close(*results, atol=1e-4, rtol=0)
 
 
-def test_adam_is_torchs_adam():
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(("recipe", "spread"), [("paper", 1e-7), ("authors", 0.03)])
+def test_adam_is_torchs_adam(recipe, spread, compiled):
     torch.manual_seed(0)
     weights, gradient = ([torch.zeros(4, 12, 32), torch.zeros(16)] for _ in range(2))
-    ours = Adam(weights, gradient, configure(TASK, DATA, 12, recipe="paper"), compiled=True)
+    ours = Adam(weights, gradient, configure(TASK, DATA, 12, recipe=recipe), compiled)
     theirs = torch.optim.Adam(parameters := [w.clone() for w in weights], lr=0.01)
     for step in range(20):
         for parameter, tensor in zip(parameters, gradient, strict=True):
-            parameter.grad = tensor.normal_(std=1e-7).clone()  # small enough for epsilon to count
+            # Small enough for epsilon to count, or else on both sides of the clipping.
+            parameter.grad = tensor.normal_(std=spread * 4 ** (step % 3 - 1)).clone()
+        if recipe == "authors":
+            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
         ours.step(step, 0.01)
         theirs.step()
     assert_close(weights, parameters)
+
+
+def test_the_authors_recipe():
+    found = rates(configure(TASK, DATA, 12, recipe="authors"), np.array([24_999, 49_999, 499_999]))
+    assert found == pytest.approx([0.005, 0.01, 1e-7], rel=1e-3)
+    task, data = get_task("add10"), traces("add10", sampler="random")
+    authors = Trainer(configure(task, data, 20, recipe="authors"), data)
+    assert authors.start.model(data.symbols).h0.tolist() == [1] * 20
+    drawn = [data.inputs[index] for index in authors.batches(np.arange(300)).ravel()]
+    pairs = Counter(tuple(map(len, text.split("+"))) for text in drawn)
+    assert [*pairs.values()] == pytest.approx([len(drawn) / 9] * 9, rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["add2", "add16", "mult2", "mult10"])
+def test_a_trace_tells_the_lengths_of_its_operands(name):
+    data, operator = traces(name, samples=30), get_task(name).operator
+    wanted = [tuple(map(len, text.split(operator))) for text in data.inputs]
+    assert [*map(operand_lengths, data.traces)] == wanted
 
 
 def test_the_papers_recipe():
@@ -74,7 +97,7 @@ def test_the_papers_recipe():
     assert found == pytest.approx([1e-3, 5e-4, 0])
 
 
-@pytest.mark.parametrize("recipe", ["fast", "long", "paper"])
+@pytest.mark.parametrize("recipe", ["fast", "long", "paper", "authors"])
 def test_each_recipe_learns_and_repeats_from_any_snapshot(recipe):
     snapshots = list(trainer(recipe=recipe, steps=8000).run())
     assert snapshots[-1].losses[-1][1] < snapshots[0].losses[0][1] / 10
