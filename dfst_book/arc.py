@@ -77,9 +77,10 @@ def method() -> Text:
         f"- **The {size} run:** {outcome['parameters']:,} weights besides the task embeddings, "
         f"{plan['recipe']['steps']:,} updates of {plan['batch']} pairs, one seed."
         + (origin(run, found.get(f"cost-{size}")) or f" It took {spent(run)}."),
-        f"- **Data:** {outcome['training_pairs']:,} pairs. They are all those of {tasks['taught']} "
-        f"training and ConceptARC tasks, and the demonstrations alone of {tasks['test']} "
-        f"evaluation tasks and of {tasks['validation']} training tasks held out for validation.",
+        f"- **Data:** {outcome['training_pairs']:,} pairs. We train on every pair of "
+        f"{tasks['taught']} tasks, from ARC's training set and from ConceptARC, a further set in "
+        f"its style. Of the {tasks['test']} evaluation tasks and {tasks['validation']} validation "
+        "tasks that we score, we train only on the demonstrations.",
         f"- **Validation:** it solves {solved(held['model'])}, and copying the input "
         f"{solved(held['copy'])}.",
         f"- **Fit:** asked for an evaluation task's first demonstration, which is in its training "

@@ -45,9 +45,9 @@ TASKS = {
 #: The recipes of the study `results`, each with its name and colour in the book.
 RECIPES = {"paper": ("paper's recipe", ORANGE), "long": ("our long recipe", BLUE)}
 CURVES_CAPTION = (
-    "The recorded runs, with a line for each seed. Each climbs from the shaded lengths that it was "
-    "trained on, and one that meets the dotted line has passed the whole test. These tests were "
-    "made during training, on validation inputs, and have a lower cap than the table's."
+    "The recorded runs, with a line for each seed. A line above the shaded band has gone past the "
+    "lengths that it was trained on, and one that meets the dotted line has passed the whole test. "
+    "These tests were made during training, and stop sooner than the final ones above."
 )
 
 

@@ -79,9 +79,9 @@ def describe_run(run: TrainResult) -> Text:
     """A table of what the run cost and what it achieved."""
     crystal = run.exact and run.exact.table
     rows = {
-        "Training": f"{run.steps:,} steps in {run.history['cpu_seconds']:.1f} CPU-seconds",
+        "Training": f"{run.steps:,} updates in {run.history['cpu_seconds']:.1f} CPU-seconds",
         "Last loss": f"{run.history['losses'][-1][1]:.1e}",
-        "Training steps that it gets wrong": run.wrong_steps,
+        "Wrong actions on its training traces": run.wrong_steps,
         "RLG on validation inputs": reach(run),
         "Its crystallised table": crystal
         and f"{len(crystal.states)} states, {run.verdict and run.verdict.verdict}",
@@ -112,9 +112,9 @@ def describe_plain_run(losses: Sequence[float], fits: bool, length: int, cap: in
     fit = "now gets every step" if fits else "still gets some steps"
     capped = ", which is the test's cap" * (length == cap)
     return Text(
-        f"The loss went from {losses[0]:.2f} to {losses[-1]:.0e}. Our plain network {fit} of its "
-        f"training traces {'right' if fits else 'wrong'}, and its RLG is **{length}**{capped}. It "
-        "saw no number of more than 3 bits."
+        f"The loss went from {losses[0]:.0e} to {losses[-1]:.0e}. Our plain network {fit} of its "
+        f"training traces {'right' if fits else 'wrong'}. It was trained on at most 3 bits, and "
+        f"its RLG is **{length}**{capped}."
     )
 
 
@@ -163,11 +163,11 @@ def plot_run(run: TrainResult) -> Picture:
     with picture(alt, columns=2, sharex=True) as result:
         loss, length = result.axes
         loss.semilogy(*zip(*run.history["losses"], strict=True), color=BLUE, linewidth=1)
-        loss.set(xlabel="training steps", ylabel="mean squared error", title="Loss")
+        loss.set(xlabel="updates", ylabel="mean squared error", title="Loss")
         plot_curve(length, run.history["curve"], color=BLUE, marker="o")
         assert run.generalisation
         length_axis(length, run.config.max_digits, run.generalisation.eval_digits)
-        length.set(xlabel="training steps", ylabel="RLG, in digits", title="Length reached")
+        length.set(xlabel="updates", ylabel="RLG, in digits", title="Length reached")
         length.xaxis.set_major_formatter(EngFormatter(sep=""))
         result.legend()
     return result

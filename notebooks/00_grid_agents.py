@@ -70,7 +70,8 @@ def run_agent(decide, state, text):
 # %% [markdown]
 # The simplest way to decide is to look the answer up in a {term}`table` of rules. Seven rules add one
 # to a binary number: walk to its right end, turn ones into zeros on the way back, and then write a one.
-# Our loop takes the same steps as the library's compiled one.
+# We check our loop against the library's `trace_table`. Its `run` returns the answer, which is all that is left
+# on the grid.
 
 # %%
 increment = AgentTable(
@@ -96,12 +97,19 @@ print("1011 becomes", run(increment, "1011"))
 
 # %% [markdown]
 # An {term}`expert` is a table that someone wrote to solve a task. The expert for addition works from
-# right to left. It puts a mark under one column of the first number, fetches the last digit of the
-# second number, and adds it in the marked column, carrying if it must. Then it moves the mark one place
+# right to left. It writes a `+` as a mark under one column of the first number, fetches and erases the last
+# digit of the second number, and adds it in the marked column, carrying if it must. Then it moves the mark one
+# place
 # left, and fetches the next digit. Play it, or step through it.
 
 # %%
 Player(problem, {"expert": addition.table})
+
+# %% [markdown]
+# These are all the rules of its binary form, which the next chapter learns. It starts in the first row's state.
+
+# %% tags=["hide-input", "hide-output"]
+page.table(["State", "Read", "Write", "Move", "Next state"], get_task("add2").table.rows)
 
 # %% [markdown]
 # ## What the learner sees
@@ -132,8 +140,8 @@ assert run_table(addition.table, problem) == list(zip(*trace, strict=True))
 #
 # Traces make the problem a smaller one. The grid holds the numbers, so what is left to learn is a
 # {term}`finite transducer`: a machine with finitely many states that turns the stream of symbols read
-# into the stream of actions. Such a machine gives one action for each symbol, so it can always be
-# checked against a trace. It has finitely many rules, so a finite set of traces can show them all.
+# into the stream of actions. Such a machine takes exactly one step for each symbol read, so checking it against
+# a trace always ends. It has finitely many rules, so a finite set of traces can show them all.
 #
 # The paper has four tasks: addition and multiplication, in base 2 and in base 10. With as many traces as
 # the paper uses, our training sets show every rule of each expert.

@@ -138,12 +138,14 @@ def loss_of(network, reads, writes, moves):
 # %% [markdown]
 # ## The training loop
 #
-# The paper uses Adam, with a learning rate that falls to zero along a cosine. We do the same on all twenty
-# traces at once, but for 1,500 steps in place of 500,000, and so at a higher rate.
+# The paper uses Adam, with a learning rate that falls to zero along a cosine. We do the same, from a rate of
+# 0.01 and on all twenty traces at once, but for 1,500 updates in place of 500,000. So short a run needs one
+# change: Adam's memory of the gradient's size, $\beta_2$, is 0.95 in place of 0.999. With the usual value it
+# ends far from fitting its traces.
 
 # %%
 STEPS = 1500
-optimiser = torch.optim.Adam(plain.parameters(), lr=0.03)
+optimiser = torch.optim.Adam(plain.parameters(), lr=0.01, betas=(0.9, 0.95))
 schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
 losses = []
 for _ in range(STEPS):
@@ -153,6 +155,7 @@ for _ in range(STEPS):
     optimiser.step()
     schedule.step()
     losses.append(loss.item())
+assert losses[-1] < 1e-3
 
 # %% [markdown]
 # The library's `DFST` is the same network, run by [a compiled kernel](06_scan.ipynb). Given our weights,
@@ -178,7 +181,8 @@ print("the loss and its gradient match the library's")
 # as we trained: a network that agrees with the expert at each step would, left alone, have read just
 # what the expert read.
 #
-# We try longer and longer numbers, and stop at the first mistake. There are two measures.
+# We try numbers of 1 to 6, 8, 10, 15, 20, 30, 40 bits and so on, and stop at the first mistake. There are two
+# measures.
 #
 # - {term}`PLG`, *probabilistic length generalisation*, is the last length at which ten random sums were
 #   all right.
@@ -203,9 +207,8 @@ for n in (1, 2, 3, 4, 5, 6, 8, 10, 15, CAP):
     random_sums = [task.sample(rng, n) for _ in range(10)]
     repeated = [f"{a * n}+{b * n}" for a in "01" for b in "01"]
     passed = all_right(plain, random_sums + repeated)
-    assert passed == (
-        find_mistake(fast, task, random_sums + repeated) is None
-    )  # the library's test
+    mistake = find_mistake(fast, task, random_sums + repeated)  # the library's test
+    assert passed == (mistake is None)
     if not passed:
         break
     rlg = n
@@ -217,11 +220,13 @@ training.describe_plain_run(losses, all_right(plain, sums), rlg, CAP)
 # ## The same, much faster
 #
 # An error in the scores that is harmless over 40 steps can flip an action after 4,000. So to reach long
-# sums the loss must fall far lower, and that takes many more steps than a Python loop can afford.
+# sums the loss must fall far lower, and that takes many more updates than a Python loop can afford.
 #
-# `train` does all of the above in compiled code. Its default {term}`recipe`, `fast`, also has
-# [a stronger optimiser](05_results.ipynb) than Adam. At the end it reads a table out of the network, and
-# tries to [prove that table right](07_exactness.ipynb). The notebook's parameters apply to this run.
+# `train` does all of the above in compiled code. Its default {term}`recipe`, `fast`, also replaces Adam by
+# [SOAP](05_results.ipynb), a stronger optimiser. It measures the RLG on *validation* inputs, which are drawn
+# apart from those of the recorded tests. At the end it reads a table out of the network, which we call
+# {term}`crystallising <crystallise>`, and tries to [prove that table right](07_exactness.ipynb). The notebook's
+# parameters apply to this run.
 
 # %%
 run = train(task, **training.options(parameters, eval_digits=1000))
@@ -243,10 +248,11 @@ play(run.model, "101101+110111")
 # %% [markdown]
 # ## The paper's result, and ours
 #
-# One run can be lucky, so we recorded several {term}`seeds <seed>` of each recipe. `paper` is the authors'
-# recipe, and `long` is our `fast` one with more steps. "The follow-up" is
-# [a second paper](../bibliography.md) on the same method. `≥` marks a test that reached its cap with no
-# mistake. [The results](05_results.ipynb) give the details.
+# One run can be lucky, so we recorded several {term}`seeds <seed>` of each recipe. `paper` is the recipe that
+# the paper describes, and `authors` adds the details of its authors' code. `long` is our `fast` one with more
+# updates. "The follow-up" is [a second paper](../bibliography.md) on the same method. Semicolons separate
+# seeds, `≥` marks a test that reached its cap with no mistake, and a *refuted* table was seen to fail.
+# [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("add2")

@@ -76,12 +76,12 @@ shown = set().union(*map(rules_used, cover))
 print(f"{len(cover)} sums show {len(shown)} of {len(task.table.rows)} rules:", *cover[:4], "…")
 
 # %% [markdown]
-# Our training sets begin with such a cover, and we call them {term}`curated`. After it come the sums of
-# one-digit numbers and the sums of repeated digits such as `777+999`, and then random sums until the set is
-# full.
+# Our training sets begin with such a cover, and we call them {term}`curated`. The rest of the 225 are drawn
+# from the 100 sums of one-digit numbers and the 100 sums of repeated digits, such as `777+999`. A larger set
+# goes on with random sums: each operand has a random length, and may have leading zeros.
 #
-# Curating is our addition to the paper, and it is a help in two ways. It looks at the expert's rules, which
-# a trace does not show. And the {term}`RLG` test also uses repeated digits, though in far longer numbers.
+# Curating gives us two advantages that the paper lacks. It looks at the expert's rules, which a trace does not
+# show. And it trains on repeated digits, which the {term}`RLG` test also uses, though in far longer numbers.
 # [The results](05_results.ipynb#how-few-traces-will-do) measure how much it matters.
 #
 # ## Training
@@ -111,7 +111,8 @@ play(run.model, "96875+3129")
 # A trained network's state is only close to right, so on a long enough sum it drifts and makes a mistake.
 # But its state vectors fall into a few tight groups. `train` ends by making each group one state of a
 # {term}`table`, which we call {term}`crystallising <crystallise>`, and by trying to prove that the table acts
-# as the expert does. [A later chapter](07_exactness.ipynb) builds both steps.
+# as the expert does. [A later chapter](07_exactness.ipynb) builds both steps. The table may have fewer states
+# than the expert, as two states that never disagree on a real sum can be one.
 #
 # A table cannot drift. `add10-exact` comes with the library, and was made in this way from a recorded run.
 
@@ -143,8 +144,8 @@ training.takeaway(
 # %% [markdown] tags=["hide-cell"]
 # The rules that walk along a number fire in nearly every sum. Each of the hundred rules that add one digit to
 # another fires only when that very pair meets. 225 sums hold some 450 such meetings, so a given pair is missed
-# with a chance of about $0.99^{450} \approx 1\%$, and most training sets lack a rule or two. The state `add 7`
-# is the one that holds a 7.
+# with a chance of about $0.99^{450} \approx 1\%$, and most training sets lack a rule or two. Below,
+# `add 7, reading 8` would be the rule that adds a fetched 7 to an 8.
 
 # %% tags=["hide-cell"]
 for rng in map(np.random.default_rng, range(3)):

@@ -55,7 +55,8 @@ task = get_task("mult2")
 #
 # 1. **Copy.** It repeats the problem on the row below, one column to the left and without its last bit, until
 #    only one bit of $b$ is left. Row $i$ now ends in $b_i$.
-# 2. **Multiply.** From the bottom up, it replaces each row by $a$ times that row's last bit.
+# 2. **Multiply.** From the bottom up, it replaces each row by $a$ times that row's last bit. It always writes a
+#    last carry in front, even a 0.
 # 3. **Sum.** From the top down, it adds each row into the next.
 #
 # Here is the grid at the end of each phase, for 11 × 6 = 66.
@@ -100,8 +101,8 @@ play(run.model, "1011x110")
 # %% [markdown]
 # ## How near is a mistake?
 #
-# The {term}`RLG` says only whether the network was right. To see how safely, take the score of the expert's
-# choice $c$, less the best of the other scores. This is the *margin*:
+# The {term}`RLG` says only whether the network was right. To see how safely, take the score $s_c$ of the
+# expert's choice $c$, less the best of the other scores $s_k$. This is the *margin*:
 #
 # $$\text{margin} = s_c - \max_{k \ne c} s_k.$$
 #
@@ -139,8 +140,10 @@ training.plot_margins(margin, run.config.max_digits).captioned(
 )
 
 # %% [markdown]
+# This is one product at each length. The RLG test tries others too, so it may find a mistake sooner.
+#
 # The loss sees only the short products, in the shaded range. An error in $A_x$ that is too small to matter there
-# is applied again at each step of a long walk, and nothing in a linear network pulls the state back.
+# is applied again at each step of a long run, and nothing in a linear network pulls the state back.
 # [A later chapter](07_exactness.ipynb) predicts from the eigenvalues of $A_x$ where that ends in a mistake.
 #
 # ## The paper's result, and ours
@@ -152,7 +155,8 @@ results.results_table("mult2")
 
 # %% tags=["hide-input"]
 results.plot_curves("mult2").captioned(
-    f"{results.CURVES_CAPTION} A line that falls back is a run that starts its schedule again."
+    f"{results.CURVES_CAPTION} If our long recipe ends short of 500 bits, it raises its learning "
+    "rate and goes again, up to four times in all; its line then falls back."
 )
 
 # %% tags=["remove-input"]

@@ -9,12 +9,13 @@
 # %% [markdown]
 # # Decimal multiplication
 #
-# This is the paper's largest task. The {term}`expert` knows the whole times table, with every carry, which takes
-# 107 states and 1,035 rules. The paper trains a {term}`DFST` of {term}`width` 108 on 10,000 products of up to five
+# This is the paper's largest task. The {term}`expert` has the same three phases as in binary. But while it
+# multiplies a row, its state must hold the digit that it multiplies by and the carry. That takes 107 states and
+# 1,035 rules. The paper trains a {term}`DFST` of {term}`width` 108 on 10,000 products of up to five
 # digits, for three million steps. It sees no mistake up to 180 digits, the shortest reach of its four tasks.
 #
-# This chapter asks what makes the task hard. Some rules fire thousands of times more often than others, and the
-# loss hardly notices the rare ones.
+# Some of those rules fire thousands of times more often than others. This chapter asks whether the rare ones
+# are learned less well.
 #
 # *You need [binary multiplication](03_mult2.ipynb). It runs in about half a minute.*
 
@@ -129,8 +130,9 @@ print("the rules' terms add up to the loss")
 training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rule))
 
 # %% [markdown]
-# A rule that is rare in short products is not rare in long ones: a product of two 100-digit numbers uses the times
-# table 10,000 times. So the worst rule, more than the mean loss, limits how far the network can go.
+# Both bands are nearly flat: a rare rule is learned almost as well as a common one, though the loss hardly sees
+# it. The network needs that. A product of two 100-digit numbers uses the times table 10,000 times, so it is
+# almost sure to meet even the rarest rule.
 #
 # ## The paper's result, and ours
 #
@@ -149,16 +151,16 @@ page.Text(
     training.takeaway(run, "").markdown + f" In the recorded runs, the `long` recipe reached "
     f"{results.span(o['test']['robust'] for o in results.recorded('results', 'mult10', 'long').outcomes)} "
     f"digits. The `fast` one reached only {results.span(o['test']['robust'] for o in fast.outcomes)}, yet "
-    f"{results.share_proved(fast)} of its tables were proved at every length: a table needs each "
-    "action to be right, and not each score to be precise."
+    f"{results.share_proved(fast)} of its tables were proved at every length: a table is read "
+    "from short runs, where the network is right, and it cannot drift."
 )
 
 # %% [markdown]
 # **Exercise.** The paper takes 10,000 products. Would 1,000 random ones show every rule?
 
 # %% [markdown] tags=["hide-cell"]
-# No. The rarest rules multiply by a large digit while they hold one particular carry, which only one or two digits
-# in the column before can produce. The last few rules take far more products than the first thousand do.
+# These do, but 300 would not. The rarest rules multiply by a large digit while they hold one particular carry,
+# which only one or two digits in the column before can produce.
 
 # %% tags=["hide-cell"]
 rng = np.random.default_rng(0)

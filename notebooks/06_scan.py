@@ -125,8 +125,8 @@ print("the gradient by hand matches autograd's")
 # The library's kernel, which Numba compiles, adds two things.
 #
 # - $A$, $B$ and $C$ are stacked, so that one product gives the next state and both scores.
-# - The traces of a batch do not move in lockstep. Those that wait on the most popular symbol advance together
-#   and share one pass over its matrix, so nothing is padded.
+# - The traces of a batch do not move in lockstep. Each round finds the symbol that most traces read next, and
+#   advances just those traces by one step. They share one pass over its matrix, and nothing is padded.
 #
 # All three of the library's methods agree, in values and in gradients.
 
@@ -149,8 +149,9 @@ for method in ("scan", "fused"):
 # `dfst bench` times a batch of 32 training traces, loss included, on one thread. The methods take
 # turns within one run, and each is given as a multiple of the fused kernel's time.
 #
-# The loop is batched: each step is one product with all the symbols' matrices, and a gather. Where
-# the scan would not fit in memory it is timed on fewer traces, and scaled up by padded steps. *Fused*
+# The timed loop multiplies a batch of states by every symbol's matrix, and keeps the results that it needs.
+# Where the scan would not fit in memory it is timed on fewer traces, and its time is scaled up in proportion.
+# *Fused*
 # is the kernel as training calls it; through `DFST.forward` and autograd it pays torch's overhead.
 #
 # Timings on a shared machine vary widely between runs. Live, on the one that ran this notebook:
@@ -164,7 +165,8 @@ speed.pass_table(timings)
 # %% tags=["remove-input"]
 Text(
     f"Recorded on {results.hardware('speed')} by `dfst reproduce speed --profile full`, with "
-    "`torch.compile` of the loop, in stretches of 16 steps, as a further rival:"
+    "`torch.compile` of the loop, in stretches of 16 steps, as a further rival. It still makes "
+    "a call for each step's product, and so gains nothing:"
 )
 
 # %% tags=["hide-input"]
@@ -185,12 +187,15 @@ speed.plot_scaling().captioned(
 # %% [markdown]
 # **The scan wins against the torch loop when the width is small and the traces are few and long.** At
 # batch 8 it is ahead up to a width of about 20, and on a single long trace up to about 50. Beyond
-# that its $d^3$ takes over, and so does its memory. On one core it never catches the fused kernel.
+# that its $d^3$ takes over, and so does its memory. On one core it wins only by making fewer calls to torch,
+# and it never catches the fused kernel.
 #
 # ## The rest of the time
 #
-# A training step of the fast recipe also pays for the optimiser. The peak is the best that we measure
-# on one core: a large `torch.mm`, or our own product on matrices that stay in the first-level cache.
+# A training step of the fast recipe also pays for the optimiser. Its batch is 8 traces in binary, 32 for
+# `add10` and 16 for `mult10`, so it may take less time than the pass above. *Peak* is the most GFLOP/s that we
+# measure on one core: by a large `torch.mm`, or by our own product on matrices that stay in the first-level
+# cache.
 
 # %% tags=["hide-input"]
 speed.training_table()
@@ -215,8 +220,9 @@ speed.gpu_table()
 # Here the scan does beat the loop, as the paper says. At these sizes the time goes mostly to
 # launching kernels, of which the scan has fewer. The fused kernel has only a few, and beats both.
 #
-# **Takeaway.** The scan buys depth with $d$ times the work, which pays only where there are idle
-# cores to do it. For traces as short as these, fuse the loop into one kernel, on either device.
+# **Takeaway.** The scan takes fewer rounds than the loop, but does $d$ times the work. That pays where each
+# round has a high fixed cost, as in torch, or where there are idle cores. For traces as short as these, fuse
+# the loop into one kernel, on either device.
 #
 # **Exercise.** How many of the scan's rounds does a trace of 400 steps take, and how many times the
 # loop's multiplications does it do at width 108?

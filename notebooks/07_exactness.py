@@ -50,7 +50,7 @@ add2, add10 = get_task("add2"), get_task("add10")
 #
 # A common factor does no harm, as it changes no argmax. But the ratio $(\lambda_1 / \lambda_2)^n$ grows, so the state turns,
 # and in the end the network picks a wrong action. That should take about $1 / \lvert \lambda_1 - \lambda_2 \rvert$ digits. We test this
-# for each digit, on that digit repeated, plus 0.
+# for each digit, on sums such as `777…7+0`.
 
 # %%
 networks = {
@@ -60,11 +60,14 @@ networks = {
 }
 exactness.plot_drift(networks, add10).captioned(
     "Left: each digit's matrix has eigenvalues at 1. Right: each mark is one digit of one "
-    "network, and the first mistake comes near the dotted line. Hollow marks made no mistake in "
+    "network, and most first mistakes come near the dotted line. Hollow marks made no mistake in "
     "two million digits."
 )
 
 # %% [markdown]
+# The estimate gives when the state has turned, and not whether that changes an action. A state that lies close
+# to the stronger eigenvector hardly turns at all, so a digit may outlast the estimate by far.
+#
 # More training narrows the gap, but never closes it. In these sums the head crosses the long operand
 # only once. Two long operands fail sooner, as it crosses them once for every column.
 #
@@ -79,8 +82,9 @@ snapshots = list(Trainer(run.config, run.data).run())
 stages = {"untrained": DFST(run.data.symbols, run.config.hidden, seed)}
 stages |= {f"{s.step:,} steps": s.model(run.data.symbols) for s in (snapshots[0], snapshots[-1])}
 exactness.plot_condensation(stages, add2, run.data.inputs).captioned(
-    "Each pixel compares the states of two steps. After training, the steps at which the expert "
-    "is in one state form a bright square: the network has nearly the same vector at all of them."
+    "Each pixel compares the states of two steps. After training, most of the expert's states "
+    "form a bright square: the network has nearly the same vector at all their steps. A striped "
+    "square is a state that the network has split among several vectors."
 )
 
 # %% [markdown]
@@ -146,9 +150,11 @@ print("our table and the library's both act as the expert on these sums")
 # %% [markdown]
 # The library goes on from here in three ways.
 #
-# - It **merges** any two states whose rules do not clash, beginning with those that share the most rules. A state
+# - It **merges** any two states whose rules do not clash, beginning with those that share the most rules. Their
+#   next states must then merge too, and if any of those clash, the merge is undone. A state
 #   that was seen in few situations thus gets its missing rules from its twin.
-# - It tries thresholds from 0.8 upward, takes the first four at which folding succeeds, and keeps the table with the
+# - It tries ten thresholds from 0.8 up to 0.999, takes the first four at which folding succeeds, and keeps the
+#   table with the
 #   fewest states.
 # - It stores the table as a [one-hot DFST](00_grid_agents.ipynb#every-table-is-a-dfst), whose float32 arithmetic is exact.
 
@@ -164,12 +170,17 @@ exactness.plot_diagrams(run.exact.table, add2, run.data.inputs).captioned(
 #
 # The two tables need not be equal, and on sequences of symbols that no grid can produce they are not.
 # So we compare them only on a {term}`walk grammar`: a regular expression that matches every sequence of
-# (symbol read, move) that the expert can make. `dR+` means "on a digit, go right, once or more".
+# (symbol read, move) that the expert can make. Its first lines name classes of symbols: `d` is a digit, `l` a
+# digit below the highest (only multiplication uses it), `b` the blank and `o` the operator. So `dR+` means "on
+# a digit, go right, once or more". Words in capitals name parts of the expression, and `walk` is the whole.
 
 # %%
 print(add2.walk_grammar)
 
 # %% [markdown]
+# Number the grammar's steps, such as `dR`, from the left. A *position* is the number of the step that was taken
+# last, or 0 at the start, and `grammar.options` lists the steps that may follow it.
+#
 # At any moment of a run, the table is in some state $q$, the expert in some state $e$, and the walk has reached some
 # position $p$ in the grammar. There are only finitely many such triples $(q, e, p)$. So we start from the first, follow
 # every step that the grammar and the expert allow, and require the table to act as the expert on each.
@@ -199,7 +210,8 @@ assert triples == [tuple(triple) for triple in certificate["invariant"]]
 print(f"{len(triples)} triples, the same as in the library's certificate")
 
 # %% [markdown]
-# If the search ends, then by induction on the steps the table and the expert leave the same grid on every input. The
+# If the search is never blocked, then by induction on the steps the table and the expert leave the same grid on
+# every input. The
 # triples are the {term}`certificate`. A separate, short checker confirms that no allowed step leads out of them. `train` has
 # done all this for our live network.
 
@@ -296,7 +308,8 @@ print(rocq.statement(add10))
 Text(f"```coq\n{(rocq.PROOFS / 'Grid.v').read_text(encoding='utf-8')}```")
 
 # %% [markdown]
-# Subtraction, sorting and your own tasks have no such theorem. The two that do rest on these arguments.
+# Subtraction, sorting and your own tasks have no such theorem. The theorems for addition and multiplication
+# rest on the arguments below.
 #
 # ### Why addition is right
 #
@@ -334,7 +347,8 @@ for steps in (states.index("take"), states.index("sum"), len(states)):
 # step by step. That is sufficient, not necessary, which is why a right table can be *unknown*. The
 # reasoning about unbounded grids lives in the two lemmas, which are supplied once for each task.
 #
-# **Takeaway.** In the recorded runs, gradient descent finds the expert's states, and the network fails only
+# **Takeaway.** In the recorded runs, gradient descent finds states that act as the expert's do, and the network
+# fails only
 # because its numbers are slightly off. Crystallising removes that error, and leaves a table that a
 # finite argument can cover.
 #

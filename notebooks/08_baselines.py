@@ -42,22 +42,28 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 # | `scratchpad` | worked columns | the same, but it first writes each column's digits, result and carry |
 # | `rnn`, `gru` | traces | a recurrent network in the DFST's place |
 # | `softmax` | traces | a DFST whose next state is $\mathrm{softmax}(A[x]\,h)$ |
-# | `rpni` | traces | AALpy's state merging: take the first merge that no trace contradicts |
+# | `rpni` | traces | state merging: take the first merge that no trace contradicts |
 # | `edsm` | traces | the same, but take the merge with the most evidence |
-# | `two-pass` | traces | EDSM that refuses merges on thin evidence; then the greedy merging that ends crystallisation |
+# | `two-pass` | traces | EDSM, and then a second pass: the greedy merging that ends crystallisation |
 #
 # Beside them stand `dfst`, the network as the `fast` recipe trains it, and `crystal`, its table.
-# With a given seed, all that see traces see the very same ones. We call `rnn`, `gru` and `softmax`
-# the *controllers*. *State merging* starts with a state for each prefix of a trace, and joins states
-# while no trace contradicts the result. A merge's *evidence* is how much the two states agree on.
+# With a given seed, all that see traces see the very same ones.
 #
-# Everyone takes the same test. At each length it has the same random inputs and, apart, every pair
+# *State merging* starts with a state for each prefix of a trace. It joins two states, and then their next
+# states, if no trace contradicts the result. RPNI (regular positive and negative inference) and EDSM
+# (evidence-driven state merging) are its classical forms, and we run them by the AALpy library. A merge's
+# *evidence* is the number of states that it removes or, by another setting, the number of the traces' steps
+# that pass through them.
+#
+# Everyone takes the same test. At each length it has the same random inputs and, scored separately, every pair
 # of operands that each repeat one digit. A table or a Neural GPU is right if its answer is. A
 # Transformer must write its whole output exactly, and a network on the grid must take the expert's
 # every step, which is stricter.
 #
-# The recurrent rivals are ordinary {term}`controllers <controller>`, and go through the same `train` as the DFST. The RNN's step is
-# $h_{t+1} = \tanh(W h_t + b + E_{x_t})$, and the GRU adds two gates to it.
+# The recurrent rivals, `rnn`, `gru` and `softmax`, are ordinary {term}`controllers <controller>`, and go
+# through the same `train` as the DFST. The RNN's step is
+# $h_{t+1} = \tanh(W h_t + b + E_{x_t})$, and the GRU adds two gates to it. Here is the RNN's step, and then the
+# GRU's.
 
 # %% tags=["hide-input"]
 source(RNN.step, GRU.step)
@@ -65,8 +71,8 @@ source(RNN.step, GRU.step)
 # %% [markdown]
 # ## A live race
 #
-# On binary addition. The quick profile gives the DFST's rival networks only a few seconds, enough
-# for a falling loss and no more; `full` gives them the recorded study's settings.
+# On binary addition. The quick profile gives the rival networks only a few seconds, which is too little for the
+# Neural GPU and the Transformer; `full` gives them the recorded study's settings.
 
 # %%
 runs = live.compare(**parameters)
@@ -96,7 +102,7 @@ report.gate_table(study)
 
 # %% [markdown]
 # On multiplication the Neural GPU trains on every pair of up to five bits, and one seed still stays
-# under 99% of them, so we do not count its failures there. Every controller fits all of its traces;
+# under 99% of them, so we do not count its failures there. Every recurrent rival fits all of its traces;
 # what it misses at three digits are sums that it has not seen.
 
 # %% tags=["hide-input"]
@@ -164,7 +170,8 @@ Text(
 # Each setting below was trained on seeds of its own, and scored by its accuracy on random
 # *validation* inputs, averaged over the lengths up to 120. The best went on to the test. Every trial
 # is a record in `results/baselines/`. *Jitter* is noise on a controller's state in training, which
-# forces it to keep its states apart. `order` says which states merging tries first, `least` how much
+# forces it to keep its states apart. `order` says which states merging tries first (those of the `shortest`
+# prefixes, or the `busiest`, which most steps pass through), `least` how much
 # evidence a merge needs, and `samples` how many inputs are drawn, some of them twice.
 
 # %% tags=["hide-input"]
@@ -184,9 +191,10 @@ Text(
 # and tuned on one or two seeds; the DFST's recipe had more care. The Neural GPU's and the Transformers'
 # own papers train for much longer, on longer inputs, and report far greater lengths.
 #
-# - Our Neural GPU has a curriculum, gradient noise and parameter relaxation, the first and last on a
-#   fixed schedule, and the diagonal gates and hard units of Freivalds and Liepins. `--profile paper`
-#   has one without those two, at 20 bits, for `--device cuda`. It is not recorded.
+# - Our Neural GPU has its paper's three aids: short inputs first, noise on the gradient, and several copies of
+#   the weights that are slowly pulled together. It also has two later changes by Freivalds and Liepins: gates
+#   that shift part of the state sideways, and piecewise linear activations. `--profile paper` has one without
+#   those two changes, at 20 bits, for `--device cuda`. It is not recorded.
 # - *Coupled* positions give the digits of one column one position, and mark each token's role. That
 #   builds the alignment of the digits in. They learn `reach` columns, and can add nothing longer. Plain
 #   *rotary* positions got one trial, with a second layer, and lost it.

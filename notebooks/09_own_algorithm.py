@@ -57,7 +57,9 @@ folder = Path(mkdtemp())
 # ## A task
 #
 # A task has an expert, a way to draw inputs, and an independent answer that checks the expert. This
-# one divides a decimal number by 7, from left to right, with the remainder in the state.
+# one divides a decimal number by 7, from left to right, with the remainder in the state. It learns from
+# `samples` inputs of up to `train_size` digits. A rule keeps its state and its symbol unless told otherwise,
+# and in a grammar `_` is the blank, `λ`.
 
 
 # %%
@@ -98,8 +100,8 @@ play(run.model, "1000")
 # A task may also define `parse`, to say which inputs are valid; `examples/reverse.py` does.
 #
 # The width is one more than the expert has states. Before training, the command names any rule that
-# the inputs never exercise, as it cannot be learned. `dfst cover` finds a few inputs that fire all
-# the others.
+# the inputs never exercise, as it cannot be learned. `dfst cover` finds a few inputs that together use every
+# remaining rule.
 #
 # ## A table, or traces alone
 #
@@ -111,7 +113,7 @@ play(run.model, "1000")
 write_table(Sevenths().table, folder / "table.csv")
 (folder / "inputs.txt").write_text("\n".join(run.data.inputs))
 files = {"agent": folder / "table.csv", "inputs": folder / "inputs.txt"}
-print(f"{len(cover(**files))} of {len(run.data.inputs)} inputs fire every rule")
+print(f"{len(cover(**files))} of {len(run.data.inputs)} inputs together use every rule")
 
 traces(**files, out=folder / "traces.jsonl")
 for source in (files, {"traces": folder / "traces.jsonl"}):
@@ -125,8 +127,10 @@ for source in (files, {"traces": folder / "traces.jsonl"}):
 # such as one that reads another symbol in a cell than it left there. With no grammar, a table is compared with the
 # expert on **every walk**. Traces of real runs seldom pin down so much, and the verdict is then *unknown*.
 #
-# But the expert can be asked about any walk, possible or not. `--every-walk` adds [a few walks through each rule](15_machines.ipynb#learning-it) to
-# the training set. If some walk still blocks the proof, it adds that one as a *correction*, and trains again. The proof
+# But the expert can be asked about any walk, possible or not. `--every-walk` adds
+# [a few walks through each rule](15_machines.ipynb#learning-it) to the training set: each goes the shortest way
+# to the rule's state, takes the rule, and goes on far enough to show which state it led to. If some walk still
+# blocks the proof, it adds that one as a *correction*, and trains again. The proof
 # then trusts nothing but the expert, and the verdict says how much extra was shown.
 
 # %%
@@ -153,8 +157,9 @@ own.every_walk_table()
 # 2. Write down the steps of a run or two, as class and move.
 # 3. Put `+` or `*` on what repeats, and `|` between the branches. Forget what is written, and why.
 #
-# Gnome sort walks right while the digits rise. At a pair out of order it swaps them with two steps
-# left, and comes back from a digit, or from the blank before the row.
+# Gnome sort walks right while the digits rise. At a pair out of order, such as `21`, it writes 2 over the 1,
+# steps left, writes 1 over the 2, and steps left again: `dL dL`. It is then on the digit before the pair, and
+# goes on from there (`dR`), or on the blank before the row (`bR dR`).
 
 # %%
 print(get_task("sort10").walk_grammar)
@@ -173,7 +178,7 @@ play("sort10", "31415")
 # | --- | --- | --- |
 # | `sub10` | `52-7`, the larger first | `45` |
 # | `sort10` | `3141` | `1134` |
-# | `search2` | `0110/10`: a text above a pattern | `0110/λλ10`, or the text alone if there is no match |
+# | `search2` | `0110/10`: a text above a pattern; `/` starts a row | `0110/λλ10`: the pattern under its match; or the text alone if there is no match |
 # | `maze` | walls `#`, free cells `.`, `S` and `G`; no loops | the maze with its path as `o` |
 #
 # The maze agent keeps a hand on the right wall, and unmarks each cell on its way back. It was trained
@@ -185,7 +190,9 @@ play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
 # %% [markdown]
 # Each recorded seed was tested against an independent Python answer, on 200 random inputs a hundred
 # times longer than it trained on; the mazes are 201×201. `sub10` and `sort10` have walk grammars, and
-# the other two do not. Runs that could ask for corrections have rows of their own
+# the other two do not. Without corrections their proofs end as *unknown*. Runs that could ask for corrections
+# have rows of their own, in which the table comes from a new network, while the *Network* column still tests
+# the first
 # (`dfst reproduce own --profile full`).
 
 # %% tags=["hide-input"]
@@ -205,4 +212,5 @@ own.own_table()
 from dfst_lib import prove
 
 walk = prove("search2-exact").walk
-print(*map("".join, zip(walk.read, walk.move, strict=True)))
+for read, write, move in zip(*walk, strict=True):
+    print(f"reads {read}, writes {write}, moves {move}")

@@ -47,10 +47,12 @@ arc_plan, split, side = arc_report.prepare(asked)
 #
 # The network sees walls, a start and a goal, and must redraw the maze with a shortest path in it. A
 # wall is not interchangeable with a goal, so **{term}`symbol equivariance` is switched off**: each symbol has its
-# own embedding, and the head sees all of a cell's symbols at once.
+# own embedding, and the output layer sees all of a cell's symbols at once. It is the last chapter's model with
+# *no equivariance*.
 #
-# Our generator scatters walls about as densely as the paper's Maze-Hard does, and puts the start at
-# least twice the maze's side from the goal. Such mazes have loops, and often several shortest paths.
+# Our generator scatters walls about as densely as the paper's Maze-Hard does, and keeps the mazes whose
+# shortest path has at least twice as many moves as the maze is wide. Such mazes have loops, and often several
+# shortest paths.
 # So there are two scores:
 #
 # - **Exact:** every cell matches the one reference answer. This is the paper's score.
@@ -95,7 +97,10 @@ assert scores["valid"] >= 14
 display(Text(f"{maze_report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
 for size in (best.size, 2 * best.size):
     maze = generate(1, size, run["seed"], "validation").questions[0]
-    caption = f"A {size}×{size} maze. The path that the network marks, after more and more steps."
+    caption = (
+        f"The path that the network marks in a maze of {size}×{size}, after more and more steps. "
+        "Once it has settled, the panels are alike."
+    )
     display(maze_report.solving(shipped, maze).captioned(caption))
 
 # %% [markdown]
@@ -132,12 +137,17 @@ maze_report.sizes_table()
 #
 # 1. Each task gets a learned **embedding** for each of its **eight orientations**. The demonstrations
 #    are training data, those of the scored tasks included, and the rule has to end up in the embedding.
-# 2. Colours are interchangeable symbols. Only the embedding, with one number for each colour, can say
-#    that a task paints in red.
+# 2. Colours are interchangeable symbols, so the network cannot tell red from blue. A task's embedding is
+#    therefore a vector $u$ and a number $r_s$ for each symbol, which join the grid's own embedding:
+#    $e_{s,c} + u + r_s$. Only $r_s$ can say that a task paints in red.
 # 3. At test the network answers in all eight orientations. The answers are turned back and **vote**.
 # 4. **pass@2** accepts either of the two most frequent answers, if its shape and every cell are right.
 #
-# So a new task means more training, unlike a new Sudoku. This is the vote:
+# Each grid is `painted` on a square *canvas* of padding, with a line of end markers below it and to its right.
+# In training, a pair is shifted to a random place on it. The network writes a whole canvas, and its answer is
+# `cropped` to the largest rectangle of colours at the top left. That is how it chooses a shape.
+#
+# A new task thus means more training, unlike a new Sudoku. This is the vote:
 
 # %% tags=["hide-input"]
 source(arc.Solver.guesses)
@@ -167,7 +177,9 @@ arc_report.guessed(split.test, guesses).captioned(
 # ### Recorded: ARC-AGI-1
 #
 # `dfst reproduce arc --profile full --data DIR` takes the tasks whose grids all fit 10×10, from a
-# folder that `dfst download arc --out DIR` has filled. *Cells* is the share that the first guess gets
+# folder that `dfst download arc --out DIR` has filled. The *brief* run trains for minutes on one core, and the
+# *small* one for longer on a GPU. A task with several test inputs can be solved in part, so a count of tasks
+# need not be whole. *Cells* is the share that the first guess gets
 # right, counting none if its shape is wrong. The published rows are for all 400 evaluation tasks, by
 # networks with 2M weights or more.
 
@@ -177,8 +189,7 @@ arc_report.method()
 
 # %% [markdown]
 # A network that cannot reproduce all its demonstrations is short of training, so its score is a lower
-# bound for the method. The brief run, a few minutes on one core, is not clearly better than copying.
-# A task with several test inputs can be solved in part.
+# bound for the method. The brief run is not clearly better than copying.
 #
 # Our recipe departs from the paper's as it does for mazes, and further: a step is one or two passes
 # in place of twelve, a pair gets two steps in place of sixteen, the task embeddings learn
@@ -194,7 +205,8 @@ arc_report.main_table(generation=2)
 # %% [markdown]
 # **Takeaway.** In the recorded runs both networks learn to draw shortest paths in minutes on one core. The one with the
 # paper's attention is lost on a maze a few cells wider. The one that is told which cells are adjacent
-# carries over, even to many of Maze-Hard's, but less and less well, and it is only tested. Compare
+# carries over, but less and less well, and it is only tested. It solves most of Maze-Hard's only after training
+# on 12×12 mazes, on a GPU. Compare
 # the [maze agent](09_own_algorithm.ipynb), which is shown every step of an algorithm for mazes without
 # loops, and goes from 7×7 to 201×201. On small ARC tasks a small SE-RRM beats copying, but our
 # training is far too short to test the paper's figure.

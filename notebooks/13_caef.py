@@ -45,8 +45,8 @@ problem = settings.pop("problem")
 #
 # In CAEF the model never sees a whole
 # calculation. It reads one **block** of text, a machine's state and its command, and writes the next.
-# One base transformer does all the work, with a small *adapter* for each kind. An adapter replaces each matrix
-# $W$ by $W + U V$, where $U$ and $V$ have low rank; this is LoRA. There are four kinds:
+# One base transformer does all the work, with a small *adapter* for each job. An adapter replaces each matrix
+# $W$ by $W + U V$, where $U$ and $V$ have low rank; this is LoRA. There are 17 adapters, of four kinds:
 #
 # - an **aligner** for each operator turns the expression into a first block, and the halted block
 #   into an equation;
@@ -54,8 +54,9 @@ problem = settings.pop("problem")
 # - three **composers** subtract, multiply and divide, by calling executors;
 # - a **router**, our addition, chooses the machine, which the paper's user does by hand.
 #
-# A driver swaps adapters and passes the text on. Here is each reply of the shipped model, decoded
-# freely. Numbers run lowest digit first, and `^` stands before the digit under a head. Before the `/`
+# A driver swaps adapters and passes the text on. Here is each reply of the shipped model, which writes by
+# itself, always taking its likeliest token. Numbers run lowest digit first, and `^` stands before the digit
+# under a head. Before the `/`
 # is the state: the machine, its control state (`qH` halts), the operands, the carry `flag` and the
 # output. After it is the command: `set` the carry, `put` a digit, `move` the heads, `goto` a state.
 
@@ -142,13 +143,21 @@ print(display.transcript([query for query in queries if query.adapter == "sub"])
 # operands, and is given help that the paper's is not:
 #
 # - **Columns.** A digit's position is its place in its own number, so the digits that belong together
-#   are lined up. Columns are counted modulo 5, so a long number has no new ones. A digit is also
-#   labelled with its number's name and its line, and a command is placed in the head's column.
-# - **A window.** A token sees the words before it, but only the digits within two columns. So a step
+#   are lined up. Attention turns queries and keys by the column modulo 5, in place of rotary positions, so a
+#   long number has no new angles. Every token of a command gets the head's column. Two more embeddings are
+#   added to a token's own: one for the last word up to it, which names a digit's number, and one for its line.
+# - **A window.** A token sees the words before it, but only the digits within two columns of its own, counted
+#   with no modulus. So a step
 #   at 100 digits looks, locally, like a step at 10.
 # - **Reversal.** In an aligner's prompt, columns are counted from the right. This does the reversing:
 #   the aligner only copies column by column. The driver itself reverses nothing.
 #
+# The transformer has 3 layers, 64 wide, with 4 heads. Here is how one block is laid out for it.
+
+# %% tags=["hide-input", "hide-output"]
+display.layout_table(examples[3].prompt)
+
+# %% [markdown]
 # Positions come only from the text so far, never from the answer. Before the first query, plain
 # Python removes spaces and leading zeros, and refuses a zero divisor, a negative difference or an
 # unknown operator. It never supplies an answer.
@@ -219,8 +228,8 @@ prose.agreement()
 
 # %% tags=["hide-input"]
 display.plot_compounding().captioned(
-    "Whole sums that are right, against single queries that are. A long sum needs far more "
-    "reliable queries than a short one."
+    "Whole sums that are right, against single queries that are. A 20-digit sum takes 25 "
+    "queries, so if each is right with chance p, the sum is right with about p²⁵."
 )
 
 # %% [markdown]
@@ -229,8 +238,9 @@ display.plot_compounding().captioned(
 #
 # ### Is it the steps, or the positions?
 #
-# Equal compute is a hard test for CAEF, which spends most of its tokens on copying its state. Its
-# rows here have not quite learned their training length; the shipped model trained three times as long.
+# To find out, we train rivals with equal compute. That is hard on CAEF, which spends most of its tokens on
+# copying its state: at this budget it has not mastered even its training length. The shipped model trained
+# three times as long.
 
 # %% tags=["hide-input"]
 prose.rivals()
@@ -263,7 +273,8 @@ prose.pretrained()
 # ### Do repeated digits confuse it?
 #
 # The paper's model slips on operands such as `999…` and `456456…`. Ours never has to count, as columns
-# do that for it, and it has such operands in its training data; so this cannot tell the two causes apart.
+# do that for it, and it has such operands in its training data; so we cannot say whether the columns or the
+# data prevent these slips.
 
 # %% tags=["hide-input"]
 display.repeated_digits()
@@ -294,14 +305,16 @@ display.plot_costs().captioned(
 # ## Ours: long multiplication and long division
 #
 # By repeated addition, `1234*5678` takes 5,678 rounds. The authors name this as their main open limit. We remove it within their
-# framework, with two more composers that work as one does at school. They call the paper's machines, and only ever for a
+# framework, with two more composers that work as one does at school, each with its own aligner. They call the
+# paper's machines, and only ever for a
 # multiplier or a quotient of one digit.
 #
 # - **Multiplying** takes each digit $d$ of $b$, from the highest, and sets $o \leftarrow 10\,o + a \times d$.
 # - **Dividing** brings each digit of $a$ down to the remainder $n$. The quotient's next digit is $d = \lfloor n / b \rfloor$, and
 #   $n \leftarrow n - b \times d$.
 #
-# Ten times a number is that number with a 0 written before it, which the composer does by copying. If a call recurs word for word,
+# Digits run lowest first, so multiplying by ten puts a 0 in front, which the composer does by copying. If a
+# call recurs word for word,
 # the driver reuses the block that the model wrote the first time. `dfst caef solve` uses these methods, unless it is given
 # `--method paper`. Everything above this section is by the paper's.
 
@@ -315,7 +328,7 @@ assert answer == str(1234 * 567)
 # %% tags=["hide-input"]
 display.plot_methods().captioned(
     "Queries for one answer, on a logarithmic axis. By the paper's method each further digit costs ten "
-    "times as many. By ours they grow about as the square of the length."
+    "times as many. By ours they grow with the length alone, and at most as its square."
 )
 
 # %% tags=["hide-input"]

@@ -48,7 +48,8 @@ parameters = read_parameters(globals(), "seed task")
 # \end{aligned}
 # $$
 #
-# When one unit has nearly everything, the softmax is nearly flat. So a small error in $h_t$ becomes a
+# When one unit has nearly everything, the softmax's output hardly changes with its input. So a small error in
+# $h_t$ becomes a
 # smaller one in $h_{t+1}$.
 
 # %%
@@ -74,9 +75,14 @@ weights.plot_creep(shipped, "7").captioned(
 )
 
 # %% [markdown]
-# It learns from {term}`traces <trace>` alone, by the cross-entropy of its two actions. Two things push its
-# states towards single units. A little noise is added to each state. And in the second half of training
-# the loss gains a *hardening* term, which is zero only when one unit has everything:
+# The first state $h_0$ has everything on unit 0. $B$ and $C$ start at zero, and $A_x$ at $\log d$ times the
+# identity, plus standard normal noise. The width $d$ is twice the expert's number of states, rounded up to a
+# multiple of 16.
+#
+# It learns from {term}`traces <trace>` alone, by AdamW on the cross-entropy of its two actions. The library
+# stores a quarter of each weight, and trains that at a rate of 0.05. Two things push the states towards single
+# units. Uniform noise of up to ±0.01 is added to each state, after the softmax. And in the second half of each
+# cycle of training, the loss gains a *hardening* term, which is zero only when one unit has everything:
 #
 # $$L_\text{hard} = 0.02 \cdot \operatorname{mean}_t \left(1 - \lVert h_t \rVert^2\right).$$
 #
@@ -123,9 +129,10 @@ weights.plot_regions(toy, floor, next_floor(toy, floor)).captioned(
 # ## The search
 #
 # As for a table, we follow every step that the {term}`walk grammar` and the expert allow. A *node* is
-# the expert's state, the grammar's position and the units that lead. Each node has one region. When a
-# step lands outside it, we lower the floor to fit, and a little further so that the search ends. Then that
-# node must be tried again.
+# the expert's state, the grammar's position, and the units whose floor is above 0.1. Each node has one region.
+# When a step lands outside it, we lower the floor to fit, and the node must be tried again. We lower it by a
+# further thousandth, and drop entries under $10^{-4}$ to zero, so a floor can fall only finitely often. The
+# regions *close* when every allowed step from one of them lands inside one of them.
 
 
 # %%
@@ -162,7 +169,8 @@ print(f"{len(floors)} regions close, at the same nodes as the library's")
 # That argument is about real numbers, and the network runs in float32. So the library widens every bound
 # by the most that rounding can do: in a product summed in any order, in the kernel's `exp`, and in a state
 # that adds up to 1 only nearly. The floors are the {term}`certificate`, with a hash of the weights. A
-# separate checker does all the sums again in integers, and rounds each one against us.
+# separate checker does all the sums again in integers, and rounds each one in the direction that makes the
+# proof harder.
 #
 # ## Live: from traces to a checked proof
 #
@@ -170,8 +178,9 @@ print(f"{len(floors)} regions close, at the same nodes as the library's")
 # draws new weights. The search only says when to stop: no gradient comes from it, or from the expert's
 # states.
 #
-# Real runs leave the network free to take shortcuts. The adder crosses a digit just before it picks that
-# digit up, so a network may remember the first sight of it. That is right on every grid, but not on every walk
+# Real runs leave the network free to take shortcuts. The adder reads the last digit, steps past it, and comes
+# back to pick it up. A network may use the first reading and ignore the second. That is right on every grid,
+# but not on every walk
 # of the grammar, and it blocks the proof. `every_walk` takes such shortcuts away: it also shows what the
 # expert does on random symbols, which we call {term}`walks <walk>`. The proof then needs no grammar at all.
 
@@ -198,13 +207,15 @@ print(f"{answer[:12]}… has {len(answer):,} digits")
 # No seed is left out, and the settings were chosen on other seeds. A time is for one core, from making
 # the traces to checking the certificate, restarts included (`dfst reproduce weights --profile full`).
 #
-# From real runs alone, a softmax DFST gets at least five for each of the expert's rules, which on addition
-# is more than the paper's DFST gets. With walks it gets up to 200 runs, and twenty walks for each rule.
+# From real runs alone, a softmax DFST gets at least five traces for each of the expert's rules, which on addition
+# is more than the paper's DFST gets. With walks it gets up to 200 runs, and up to twenty walks for each rule.
 # `mult10` has no row for runs alone, as no such network was proved while we chose the settings. The shipped
 # `mult10-softmax` learned from walks, and the other three from runs alone.
 #
 # `mult10` is wide, and has longer cycles with no restart. Such a network may hold two states as two blends of
-# the same units. So between cycles each blend is given a unit that nothing was using, and training goes on.
+# the same units. So between cycles we collect the states in which no unit has 85%, and group those that are
+# close. Each group gets a unit that no state was using, wired to act as the blend does and to take its place.
+# Then training goes on.
 
 # %% tags=["hide-input"]
 weights.proof_table()
@@ -221,8 +232,9 @@ weights.noise_table()
 
 # %% [markdown]
 # Noise makes failures that a test finds too. A harder case is a slow leak: we build the expert into a
-# network by hand, with one state that creeps towards a wrong move on each digit of the first operand. With
-# no leak, the same construction must be proved.
+# network by hand, with one state that creeps towards a wrong move on each digit of the first operand. With no
+# leak, the same construction must be proved. We find each first wrong step by a long run of our own. The prover
+# itself tries inputs of only some 500 digits, so of the slower leaks it says *unknown*.
 
 # %% tags=["hide-input"]
 weights.leak_table()

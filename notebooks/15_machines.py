@@ -46,6 +46,10 @@ print(path.read_text(encoding="utf-8"))
 # %% [markdown]
 # A machine is a function $\delta(q, x) = (y, m, q')$ from its state and the symbol read to a symbol to
 # write, a move and a next state. It halts where $\delta$ has no value.
+#
+# Our second example is a *busy beaver*: of all machines of its size that halt on a blank tape, it writes the
+# most ones. Its one-line form lists, for the states A, B, …, what to write, the move and the next state, on
+# reading 0 and on reading 1.
 
 
 # %%
@@ -68,12 +72,13 @@ play(path, "1011")
 # ## Learning it
 #
 # A machine comes with no {term}`walk grammar`, so its copy is compared with it on *every* sequence of
-# symbols read. But no tape leads a machine to every symbol in every state, and a rule that no
+# symbols read. But real tapes may never bring some state and symbol together, and a rule that no
 # {term}`trace` shows cannot be learned.
 #
 # So we also hand the machine chosen symbols, with no tape, and record what it does. We call such a trace a
-# {term}`walk`. For each rule we take the shortest way to its state, the rule itself, and then an ending that
-# tells its next state from another.
+# {term}`walk`. For each rule we take the shortest way to its state, the rule itself, and then an ending on
+# which its next state acts differently from some other state. There is one walk for each such ending, found by
+# a breadth-first search over pairs of states. A move `S` is the machine halting.
 
 # %%
 for walk in walks(read_machine(path).table())[:6]:
@@ -105,9 +110,13 @@ machines.gallery_table()
 # %% [markdown]
 # ## One agent for all programs
 #
-# The universal agent's input is a drawing. The top row is the tape, and the head stands after the arrow.
-# Each state of the program has a heading, and below it a row for each of the three digits λ, 0 and 1:
-# the digit read, the digit to write and the move. This is the two-state busy beaver.
+# The universal agent's input is a drawing. The top row is the tape, and the head starts after the `>`. Below it
+# the program hangs from a *spine* of `|`. Each state has a heading, which begins with `v`, and a row for each
+# of the three digits: the blank (drawn as `·`), 0 and 1. A row has the digit read, the digit to write, and the
+# move: `<`, `>`, or `!` to halt.
+#
+# This is the two-state busy beaver. Its own 0 is drawn as the blank, and its third state is the one in which it
+# halts.
 
 # %%
 small = read_machine("1RB1LB_1LA1RZ")
@@ -116,22 +125,27 @@ print(drawing.replace("/", "\n").replace("λ", "·"))
 
 # %% [markdown]
 # A finite agent cannot remember the number of a state, as a program may have any number of them. So a
-# rule names its next state by *place*. Each state owns a column, marked `o` in its heading, and a rule
-# has an arrow in that column that points up or down to it. For one step of the program, the agent
+# rule names its next state by *place*. Each state owns a column, marked `o` in its heading, and a rule has `^`
+# or `v` in that column, which points up or down to it. So the row `·1>|·v` says: on a blank, write 1, move
+# right, and go to the state that owns the second column, further down. For one step of the program, the agent
 #
 # 1. lifts the digit under the head, and remembers it;
-# 2. goes down to the rule that was used last, marked `*`, and follows its arrow to the next state;
+# 2. goes down to the rule that was used last, marked `*`, and follows its `^` or `v` to the next state;
 # 3. finds the row of its digit there, moves the `*` to it, and remembers the digit to write and the move;
 # 4. goes back up to the tape, writes, and moves the head.
 #
-# It never remembers more than a digit and a move. Here are the rules for steps 2 and 3.
+# It never remembers more than a digit and a move. Here are the rules for the four steps. Each state's name
+# holds what it remembers, and the part of the drawing that it is crossing. `SIGNS` maps a move to its sign, and
+# `OPPOSITE` swaps left and right. The sign above the spine always points to the side where the head is, and `@`
+# holds the head's place.
 
 # %% tags=["hide-input"]
-source(universal.find_rule)
+source(universal.take_digit, universal.find_rule, universal.apply_rule)
 
 # %% [markdown]
 # That agent is a {term}`table` like any other, so it can be learned, {term}`crystallised <crystallise>` and
-# proved. The shipped network `universal` is the one-hot result. Watch it run the busy beaver, beside the
+# proved. A DFST of width 32 learns from 300 runs of random programs on random tapes, and from walks. The
+# shipped network `universal` is the one-hot form of its table. Watch it run the busy beaver, beside the
 # expert.
 
 # %%
@@ -165,7 +179,8 @@ for name, text in ("add", "1011+110"), ("brackets", "(()())"), ("beaver", ""):
 machines.universal_table()
 
 # %% [markdown]
-# The proof says that the table acts as our universal expert on every drawing, with no grammar to trust. That
+# As trained, the networks drift on long runs, and only their tables pass. The proof says that the table acts as
+# our universal expert on every drawing, with no grammar to trust. That
 # the expert and the recoding are right is tested, not proved. Our agent and its encoding are not the
 # follow-up's, so these figures do not reproduce its own.
 #
@@ -176,6 +191,6 @@ machines.universal_table()
 # the length of its tape?
 
 # %% [markdown] tags=["hide-cell"]
-# The agent goes down as many as $4n$ rows and across as many as $n$ columns, so the program costs $O(n)$
-# moves. It also walks from the head to the arrow and back, which costs the head's distance from where it
+# The agent goes down as many as $4n$ rows and across as many as $n$ columns, so finding the next rule costs
+# $O(n)$ moves. It also walks from the head to the spine and back, which costs the head's distance from where it
 # started.

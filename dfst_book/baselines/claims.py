@@ -46,23 +46,23 @@ def _seeds(study: Recorded) -> Claim:
     for task, name in _counted(study, "neural-gpu"):
         lengths = study.lengths(task, name)
         slow = sum("missed" in run for run in study.runs(task, name))
-        said.append(f"{task}: seeds reach {_listed(lengths)} digits; {slow} needed more steps")
+        said.append(
+            f"{task}: its seeds get all random inputs right up to {_listed(lengths)} digits; "
+            f"{slow} needed more training"
+        )
         checks += [0 < slow < len(lengths), max(lengths) >= 2 * min(lengths)]
     claim = "The Neural GPU depends on its seed"
     return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
 
 
 def _repeated(study: Recorded) -> Claim:
-    """It counts where a repeated-digit input fails while most random ones are still right."""
+    """It counts where a repeated-digit input fails before any random one does."""
     said, checks = [], []
     for task, name in _counted(study, "neural-gpu"):
-        random, repeated = (
-            study.lengths(task, name, share=MOSTLY),
-            study.lengths(task, name, "repeated"),
-        )
+        random, repeated = (study.lengths(task, name, kind) for kind in ("random", "repeated"))
         said.append(
-            f"{task}: right to {_listed(repeated)} digits; "
-            f"on {MOSTLY:.0%} of random ones, {_listed(random)}"
+            f"{task}, by seed: all repeated digits are right up to {_listed(repeated)} digits, "
+            f"and all random inputs up to {_listed(random)}"
         )
         checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
     claim = "The Neural GPU fails first on repeated digits"
@@ -75,7 +75,8 @@ def _transformers(study: Recorded) -> Claim:
         for pair in _counted(study, "transformer", "scratchpad")
     ]
     ours = (
-        f"{min(ratios):.1f}–{max(ratios):.1f}× at {MOSTLY:.0%} right, with digits aligned for them"
+        f"the median seed is {MOSTLY:.0%} right up to {min(ratios):.1f}–{max(ratios):.1f}×, "
+        "with the digits lined up for it"
     )
     claim = "Transformers reach a few times their training length, and no more"
     return Claim(claim, "2–3×", ours, Finding.of(2 <= max(ratios) <= 3))

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from statistics import mean
 
 import numpy as np
+import torch
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from dfst_book.caef import results
 from dfst_book.caef.results import Scored, cell, counts
 from dfst_book.page import GREY, NOT_RUN, Picture, Text, picture, table
+from dfst_studies.caef import layout
 from dfst_studies.caef.driver import PARTS, Query
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.notation import OPERATORS
@@ -222,3 +224,16 @@ def plot_methods() -> Picture:
         drawn.axes[0].set(ylabel="queries per answer")
         drawn.legend()
     return drawn
+
+
+def layout_table(block: str) -> Text:
+    """Each token of an executor's prompt: its column, its label and the digits that it sees."""
+    tokens = list(layout.encode_prompt("add", block))
+    found = layout.lay_out(torch.tensor([tokens]))
+    names, visible = [layout.VOCABULARY[token].strip() for token in tokens], found.visible(0, True)
+    rows = []
+    for place in range(1, len(tokens) - 1):
+        seen = (visible[0, 0, place] & ~found.word[0])[: place + 1].nonzero()[:, 0]
+        label, digits = layout.VOCABULARY[found.label[0, place]], " ".join(names[i] for i in seen)
+        rows.append([names[place], int(found.column[0, place]), label.strip(), digits or None])
+    return table(["Token", "Column", "Label", "Digits that it sees"], rows)

@@ -63,7 +63,7 @@ def long_decoding() -> Text:
         for test, own in tests.items()
     )
     return Text(
-        f"Of these problems, {len(rows)} were also decoded freely, as the command does. "
+        f"Of these problems, {len(rows)} were also written out by the model, token by token. "
         f"{sum(row['right'] for row in rows)} came out right, and "
         f"{sum(row['same_run'] == row['one_pass'] for row in rows)} agreed with their one-pass "
         f"score. On one thread of a busy CPU an answer took {times}."
@@ -74,11 +74,13 @@ def agreement() -> Text:
     rows, hurt = results.decoded(), outcome("damaged-short")["damaged"]
     agreed = sum(row["same_run"] == row["one_pass"] for row in rows)
     return Text(
-        "The tables score each right reply in one pass, which asks whether greedy decoding would "
-        f"write it. As a check, {len(rows)} problems of up to {max(r['digits'] for r in rows)} "
-        f"digits were decoded freely, as the command does: {sum(r['right'] for r in rows)} came "
-        f"out right, and the two ways agreed on {agreed}. A copy with noise in its weights got "
-        f"{hurt['right']} of {hurt['queries']} queries right, and they agreed on {hurt['agreed']}."
+        "For these tables we feed in the right reply, and check that each of its tokens is the "
+        "model's likeliest. That takes one pass, and is the same as letting the model write by "
+        f"itself. As a check, it did so on {len(rows)} problems of up to "
+        f"{max(r['digits'] for r in rows)} digits: {sum(r['right'] for r in rows)} came out right, "
+        f"and the two ways agreed on {agreed}. They also agreed on {hurt['agreed']} of "
+        f"{hurt['queries']} queries to a copy with noise in its weights, of which "
+        f"{hurt['right']} were right."
     )
 
 

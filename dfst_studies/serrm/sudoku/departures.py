@@ -55,8 +55,11 @@ def departure_job(
     options = {"watch": None, "checkpoint": folder / CHECKPOINT}
     network, history = learn(SudokuPlan.from_json(plan), corpus, seed, device, **options)
     network.save(folder / WEIGHTS)
-    sets = {side: corpus.validation[side] for side in (4, 9, 16)}
-    scores = {side: score(network, part, [STEPS]) | describe(part) for side, part in sets.items()}
+    scores = {
+        side: {"plain": score(network, part, [STEPS])} | describe(part)
+        for side, part in corpus.validation.items()
+        if side < 25
+    }
     return summary(network.model, history) | {"validation": scores}
 
 
