@@ -58,7 +58,6 @@ def departure_job(
     scores = {
         side: {"plain": score(network, part, [STEPS])} | describe(part)
         for side, part in corpus.validation.items()
-        if side < 25
     }
     return summary(network.model, history) | {"validation": scores}
 
