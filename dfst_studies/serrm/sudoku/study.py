@@ -11,25 +11,22 @@ from typing import Any, NamedTuple
 from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.records.sweep import Job
-from dfst_studies.neural.storage import shared_stage, shipped_stage
-from dfst_studies.records import Outcome, Records
+from dfst_studies.records import Records
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
+from dfst_studies.serrm.sudoku.choices import choice_jobs
 from dfst_studies.serrm.sudoku.data import (
     GENERATED,
     PUBLIC,
     Amounts,
-    pattern,
-    public,
     public_path,
     side_of,
-    stored_corpus,
 )
-from dfst_studies.serrm.sudoku.departures import UPDATES, departure_jobs
-from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE, Network
+from dfst_studies.serrm.sudoku.jobs import job_name, scoring_job, train_job
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE
 from dfst_studies.serrm.sudoku.reading import SIZES
-from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
-from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, Supervision, doubling, leave_out, summary
+from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
+from dfst_studies.serrm.train import Supervision, leave_out
 from dfst_studies.ship import ship_recorded
 
 
@@ -180,72 +177,6 @@ SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
 MOST_STEPS_BEYOND_NINE = 32
 
 
-def _learned(folder: Path, config: dict[str, Any], device: str) -> tuple[Path, Outcome]:
-    def make(stage: Path) -> Outcome:
-        corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-        plan, checkpoint = SudokuPlan.from_json(config["plan"]), stage / CHECKPOINT
-        network, history = learn(plan, corpus, config["seed"], device, checkpoint=checkpoint)
-        network.save(stage / WEIGHTS)
-        return summary(network.model, history) | {"training_puzzles": len(corpus.training.grids)}
-
-    return shared_stage(folder, "learned", config, make)
-
-
-def trained(folder: Path, config: dict[str, Any], device: str) -> tuple[Path, Outcome]:
-    """The file of a model with its corrections for each size, and the outcome of its training."""
-
-    def make(stage: Path) -> Outcome:
-        source, training = _learned(folder, config, device)
-        network = Network.load(source / WEIGHTS, device)
-        for side, puzzles in stored_corpus(folder, Amounts(**config["amounts"])).validation.items():
-            if side != 9 and network.model.shape.equivariant:
-                network.adjustments[side] = calibrate(network.model, puzzles)
-        adjustments = {side: asdict(adjust) for side, adjust in network.adjustments.items()}
-        return {"digest": network.save(stage / WEIGHTS), "adjustments": adjustments, **training}
-
-    stage, outcome = shared_stage(folder, "model", config, make)
-    return stage / WEIGHTS, outcome
-
-
-def train_job(folder: Path, device: str, **config: Any) -> Outcome:
-    return trained(folder, config, device)[1]
-
-
-def scoring_job(
-    folder: Path,
-    puzzles: str,
-    count: int,
-    most_steps: int,
-    settle: float,
-    device: str,
-    data: str | None = None,
-    **config: Any,
-) -> Outcome:
-    """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
-    shipped = shipped_stage(folder, "sudoku", config, config)
-    weights, training = shipped or trained(folder, config, device)
-    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-    if data is None:
-        sample = kept = corpus.test[puzzles].take(slice(count))
-    else:
-        used = (corpus.training, *corpus.validation.values())
-        sample = public(data, puzzles, count)
-        kept = sample.without({pattern(grid) for part in used for grid in part.grids})
-    found = {"digest": training["digest"], "seen": len(sample.grids) - len(kept.grids)}
-    network, steps = Network.load(weights, device), doubling(most_steps)
-    if side_of(puzzles) in network.adjustments:
-        found["adjusted"] = score(network, kept, steps, settle)
-    ours = network.model.shape.grouped or config["plan"]["hint"]
-    if not (ours and "adjusted" in found):
-        found["plain"] = score(Network(network.model), kept, steps, settle)
-    return found | describe(kept)
-
-
-def job_name(scale: str, model: str, puzzles: str) -> str:
-    source = "public" if puzzles in PUBLIC else "generated"
-    return f"{scale}-{model}-{source}-{puzzles.replace(' ', '-').lower()}"
-
-
 def _model_jobs(
     name: str, scale: Scale, model: str, device: str, data: str | None
 ) -> Iterator[Job]:
@@ -280,7 +211,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "full":
-        found += departure_jobs(shortened(_SMALL, UPDATES), device, data)
+        found += choice_jobs(_SMALL, SMALL.amounts, device, data)
         found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
         if device == "cuda":
             trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}

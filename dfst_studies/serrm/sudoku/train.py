@@ -19,8 +19,10 @@ from dfst_studies.neural.loop import History, can_compile
 from dfst_studies.plan import Plan
 from dfst_studies.proportion import bootstrap_mean
 from dfst_studies.records import Outcome
+from dfst_studies.serrm.growth import inherit
 from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent
 from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, relabelled
+from dfst_studies.serrm.sudoku.guessing import candidates
 from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.search import units_of
 from dfst_studies.serrm.train import Supervision, train
@@ -75,15 +77,27 @@ class SudokuPlan(Plan):
 
 
 def worth_compiling(plan: SudokuPlan, device: str) -> bool:
+    if device == "cpu" and plan.architecture.drop and not plan.architecture.grouped:
+        return False  # compiled code draws so many random numbers at half the speed
     return can_compile(device) and plan.recipe.steps * plan.batch >= 5_000
 
 
 def learn(
-    plan: SudokuPlan, corpus: Corpus, seed: int = 0, device: str = "cpu", **options: Any
+    plan: SudokuPlan,
+    corpus: Corpus,
+    seed: int = 0,
+    device: str = "cpu",
+    start: Recurrent | None = None,
+    **options: Any,
 ) -> tuple[Network, History]:
-    """Train a new network. `options` go to `train`; the history's curve scores 9×9 validation."""
+    """Train a new network, from the weights of `start` if that is given.
+
+    `options` go to `train`. The history's curve scores 9×9 validation puzzles.
+    """
     torch.manual_seed(seed)
     network, pool = Network(build(plan.architecture)), corpus.training
+    if start:
+        inherit(network.model, start)
     pool = relabelled(pool, np.random.default_rng(seed)) if plan.relabel else pool
     pairs = torch.from_numpy(network.symbols_of(np.stack(pool))).to(device)
 
@@ -139,15 +153,9 @@ def accuracy(network: Network, puzzles: Puzzles, steps: int = STEPS) -> dict[str
 
 def describe(puzzles: Puzzles) -> Outcome:
     """A set's size and grades, and the scores of guessing among the digits that givens allow."""
-    count, side, _ = puzzles.grids.shape
-    holds = puzzles.grids.reshape(count, -1, 1) == np.arange(1, side + 1)
-    barred = np.zeros_like(holds)
-    for unit in units_of(side):
-        barred[:, unit] |= holds[:, unit].any(1, keepdims=True)
-    options = np.where(holds.any(-1), 1, (~barred).sum(-1)).reshape(count, side, side)
-    chance = 1 / options
+    chance = 1 / candidates(puzzles.grids).sum(-1)
     return {
-        "count": count,
+        "count": len(puzzles.grids),
         "blanks": _rounded((puzzles.grids == 0).sum((1, 2)).mean()),
         "grades": dict(Counter(map(grade, puzzles.grids))),
         "guess": {
