@@ -1,11 +1,12 @@
 """The jobs of `dfst reproduce zero`, and how long and how fast each network trains.
 
 The paper's training settings are unknown, so every one here is ours, in the `paper` profile too.
-`SMALL` was chosen on validation problems, and `LONG` lengthens it. The others are untuned.
+`SMALL` was chosen on validation problems, and `LONG` lengthens it. The jobs `tuned-*` and `gpt2-*`
+give each pretraining its own rate and length. The other settings are untuned.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ SEEDS, CONTROL_SEEDS = range(5), range(3)
 COMPARED = ("none", "filtered")  #: the pretrainings between which the saving is measured
 SHIPPED = ("filtered", "unfiltered")  #: those whose weights come with the package
 TUNING_SEED, TUNED_ENOUGH = 100, 0.99
+TUNED_EXAMPLES = (0, 16, 64, 256, 1024)
 FACTORS = (0.5, 1, 2, 4)  #: the multiples of the learning rate that tuning tries
 TRACES_WITH_ZERO = {"random": (0, 16, 32, 64, 128, 256), "chosen": (8, 16, 32)}
 
@@ -264,8 +266,19 @@ class JobMaker:
         what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
         return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
 
+    def tuned(self, pretrainings: Sequence[str], lengths: Sequence[int]) -> list[Job]:
+        """A job that tunes each pretraining and, once that has a record, its few-shot runs."""
+        found = [self.tuning(kind, lengths) for kind in pretrainings]
+        records, makers = Records.read(STUDY), {}
+        for kind, job in zip(pretrainings, found, strict=True):
+            if best := records.outcome(job.name).get("chosen"):
+                own = with_rate(with_steps(self.training, best["steps"]), best["factor"])
+                makers[kind] = replace(self, training=own)
+        runs = product(CONTROL_SEEDS, TUNED_EXAMPLES, makers)
+        return found + [makers[kind].few_shot(kind, count, seed) for seed, count, kind in runs]
+
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
-        """The whole study, a job for each run. The controls have the first pretraining only."""
+        """The whole study, a job for each run, with one recipe for all."""
         found = [self.english(pretraining) for pretraining in pretrainings]
         found += [self.few_shot(kind, 0, seed) for seed, kind in product(SEEDS, pretrainings)]
         kinds = [kind for kind in pretrainings if kind != "unfiltered"]
@@ -273,7 +286,7 @@ class JobMaker:
             found.append(self.few_shot(kind, count, seed))
         for seed, base in product(CONTROL_SEEDS, TRAINING):
             digits = [digit for digit in [*range(base), None] if (base, digit) != (10, 0)]
-            found += [self.control(kinds[0], base, digit, seed) for digit in digits]
+            found += [self.control(k, base, digit, seed) for k, digit in product(kinds, digits)]
         return found
 
 
@@ -315,7 +328,7 @@ def _full(corpus: Config, where: Config) -> list[Job]:
     found = maker.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
-    found += [maker.tuning(kind, (500, 750, 1000)) for kind in PRETRAININGS]
+    found += replace(maker, label="tuned").tuned(PRETRAININGS, (500, 750, 1000))
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found
@@ -338,7 +351,9 @@ def jobs(
     large = JobMaker("large", GPT2, LARGE, LARGE_READING | corpus, where)
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
-    return _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
+    compared = JobMaker("gpt2", GPT2, FINE_TUNING, corpus, where)
+    tuned = compared.tuned(("none", PUBLISHED), (1000, 2000, 4000))
+    return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 
 def shipped(pretraining: str) -> Path:
