@@ -26,10 +26,17 @@ def solve(
         str, Option(help="grouped, hinted, serrm, or a file that the study wrote.")
     ] = "grouped",
     as_json: AsJson = False,
+    as_published: Annotated[
+        bool,
+        Option(
+            "--as-published",
+            help="Use none of our test-time corrections; with --model serrm, the paper's method.",
+        ),
+    ] = False,
 ) -> None:
     """Let a network solve each puzzle. Exit status 1 if any of its grids is not valid."""
     count, failures, first = 0, 0, 0
-    for count, answer in enumerate(dfst_lib.solve_sudoku(file, steps, model), 1):
+    for count, answer in enumerate(dfst_lib.solve_sudoku(file, steps, model, as_published), 1):
         if as_json:
             print(json.dumps({"grid": answer.grid, "valid": answer.valid}), flush=True)
         else:

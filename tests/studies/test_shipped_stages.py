@@ -7,7 +7,7 @@ import pytest
 from dfst_lib.records.record import PUBLISHED, read_record
 from dfst_studies.caef import train
 from dfst_studies.registry import study_jobs
-from dfst_studies.serrm.sudoku import study as sudoku
+from dfst_studies.serrm.sudoku import jobs as sudoku
 
 
 class Found(Exception):

@@ -26,7 +26,7 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
     "extreme": {},
 }
 #: Each run's choices, joined by "+".
-RUNS = (*CHOICES, "rotary+dropout+decay")
+RUNS = (*CHOICES, "dropout+decay")
 
 
 def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:

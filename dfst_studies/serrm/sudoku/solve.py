@@ -45,8 +45,10 @@ def default_steps(network: Network, side: int) -> int:
     return 14 if side == 9 and shape.grouped and shape.rounds > 1 else DEFAULT_STEPS[side]
 
 
-def _answer(network: Network, puzzle: Puzzle, steps: int) -> Answer:
-    attempts = network.attempts(puzzle.grid, steps, decide=network.model.shape.grouped)
+def _answer(network: Network, puzzle: Puzzle, steps: int | None, as_published: bool) -> Answer:
+    steps = steps or default_steps(network, len(puzzle.grid))
+    decide = network.model.shape.grouped and not as_published
+    attempts = network.attempts(puzzle.grid, steps, decide)
     for step, grid in enumerate(attempts, 1):
         if (valid := is_valid(grid, puzzle.grid)) or step == steps:
             break
@@ -57,14 +59,17 @@ def solve_sudoku(
     puzzles: PathLike | Iterable[Puzzle],
     steps: int | None = None,
     model: PathLike | Network = "grouped",
+    as_published: bool = False,
 ) -> Iterator[Answer]:
     """An answer for each puzzle of a file, or of `parse_puzzles(text)`, as each is ready.
 
     The network stops at its first valid grid, or else after `steps`. A file is read and checked
     before any puzzle is tried. `model` is one of `SHIPPED_NAMES`, a model's file, or a `Network`.
+    With `as_published` it runs as it was trained, with none of our test-time corrections.
     """
     if steps is not None and (not isinstance(steps, int) or steps < 1):
         raise BadInput(f"steps must be a whole number, at least 1, not {steps!r}")
     found = read_puzzles(puzzles) if isinstance(puzzles, str | os.PathLike) else puzzles
     network = model if isinstance(model, Network) else Network.load(model)
-    return (_answer(network, p, steps or default_steps(network, len(p.grid))) for p in found)
+    network = Network(network.model) if as_published else network
+    return (_answer(network, puzzle, steps, as_published) for puzzle in found)

@@ -43,6 +43,18 @@ def test_printed_grids_read_back(dfst, model):
     assert status == 0 and np.array_equal([p.grid for p in parse_puzzles(out)], puzzles.solutions)
 
 
+@pytest.mark.parametrize("model", ["grouped", "serrm"])
+def test_as_published_is_the_model_with_no_corrections(dfst, model):
+    grids = generate(16, 1, 0, 155, "easy").grids
+    command = "sudoku", "solve", saved(line(grids[0])), "--model", model, "--steps", 2, "--json"
+    corrected, plain = (
+        json.loads(dfst(*command, *f).out)["grid"] for f in ([], ["--as-published"])
+    )
+    assert (
+        corrected != plain == Network(Network.load(model).model).answer(grids, [2])[0, 0].tolist()
+    )
+
+
 def test_a_grid_that_is_not_valid_is_shown_and_flagged(dfst):
     path = saved(
         line(generate(4, 1, 0, 2).grids[0]), line(generate(9, 1, 0, None, "hard").grids[0])

@@ -13,7 +13,7 @@ from dfst_book.sudoku.results import Results
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.files import file_digest
 from dfst_lib.records.record import PUBLISHED
-from dfst_studies.serrm.sudoku import costs, data, study
+from dfst_studies.serrm.sudoku import costs, data, jobs, study
 from dfst_studies.serrm.sudoku.data import generate
 from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, build
 from dfst_studies.serrm.sudoku.study import PAPER, PROFILES, QUICK, Scale, shortened
@@ -27,7 +27,7 @@ def toy(monkeypatch):
     amounts = data.Amounts(4, 2, 0.5, (1, 1, 0, 0), (2, 2, 0, 0))
     monkeypatch.setitem(study.PROFILES, "quick", {"tiny": Scale(plans, amounts, 2)})
     corpus = data.build_corpus(amounts, ["4x4", "9x9 minimal"])
-    monkeypatch.setattr(study, "stored_corpus", lambda *_: corpus)
+    monkeypatch.setattr(jobs, "stored_corpus", lambda *_: corpus)
     monkeypatch.setattr(study, "GENERATED", corpus.test)
     monkeypatch.setattr(study, "PUBLIC", {"9x9 top1465": data.PUBLIC["9x9 top1465"]})
     return corpus
@@ -87,8 +87,8 @@ def test_the_baselines_get_the_compute_of_the_papers_architecture(scale):
 
 def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
     monkeypatch.setattr(study, "public_path", lambda *_: None)
-    jobs = study.jobs("full", "cuda", ".")
-    assert {job.name for job in jobs if job.is_finished(PUBLISHED)} == {*Results().records}
+    every = study.jobs("full", "cuda", ".")
+    assert {job.name for job in every if job.is_finished(PUBLISHED)} == {*Results().records}
     with pytest.warns(DFSTWarning, match="paper-trial"):
         study.jobs("full", data=".")
 
