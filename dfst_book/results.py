@@ -8,9 +8,10 @@ from typing import NamedTuple
 from matplotlib.ticker import EngFormatter
 
 from dfst_book.claims import Claim, Finding
-from dfst_book.page import BLUE, NOT_RUN, ORANGE, Picture, Text, picture, table
+from dfst_book.page import BLUE, COLOURS, NOT_RUN, ORANGE, Picture, Text, picture, table
 from dfst_book.speed import gpu_passes, recorded_costs
 from dfst_book.training import length_axis, plot_curve
+from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_lib.records.record import Record
 from dfst_studies.records import Outcome, Records
 from dfst_studies.results.ablation import TRACES, VARIANTS
@@ -43,7 +44,12 @@ TASKS = {
     "mult10": "decimal multiplication",
 }
 #: The recipes of the study `results`, each with its name and colour in the book.
-RECIPES = {"paper": ("paper's recipe", ORANGE), "long": ("our long recipe", BLUE)}
+RECIPES = {
+    "paper": ("paper's recipe", ORANGE),
+    "authors": ("authors' code's recipe", COLOURS[2]),
+    "long": ("our long recipe", BLUE),
+}
+MARKERS = dict(zip(RECIPES, "s^o", strict=True))
 CURVES_CAPTION = (
     "The recorded runs, with a line for each seed. A line above the shaded band has gone past the "
     "lengths that it was trained on, and one that meets the dotted line has passed the whole test. "
@@ -143,13 +149,19 @@ def _shortfall(task: str, records: Records) -> str:
 
 
 def beside_the_paper() -> Text:
-    """The length that the paper reports for each task, beside those of our two recipes."""
+    """The length that the paper reports for each task, beside that of each recipe, as run here."""
     rows = []
     for task, paper in PAPER.items():
-        theirs, ours = recorded("results", task, "paper"), recorded("results", task, "long")
-        repeated = typical_reach(theirs) + _shortfall(task, theirs)
-        rows.append([TASKS[task], f"≥{paper.length:,}", repeated, typical_reach(ours)])
-    return table(["Digits reached", "The paper", "Its recipe, run here", "Our long recipe"], rows)
+        found = {recipe: recorded("results", task, recipe) for recipe in RECIPES}
+        cells = [typical_reach(found[r]) + _shortfall(task, found[r]) for r in PUBLISHED_RECIPES]
+        rows.append([TASKS[task], f"≥{paper.length:,}", *cells, typical_reach(found["long"])])
+    header = [
+        "Digits reached",
+        "The paper",
+        "Its recipe, here",
+        "Its authors' code, here",
+    ]
+    return table([*header, "Our long recipe"], rows)
 
 
 def _recipe_row(name: str, records: Records) -> list[object]:
@@ -194,7 +206,7 @@ def plot_curves(*tasks: str) -> Picture:
             cap = 10
             for recipe, (label, colour) in RECIPES.items():
                 for index, outcome in enumerate(recorded("results", task, recipe).outcomes):
-                    style = {"color": colour, "alpha": 0.6, "marker": "os"[recipe == "paper"]}
+                    style = {"color": colour, "alpha": 0.6, "marker": MARKERS[recipe]}
                     plot_curve(
                         axes,
                         outcome["curve"],
@@ -257,18 +269,18 @@ def traces_table() -> Text:
 
 
 def length_claim(task: str, results: Records) -> Claim:
-    """Reproduced if a seed of the paper's recipe reaches its length; partly, if only ours does."""
+    """Reproduced if a seed of a published recipe reaches the length; partly, if only ours does."""
     paper, parts, reached = PAPER[task], [], {}
     for recipe, (name, _) in RECIPES.items():
         records = results.named(f"{task}-{recipe}-seed*")
         count = sum(outcome["test"]["robust"] >= paper.length for outcome in records.outcomes)
-        note = _shortfall(task, records) if recipe == "paper" else ""
+        note = _shortfall(task, records) if recipe in PUBLISHED_RECIPES else ""
         parts.append(
             f"{name}: " + (f"{count} of {len(records)} seeds{note}" if records else NOT_RUN)
         )
         if records:
             reached[recipe] = count > 0
-    checks = (reached.get("paper", False), any(reached.values())) if reached else ()
+    checks = (any(map(reached.get, PUBLISHED_RECIPES)), any(reached.values())) if reached else ()
     return Claim(
         f"{paper.traces:,} traces of up to {paper.training_digits} digits teach {TASKS[task]}",
         f"no error up to {paper.length:,} digits",
@@ -286,7 +298,7 @@ def exactness_claim(results: Records, exactness: Records) -> Claim:
         "What is learned is exact",
         "tested, not proved",
         f"tables are proved in {proved} of {len(fast)} fast runs, and in "
-        f"{sum(o['verdict'] == 'proved' for o in longer)} of {len(longer)} long and paper ones; "
+        f"{sum(o['verdict'] == 'proved' for o in longer)} of {len(longer)} longer ones; "
         f"{erring} of those {len(longer)} networks err within the test",
         Finding.of(proved == len(fast), not erring) if fast and longer else Finding.NOT_RUN,
     )

@@ -31,24 +31,32 @@ from dfst_lib import train
 
 parameters = read_parameters(globals(), "seed steps")
 
+# %% tags=["remove-input"]
+results.beside_the_paper()
+
 # %% [markdown]
 # ## The recipes
 #
-# All three start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32.
+# All start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32. `paper` is what the paper
+# describes, with the rate, batch and sampler of the follow-up's code. `authors` has the rest of that code's details too.
 #
-# | | `paper` | `fast` and `long` (ours) |
-# | --- | --- | --- |
-# | Optimiser | Adam | SOAP, with heavy momentum and clipped gradients |
-# | Rate | cosine, with no warm-up | warm up, hold, then decay exponentially |
-# | Traces | one-digit pairs, then random | [curated](02_add10.ipynb), to show every rule |
-# | $h_0$ | trained | a fixed random unit vector |
+# | | `paper` | `authors` | `fast` and `long` (ours) |
+# | --- | --- | --- | --- |
+# | Optimiser | Adam | Adam | SOAP, with $\beta = (0.98, 0.99)$ |
+# | Gradient's norm | not clipped | at most 1 | at most 3 times its running mean |
+# | Peak rate | 0.01 in binary, 0.001 in decimal | the same | 0.012 for `add2`, 0.004 for `add10`; less if wider |
+# | Schedule | a cosine, with no warm-up | 50,000 steps of warm-up in binary; then an exponential decay to $10^{-7}$ | 100 steps of warm-up; held for the first 25–40%; then an exponential decay |
+# | Traces | one-digit pairs, then random | the same | [curated](02_add10.ipynb), to show every rule |
+# | A batch | 32 random traces | 32, each drawn after its operands' lengths | 8 to 32 random traces |
+# | $h_0$ | random, and trained | all ones, and trained | a fixed random unit vector |
 #
-# For the paper's recipe, the rate, batch and sampler are those of the follow-up's code.
+# A run folder's `config.json` has every setting.
 #
-# Adam gives each *weight* a step size of its own. But some of our states are met a thousand times more often
-# than others, and a state is a *direction*, spread over all the weights of a matrix. SOAP first turns the
-# gradient $G$ so that such directions lie along the axes. With $U$ and $V$ the eigenvectors of the running
-# means of $G G^\top$ and $G^\top G$, its step is
+# Adam gives each *weight* a step size of its own. But each of the expert's states is a *direction* of $h$, and
+# some are met a thousand times more often than others. A rare direction gets a tiny gradient, and Adam cannot
+# enlarge it, because each weight mixes rare and common ones. SOAP first turns the gradient $G$ so that such
+# directions lie along the axes. With $U$ and $V$ the eigenvectors of the running
+# means of $G G^\top$ and $G^\top G$, renewed every 100 steps, its step is
 #
 # $$\Delta W = -\eta\, U \operatorname{Adam}(U^\top G V)\, V^\top.$$
 #
@@ -102,8 +110,10 @@ table(
 # %% [markdown]
 # ## The recorded table
 #
-# {term}`PLG` and {term}`RLG` are the lengths reached with no mistake, by **the networks as they came out of training**. The last column is apart:
-# it counts the seeds whose [crystallised table](07_exactness.ipynb) was proved at every length.
+# {term}`PLG` and {term}`RLG` are the lengths reached with no mistake, by **the networks as they came out of
+# training**. The last column scores the [crystallised table](07_exactness.ipynb), and not the network: it
+# counts the seeds whose table was proved at every length. Semicolons separate seeds, and *refuted* means that
+# the table was seen to fail.
 #
 # - Lengths are tested at 1 to 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 600, 1,000,
 #   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
@@ -111,10 +121,11 @@ table(
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
 # - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for
 #   training, on one thread.
-# - The first two rows are quoted from the papers.
+# - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
+#   numbers of steps.
 # - On `mult10` the paper's recipe had **an eighth of its steps**, with the cosine fitted to them, so its
-#   row is no test of the paper's figure. `--profile paper` runs them all. The long recipe's third seed
-#   has not been run there.
+#   row is no test of the paper's figure. `authors` is given all the steps, which take hours a seed on `mult2`
+#   and over half a day on `mult10`. The long recipe's third seed has not been run on `mult10`.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -153,8 +164,9 @@ results.plot_curves("add2", "add10", "mult2", "mult10").captioned(
 results.ablation_table()
 
 # %% [markdown]
-# Most of the gain comes from the optimiser, and the rest from a high rate. Schedule and momentum make no difference that
-# this test can see. Every variant's table is proved, even where the network fails within ten digits.
+# Most of the gain comes from the optimiser, and the rest from a high rate. With SOAP, each schedule and
+# momentum that we tried reaches the cap. Every variant's table is proved, even where the network fails within
+# ten digits.
 # At 225 traces the random sampler shows every rule too, and does nearly as well.
 #
 # ## How few traces will do
@@ -178,7 +190,10 @@ results.traces_table()
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?
 
+# %% [markdown] tags=["hide-cell"]
+# No. The runs that fall short of the cap have losses like those of the runs that reach it.
+
 # %% tags=["hide-cell"]
 runs = results.outcomes(results.recorded("exactness", "add2", "fast"))
 for loss, length in sorted((run["losses"][-1][1], run["test"]["robust"]) for run in runs):
-    print(f"loss {loss:.0e}: RLG {length:,}")
+    print(f"loss {loss:.0e}: RLG {'≥' * (length == runs[0]['test']['eval_digits'])}{length:,}")

@@ -35,7 +35,7 @@ from scipy.optimize import isotonic_regression
 
 from dfst_book.claims import claims_table
 from dfst_book.page import keep_results, source
-from dfst_book.zero import claims, display, plots, read_run, train_live
+from dfst_book.zero import claims, display, headline, plots, read_run, train_live
 from dfst_book.zero.results import THRESHOLDS, Results
 from dfst_studies.neural.blocks import Decoder
 from dfst_studies.zero import agent
@@ -50,10 +50,14 @@ print(
     f"pretraining {run.pretraining}, seed {run.seed}, {length} steps"
 )
 
+# %% tags=["remove-input"]
+claims_table(headline())
+
 # %% [markdown]
 # ## Holding a digit out
 #
-# A problem adds and subtracts two to four digits from the left, and no running total is negative. Each
+# A problem has two to four one-digit operands, with `+` or `-` between them. It is worked from left to right,
+# and no running total is negative. Each
 # character is a token. The first rule that fits decides where a problem goes:
 #
 # 1. **Held out**, if an operand or the whole answer is the digit: `4+0=4`, `6-6=0`.
@@ -81,8 +85,10 @@ for name, places in zip(("training", "validation", "test"), splits.values(), str
 # %% [markdown]
 # ## A live run
 #
-# The model is a causal transformer with 4 layers, 128 wide, and about 800,000 weights. Between an embedding and a linear
-# head, it is this:
+# The model is a causal transformer with 4 layers of 4 heads, 128 wide, and about 800,000 weights. Each token's
+# embedding is added to a learned one for its position, and the same token embeddings give the logits. Between
+# the two is the code below. `normalised` divides by the root mean square, and a `mixer` is a gated MLP
+# (SwiGLU). `angles`, `allowed` and `caches` are not used here.
 
 # %% tags=["hide-input"]
 source(Decoder.forward)
@@ -92,7 +98,9 @@ source(Decoder.forward)
 #
 # $$L = -\sum_i \log p(a_i \mid q, a_1, \dots, a_{i-1}).$$
 #
-# We minimise it with the Muon optimiser. The model is right if its likeliest tokens spell the answer exactly. A test score
+# We minimise it in 500 steps of 64 problems, by {term}`Muon` at a rate of 0.005, and by AdamW at 0.002 for the
+# embeddings. The rates warm up, and fall to zero over the last 70% of the steps. The model is right if its
+# likeliest tokens spell the answer exactly. A test score
 # counts only if the same weights reach **98% on validation**: a model that cannot add says nothing about zero. The test never
 # chooses a checkpoint or a setting.
 
@@ -104,7 +112,10 @@ keep_results(vars(run) | {"steps": length}, {key: outcome[key] for key in ("vali
 display.describe_live(outcome)
 
 # %% tags=["hide-input"]
-caption = "The live run. Compare the clean validation problems with the test problems, which have the held-out digit."
+caption = (
+    "The live run. Compare the clean validation problems with the test problems, which have the "
+    "held-out digit. The curves use only 250 problems each, so they end a little off the scores above."
+)
 plots.live_curves(outcome).captioned(caption) if length else None
 
 # %% [markdown]
@@ -119,7 +130,7 @@ display.answers_table(
 # ## The recorded study
 
 # %% tags=["hide-input"]
-study = Results()
+study, tuned = Results(), Results("tuned")
 display.describe_scope(study)
 
 # %% tags=["hide-input"]
@@ -146,27 +157,38 @@ display.describe_reading(study)
 display.perplexities_table(study)
 
 # %% [markdown]
+# ### A rate for each condition
+#
+# Those runs share one learning rate, which could favour one condition. So the comparisons in the next two
+# sections have runs of their own (the jobs `tuned-*`, three seeds each). Each condition takes the first of 500, 750 and 1,000 steps at which
+# some multiple of the rate reaches 99% on validation, and the best multiple there. This uses a seed of its own, and
+# no problem with 0. The best two multiples differ by only a few problems in a thousand.
+
+# %% tags=["hide-input"]
+display.tuning_table(tuned)
+
+# %% [markdown]
 # ### With no examples
 #
 # The paper's four conditions, recorded, with three lines for each seed. It reports that all of them fail.
 
 # %% tags=["hide-input"]
-plots.zero_shot(study).captioned(
+plots.zero_shot(tuned, study).captioned(
     "Where a model trains on arithmetic, its training and validation accuracy rise together, "
     "while its accuracy on problems with 0 stays low."
 )
 
 # %% tags=["hide-input"]
-display.zero_shot_table(study)
+display.zero_shot_table(tuned, study)
 
 # %% [markdown]
 # ### A few examples
 #
-# Now some of the training problems are replaced by problems with 0, which are never tested. Each
-# number of examples is a fresh run. The two conditions share a seed's problems, batches and steps.
+# Now some of the training problems are replaced by problems with 0. The test uses other problems with 0. Each
+# number of examples is a fresh run, and the conditions share a seed's problems and batches.
 
 # %% tags=["hide-input"]
-plots.few_shot(study).captioned(
+plots.few_shot(tuned).captioned(
     "A dot is a recorded run, and a line the mean. If English helped, its line would lie to the "
     "left of the one with no pretraining."
 )
@@ -182,13 +204,15 @@ plots.few_shot(study).captioned(
 
 # %%
 def needed(accuracy, levels):  # accuracy is [seed, number of examples]
-    curve = isotonic_regression(np.nanmean(accuracy, axis=0)).x
-    return np.expm1(np.interp(levels, curve, np.log1p(EXAMPLES), left=np.nan, right=np.nan))
+    ran = np.isfinite(accuracy).any(axis=0)
+    curve = isotonic_regression(np.nanmean(accuracy[:, ran], axis=0)).x
+    places = np.interp(levels, curve, np.log1p(EXAMPLES)[ran], left=np.nan, right=np.nan)
+    return np.expm1(places)
 
 
-english, none = (needed(study.few_shot(kind), THRESHOLDS) for kind in ("filtered", "none"))
+english, none = (needed(tuned.few_shot(kind), THRESHOLDS) for kind in ("filtered", "none"))
 saved = 1 - english / none
-np.testing.assert_allclose(saved, [saving.value for saving in study.savings()[:-1]])
+np.testing.assert_allclose(saved, [saving.value for saving in tuned.savings()[:-1]])
 print("the savings at", *THRESHOLDS, "match the library's")
 
 # %% [markdown]
@@ -197,23 +221,30 @@ print("the savings at", *THRESHOLDS, "match the library's")
 # happens among the draws.
 
 # %% tags=["hide-input"]
-display.savings_table(study)
+display.savings_table(tuned)
 
 # %% tags=["hide-input"]
-display.describe_saving(study)
+display.describe_saving(tuned)
+
+# %% [markdown]
+# The same for raw text, and for the runs that share one rate, which have twelve numbers of examples:
+
+# %% tags=["hide-input"]
+display.other_savings(tuned, study)
 
 # %% [markdown]
 # A mean hides what was learned. Most test problems have 0 as an operand, and few as the answer. Here
 # is the recorded accuracy on each kind, without / with filtered pretraining.
 
 # %% tags=["hide-input"]
-display.by_kind_table(study)
+display.by_kind_table(tuned)
 
 # %% [markdown]
 # ### Is zero special?
 #
-# The control holds out another digit instead, in base 10 or base 8, with three seeds and no
-# pretraining. The paper finds that middle digits do best and the two ends worst, and that the ends have
+# The control holds out another digit instead, in base 10 or base 8, with three seeds, one rate for all, and
+# with and without filtered pretraining. The paper finds that middle digits do best and the two ends worst, and
+# that the ends have
 # fewer close neighbours among the embeddings. We take the embeddings from runs that hold nothing out.
 # Holding out 1, 2 or 3 also discards the answers that begin with it, so those controls train on a
 # thinner range of answers.
@@ -237,7 +268,8 @@ plots.similarity(study).captioned(
 )
 
 # %% [markdown]
-# The paper's cutoff for a neighbour is unknown, so we sweep it. The last column is the rank correlation
+# The paper's cutoff for a neighbour is unknown, so we sweep it. Each count is a mean over the seeds. The last
+# column is the rank correlation
 # of neighbours with accuracy. Over so few digits it is weak evidence, and it shows no cause.
 
 # %% tags=["hide-input"]
@@ -246,15 +278,16 @@ display.neighbours_table(study)
 # %% [markdown]
 # ### Larger models
 #
-# `dfst reproduce zero --profile paper --out results` runs the same study on GPT-2's architecture, with
-# 124 million weights: from random weights in each condition (the jobs `large-*`), and from the
-# published ones. `--model NAME` puts any causal Hugging Face model in their place. Arithmetic is
-# still one token a character, so `10` never merges. These jobs want a GPU (`--device cuda`). Their
-# learning rates are untuned. That profile also has the small model's study with ten times the English
-# and nearly twice the arithmetic (`long-*`), which has not been run.
-
-# %% tags=["hide-input"]
-display.large_table(Results("large"))
+# The paper's main model has GPT-2's size, 124 million weights. `dfst reproduce zero --profile paper --out results`
+# has these jobs for it, which want a GPU (`--device cuda`):
+#
+# - `gpt2-*` compare the published weights with random ones, each at its own rate and length. Run the command twice,
+#   as the few-shot jobs appear once `gpt2-tuning-*` have records.
+# - `openai-community_gpt2-*` are the whole study from the published weights, and `large-*` from our own pretraining.
+#   Their rates are untuned. `--model NAME` puts any causal Hugging Face model in their place.
+#
+# Arithmetic is still one token a character, so `10` never merges. That profile also has the small model's study with ten
+# times the English and nearly twice the arithmetic (`long-*`), which has not been run.
 
 # %% tags=["hide-input"]
 display.describe_public_gpt2()
@@ -277,7 +310,8 @@ print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 # %% [markdown]
 # We add traces with 0 to those, train, crystallise, and ask for a proof. They are either *random*
 # sums, or *chosen*: the sums above first, and then random ones. Showing every rule is not quite the
-# same as a proof: merging can supply a rule that was never shown, and one shown once may be lost.
+# same as a proof: crystallising merges states, which can fill in a rule that was never shown, or lose one that
+# was shown once.
 
 # %% tags=["hide-input"]
 display.agent_table(Results("dfst"))

@@ -31,8 +31,9 @@ def run(job, robust=5000, verdict="proved", steps=500_000, seed=0, cpu_seconds=6
         ([], [], "not run"),
     ],
 )
-def test_a_length_is_reproduced_only_by_the_papers_recipe(theirs, ours, finding):
-    records = [run("add2-paper", length, seed=seed) for seed, length in enumerate(theirs)]
+@pytest.mark.parametrize("recipe", ["paper", "authors"])
+def test_a_length_is_reproduced_only_by_a_published_recipe(recipe, theirs, ours, finding):
+    records = [run(f"add2-{recipe}", length, seed=seed) for seed, length in enumerate(theirs)]
     records += [run("add2-long", length, seed=seed) for seed, length in enumerate(ours)]
     records += [run("add10-paper")]  # another task's success does not count
     assert results.length_claim("add2", Records(records)).finding == finding

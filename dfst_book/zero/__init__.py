@@ -9,14 +9,23 @@ from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
 from dfst_book.parameters import read_parameters
 from dfst_book.zero.display import interval, percent, tested
+from dfst_book.zero.plots import NAMES
 from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.records import Outcome, Records
-from dfst_studies.zero.data import PRETRAININGS, TRAINING, Run
+from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TRAINING, Run
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.model import LanguageModel, Transformer
-from dfst_studies.zero.study import COMPARED, LONG, SEEDS, SMALL, restore, shipped, with_steps
+from dfst_studies.zero.study import (
+    COMPARED,
+    CONTROL_SEEDS,
+    LONG,
+    SMALL,
+    restore,
+    shipped,
+    with_steps,
+)
 from dfst_studies.zero.train import learn, score
 
 ENGLISH_ONLY = "english-only"  # unfiltered English, and then no arithmetic at all
@@ -62,18 +71,18 @@ def _claim(claim: str, paper: str, ours: str | None, *checks: bool) -> Claim:
 
 
 def _zero_shot(claim: str, results: Results) -> Claim:
-    kinds = [kind for kind in PRETRAININGS if results.runs(kind)]
-    ours = "; ".join(f"{kind}: {tested(results.runs(kind))}" for kind in kinds)
+    kinds = [kind for kind in NAMES if results.runs(kind)]
+    ours = "; ".join(f"{NAMES[kind]}: {tested(results.runs(kind))}" for kind in kinds)
     scores = [score for kind in kinds if not np.isnan(score := results.accuracy(kind))]
     return _claim(claim, "fails", ours, *(score < FAILS for score in scores))
 
 
 def _filter(results: Results) -> Claim:
-    claim, paper = "Filtered English teaches no arithmetic", "high perplexity"
+    claim, paper = "Filtered English teaches no arithmetic", "high perplexity on sums"
     found = {kind: read["perplexity"] for kind in PRETRAININGS if (read := results.english(kind))}
     if len(found) < len(PRETRAININGS):
         return _claim(claim, paper, None)
-    ours = "; ".join(f"{kind}: {each['arithmetic']:,.0f}" for kind, each in found.items())
+    ours = "; ".join(f"{NAMES[kind]}: {each['arithmetic']:,.0f}" for kind, each in found.items())
     filtered, raw = (found[kind]["arithmetic"] for kind in ("filtered", "unfiltered"))
     if raw > len(ARITHMETIC):  # worse than guessing: the text had no arithmetic to filter out
         return Claim(claim, paper, ours, Finding.UNTESTABLE)
@@ -90,15 +99,15 @@ def _few_shot(results: Results, examples: int, least: float) -> Claim:
     )
 
 
-def _saving(results: Results) -> Claim:
-    claim, paper = "Pretraining saves examples", f"about {SAVING:.0%}"
-    found, seeds = results.savings()[-1], len(results.few_shot("filtered"))
+def _saving(claim: str, results: Results, pretraining: str) -> Claim:
+    paper = f"about {SAVING:.0%}"
+    found, seeds = results.savings(pretraining)[-1], len(results.few_shot(pretraining))
     if np.isnan(found.value):
         return _claim(claim, paper, None)
-    ours = f"{percent(found.value, 0)} ({interval(found)})"
-    if seeds < len(SEEDS):
-        ours += f", from only {seeds} of {len(SEEDS)} seeds"
-        return _claim(claim, paper, ours)
+    ours = f"{percent(found.value, 0)} (95% interval: {interval(found)})"
+    ours += f", so it needs {1 - found.value:.1f} times as many" * (found.value < 0)
+    if seeds < len(CONTROL_SEEDS):
+        return _claim(claim, paper, f"{ours}; from only {seeds} of {len(CONTROL_SEEDS)} seeds")
     saves = found.low > 0
     return _claim(claim, paper, ours, saves, saves and found.high >= SAVING)
 
@@ -109,7 +118,8 @@ def _ends_against_middle(values: np.ndarray, unit: str) -> tuple[str | None, lis
     first, last, middle = values[0], values[-1], mean(values[third:-third])
     if np.isnan([first, last, middle]).any():
         return None, []
-    ours = f"0: {first:{unit}}; {len(values) - 1}: {last:{unit}}; middle: {middle:{unit}}"
+    ours = f"0: {first:{unit}}; {len(values) - 1}: {last:{unit}}"
+    ours += f"; {third} to {len(values) - third - 1}: {middle:{unit}}"
     return ours, [first < middle, last < middle]
 
 
@@ -124,19 +134,26 @@ def _digits(results: Results, base: int) -> Claim:
 def _neighbours(results: Results) -> Claim:
     counts = mean([results.neighbours(kind, 10, CUTOFF) for kind in COMPARED])
     ours, checks = _ends_against_middle(counts, ".1f")
-    return _claim("0 and 9 have fewer close digits", "fewer", ours, *checks)
+    return _claim("0 and 9 have fewer close digits among the embeddings", "fewer", ours, *checks)
 
 
 def claims(records: Records | None = None) -> list[Claim]:
     """A verdict on each of the paper's claims, by default from the published records."""
-    results = Results(records=records)
+    results, tuned, gpt2 = (Results(label, records=records) for label in ("small", "tuned", "gpt2"))
     return [
-        _zero_shot("Zero-shot, 4 layers", results),
-        _zero_shot("Zero-shot, GPT-2's size", Results("large", records=records)),
-        Claim("Zero-shot, 1B models", "fails", NOT_RUN, Finding.UNTESTABLE),
+        _zero_shot("Zero-shot, 4 layers", tuned),
+        _zero_shot("Zero-shot, GPT-2's size", gpt2),
+        Claim("Zero-shot, 1B models", "fails", "no model of that size", Finding.UNTESTABLE),
         _filter(results),
-        *(_few_shot(results, *figure) for figure in FEW_SHOT.items()),
-        _saving(results),
+        *(_few_shot(tuned, *figure) for figure in FEW_SHOT.items()),
+        _saving("Pretraining saves examples, 4 layers", tuned, "filtered"),
+        _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED),
         *(_digits(results, base) for base in TRAINING),
         _neighbours(results),
     ]
+
+
+def headline() -> list[Claim]:
+    """The claims that open the chapter. The README has the first."""
+    found = claims()
+    return [found[6], found[0], *found[4:6]]

@@ -22,7 +22,15 @@ from dfst_book.zero.results import (
 from dfst_studies.records import Outcome
 from dfst_studies.zero.agent import TEST_DIGITS, TESTS
 from dfst_studies.zero.data import PRETRAININGS, TRAINING, Problem
-from dfst_studies.zero.study import COMPARED, EXAMPLES, PUBLIC, SMALL, TRACES_WITH_ZERO, jobs
+from dfst_studies.zero.study import (
+    COMPARED,
+    EXAMPLES,
+    FACTORS,
+    PUBLIC,
+    SMALL,
+    TRACES_WITH_ZERO,
+    jobs,
+)
 from dfst_studies.zero.train import BAR
 
 KINDS = ("operand", "answer", "both", "2 operands", "3 operands", "4 operands")
@@ -59,13 +67,14 @@ def perplexities_table(results: Results) -> Text:
     return table(["Pretraining", "Filtered text", "Raw text", "Arithmetic"], map(row, PRETRAININGS))
 
 
-def zero_shot_table(results: Results) -> Text:
+def zero_shot_table(results: Results, pretrained: Results | None = None) -> Text:
+    """`pretrained` has the records of pretraining, if `results` does not."""
     rows: list[list[object]] = []
     for kind in PRETRAININGS:
         runs = results.runs(kind)
         validation = percent(mean([run["validation"] for run in runs]))
         rows.append([kind, len(runs), validation, tested(runs)])
-    if english := results.english("unfiltered"):
+    if english := (pretrained or results).english("unfiltered"):
         alone = (percent(english["score"][split]) for split in ("validation", "test"))
         rows.append(["English only", 1, *alone])
     return table(["Pretraining", "Seeds", "Validation", "With 0"], rows)
@@ -99,14 +108,16 @@ def savings_table(results: Results, pretraining: str = "filtered") -> Text:
     for name, need, found in zip(names, [*needs, None], results.savings(pretraining), strict=True):
         value = "censored" if np.isnan(found.value) else percent(found.value, 0)
         rows.append([name, need, value, interval(found), percent(found.censored, 0)])
-    return table(["To reach", "Without / with", "Saved", "95% interval", "Censored"], rows)
+    return table(
+        ["To reach", "Examples needed, without / with", "Saved", "95% interval", "Censored"], rows
+    )
 
 
 def neighbours_table(results: Results) -> Text:
     rows = []
     for base, kind, cutoff in product(TRAINING, COMPARED, CUTOFFS):
         if len(results.similarity(kind, base)):
-            counts = " ".join(f"{count:.0f}" for count in results.neighbours(kind, base, cutoff))
+            counts = " ".join(f"{count:.1f}" for count in results.neighbours(kind, base, cutoff))
             rank = results.correlation(kind, base, cutoff)
             rows.append(
                 [f"{base}, {kind}", cutoff, counts, None if np.isnan(rank) else f"{rank:+.2f}"]
@@ -156,7 +167,7 @@ def describe_live(run: Outcome) -> Text:
 
 def describe_scope(results: Results) -> Text:
     runs, steps = results.all_runs, SMALL["recipe"]["steps"]
-    planned = sum("base" in job.config for job in jobs("full"))
+    planned = sum("base" in job.config for job in jobs("full") if job.name.startswith("small-"))
     hours = sum(record["cpu_seconds"] for record in results.done) / 3600
     missed = sum(not run["counts"] for run in runs)
     bar = f"{missed} missed the bar and are left out" if missed else "all passed the bar"
@@ -183,7 +194,8 @@ def describe_reading(results: Results) -> Text:
         f"**Recorded:** perplexity for each character, on held-out addresses and on arithmetic, "
         f"after reading {found['tokens_seen'] / 1e6:.1f} million characters drawn from "
         f"{found['corpus_tokens'] / 1e6:.1f} million. A blind guess among the 14 symbols of "
-        "arithmetic would score 14. A model can do far worse, by being sure that no `+` will come."
+        "arithmetic would score 14, so no model here knows any. The unfiltered one does worst, as "
+        "it has learned from years and sums of money what to expect after a digit."
     )
 
 
@@ -197,23 +209,51 @@ def describe_saving(results: Results) -> Text:
         f"**Recorded: pretraining saves {percent(found.value, 0)}** "
         f"(95% interval: {interval(found)}), "
         f"where the paper reports about {SAVING:.0%}. {sign}{rough}"
-        "All seeds share one pretrained model, "
-        "so the interval leaves out the luck of pretraining. Both conditions also share one "
-        "learning rate and number of steps, which may suit one better than the other."
+        "All seeds share one pretrained model, so the interval leaves out the luck of pretraining."
     )
 
 
+def tuning_table(results: Results) -> Text:
+    """Validation accuracy at each multiple of the rate, for the chosen number of steps."""
+    rows = []
+    for kind in PRETRAININGS:
+        if found := results.tuning(kind):
+            steps, factor = found["chosen"]["steps"], found["chosen"]["factor"]
+            scores = [percent(t["validation"]) for t in found["trials"] if t["steps"] == steps]
+            rows.append([kind, steps, *scores, f"×{factor:g}"])
+    return table(["Pretraining", "Steps", *(f"×{factor:g}" for factor in FACTORS), "Chosen"], rows)
+
+
+def other_savings(tuned: Results, shared: Results) -> Text:
+    """The mean saving of each pretraining, with its own rate and with one rate for all."""
+    rows = []
+    for name, results, kind in (
+        ("its own", tuned, "filtered"),
+        ("its own", tuned, "unfiltered"),
+        ("one for all", shared, "filtered"),
+    ):
+        found, seeds = results.savings(kind)[-1], len(results.few_shot(kind))
+        rows.append([kind, name, seeds, percent(found.value, 0), interval(found)])
+    return table(["Pretraining", "Rate", "Seeds", "Saved", "95% interval"], rows)
+
+
 def describe_public_gpt2() -> Text:
-    smoke = Results(f"{PUBLIC}-smoke")
-    (run,), english = smoke.all_runs, smoke.english("published") or {}
+    (run,) = Results(f"{PUBLIC}-smoke").all_runs
     each = run["seconds"] / run["curve"]["step"][-1]
+    untrained = f"GPT-2 with no training on arithmetic is {NOT_RUN}."
+    if english := Results(PUBLIC).english("published"):
+        score, perplexity = english["score"], english["perplexity"]
+        untrained = (
+            f"**Recorded:** with its published weights and no training on arithmetic, GPT-2 "
+            f"answers {percent(score['validation'])} of the validation problems and "
+            f"{percent(score['test'])} of those with 0. Its perplexity is "
+            f"{perplexity['unfiltered']:.1f} on raw text and {perplexity['arithmetic']:.0f} on "
+            "arithmetic."
+        )
     return Text(
-        f"**GPT-2's published weights have only been smoke-tested**, for "
-        f"{run['curve']['step'][-1]} steps on a CPU. A step took {each:.0f} CPU-seconds, so two "
-        f"hours would give about {round(7200 / each, -2):,.0f} steps. "
-        "Before any training its perplexity was "
-        f"{english['perplexity']['unfiltered']:.1f} on raw text and "
-        f"{english['perplexity']['arithmetic']:.0f} on arithmetic. No 1B model has been run."
+        f"{untrained} **We have not trained it,** beyond a smoke test of "
+        f"{run['curve']['step'][-1]} steps, which took {each:.0f} CPU-seconds each. No 1B model "
+        "has been run."
     )
 
 

@@ -45,13 +45,14 @@ def live_curves(run: Outcome) -> Picture:
     return drawn
 
 
-def zero_shot(results: Results) -> Picture:
+def zero_shot(results: Results, pretrained: Results | None = None) -> Picture:
+    """`pretrained` has the records of pretraining, if `results` does not."""
     alt = "Training, validation and zero-test accuracy by step, in each of the four conditions."
     with picture(alt, 2, 2, height=4.8, sharey=True) as drawn:
         for axes, kind in zip(drawn.axes, PRETRAININGS, strict=False):
             _curves(axes, runs := results.runs(kind))
             axes.set_title(f"{NAMES[kind]}, then arithmetic" if kind != "none" else NAMES[kind])
-        if english := results.english("unfiltered"):  # it takes no steps, so its lines are flat
+        if english := (pretrained or results).english("unfiltered"):  # it takes no steps
             flat: dict[str, Any] = {split: [english["score"][split]] * 2 for split in SPLITS}
             _curves(drawn.axes[3], [{"curve": flat | {"step": [0, runs[0]["curve"]["step"][-1]]}}])
         drawn.axes[3].set(title="unfiltered English, no arithmetic", xticks=[], xlabel="no steps")
@@ -63,8 +64,10 @@ def few_shot(results: Results) -> Picture:
     alt = "Accuracy on problems with 0 against the number of examples, for each pretraining."
     with picture(alt, height=3.6) as drawn:
         axes, places = drawn.axes[0], np.log1p(EXAMPLES)
-        for shift, kind in zip((-0.03, 0.03), COMPARED, strict=True):
+        for shift, kind in zip((-0.05, 0, 0.05), PRETRAININGS, strict=True):
             known = np.isfinite(means := mean(scores := results.few_shot(kind)))
+            if known.sum() < 2:
+                continue
             axes.plot(places[known], means[known], color=COLOUR[kind], label=NAMES[kind])
             axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
         counts, least = zip(*FEW_SHOT.items(), strict=True)

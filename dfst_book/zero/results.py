@@ -102,8 +102,8 @@ def scores(runs: Iterable[Outcome]) -> ndarray:
 class Results:
     """The records in `folder` of one network, pretrained on the text in `data` if that is given.
 
-    `label` begins the names of its jobs: "small", "long", "large", "dfst", or a Hugging Face
-    model's. `records` may be given in place of a folder.
+    `label` begins the names of its jobs: "small", "tuned", "gpt2", "long", "large", "dfst", or a
+    Hugging Face model's. `records` may be given in place of a folder.
     """
 
     def __init__(
@@ -142,7 +142,14 @@ class Results:
 
     def english(self, pretraining: str) -> Outcome | None:
         """What was measured after this pretraining, before any arithmetic."""
-        return next(iter(Records(self.done).where(pretraining=pretraining).outcomes), None)
+        return self._first(f"*-english-{pretraining}*")
+
+    def tuning(self, pretraining: str) -> Outcome | None:
+        """The rates and lengths that were tried after this pretraining, and the chosen one."""
+        return self._first(f"*-tuning-{pretraining}*")
+
+    def _first(self, pattern: str) -> Outcome | None:
+        return next(iter(Records(self.done).named(pattern).outcomes), None)
 
     def agents(self, picking: str, examples: int, failed: bool = False) -> list[Outcome]:
         """The outcomes of the DFST's runs; with `failed`, a None for each that failed too."""

@@ -50,9 +50,7 @@ def test_no_held_out_puzzle_is_trained_on_in_any_disguise(corpus):
     assert all(map(data.is_only_solution, *added))
 
 
-@pytest.mark.parametrize(
-    ("side", "seed", "reason"), [(4, 0, "must be 9×9"), (9, 7, "every puzzle")]
-)
+@pytest.mark.parametrize(("side", "seed", "reason"), [(4, 0, "be 9×9"), (9, 7, "every puzzle")])
 def test_a_useless_file_of_training_puzzles_is_refused(corpus, side, seed, reason):
     save(extreme.FILE, *generate(side, 1, seed).grids)
     with pytest.raises(BadInput, match=reason):

@@ -14,7 +14,8 @@ YES, PARTLY, NO = Finding.REPRODUCED, Finding.PARTLY, Finding.NOT_REPRODUCED
 
 def run(test=0.0, counts=True, similarity=None, **settings):
     outcome = vars(Run(**settings)) | {"test": test, "counts": counts, "similarity": similarity}
-    return {"job": f"small-{settings}", "config": {}, "outcome": {"runs": [outcome]}}
+    label = "small" if "digit" in settings else "tuned"
+    return {"job": f"{label}-{settings}", "config": {}, "outcome": {"runs": [outcome]}}
 
 
 def verdict(words, records):
@@ -30,11 +31,14 @@ def test_without_records_nothing_is_reproduced():
     ("plain", "pretrained", "finding"), [(0.24, 0.24, YES), (0.24, 0.26, PARTLY), (0.26, 0.26, NO)]
 )
 def test_zero_shot_fails_below_a_quarter(plain, pretrained, finding):
-    assert verdict("4 layers", [run(plain), run(pretrained, pretraining="filtered")]) == finding
+    assert (
+        verdict("Zero-shot, 4 layers", [run(plain), run(pretrained, pretraining="filtered")])
+        == finding
+    )
 
 
 def test_a_model_that_cannot_add_confirms_nothing():
-    assert verdict("4 layers", [run(0.0, counts=False)]) == Finding.NOT_RUN
+    assert verdict("Zero-shot, 4 layers", [run(0.0, counts=False)]) == Finding.NOT_RUN
 
 
 @pytest.mark.parametrize(
@@ -63,7 +67,7 @@ def test_the_filter_is_judged_only_if_raw_text_teaches_arithmetic(filtered, raw,
 
 @pytest.mark.parametrize(
     ("saved", "seeds", "finding"),
-    [(0.55, 5, YES), (0.45, 5, PARTLY), (-0.05, 5, NO), (0.55, 4, Finding.NOT_RUN)],
+    [(0.55, 3, YES), (0.45, 3, PARTLY), (-0.05, 3, NO), (0.55, 2, Finding.NOT_RUN)],
 )
 def test_the_saving_must_be_positive_and_reach_a_half(saved, seeds, finding):
     records = [
@@ -72,7 +76,7 @@ def test_the_saving_must_be_positive_and_reach_a_half(saved, seeds, finding):
         for count in EXAMPLES
         for seed in range(seeds)
     ]
-    assert verdict("saves examples", records) == finding
+    assert verdict("saves examples, 4", records) == finding
 
 
 @pytest.mark.parametrize(

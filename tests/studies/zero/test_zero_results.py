@@ -12,7 +12,9 @@ from dfst_book.zero import display, read_run
 from dfst_book.zero.results import THRESHOLDS, Results, needed, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest, write_json
+from dfst_lib.learn.rounds import Diverged
 from dfst_studies.registry import study_jobs
+from dfst_studies.zero import study
 from dfst_studies.zero.data import Run
 from dfst_studies.zero.study import EXAMPLES, SHIPPED, shipped
 
@@ -65,10 +67,33 @@ def test_a_run_below_the_validation_bar_does_not_count():
     assert [display.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
 
 
-@pytest.mark.parametrize(
-    ("profile", "label", "controls"), [("full", "small-", 1), ("paper", "long-", 2)]
-)
-def test_a_profile_has_every_condition_and_control(profile, label, controls):
+def test_tuning_takes_the_first_length_that_is_enough_and_never_sees_the_test(monkeypatch):
+    scores = {(10, 1): 0.5, (10, 2): 0.98, (20, 1): 0.995, (20, 2): 0.99}
+
+    def learn(folder, recipe, examples, **_):
+        assert examples == [0]
+        if (trial := (recipe["steps"], recipe["rate"])) not in scores:
+            raise Diverged
+        return {"runs": [{"validation": scores[trial]}]}
+
+    monkeypatch.setattr(study, "learn_arithmetic", learn)
+    found = study.tune(Path(), "none", {"recipe": {"rate": 1}}, [10, 20, 40], [1, 2, 4])
+    assert found["chosen"] == {"steps": 20, "factor": 1, "validation": 0.995}
+    assert len(found["trials"]) == 6
+
+
+def test_each_tuned_run_has_the_settings_that_its_tuning_chose():
+    results = Results("tuned")
+    runs = [record["config"] for record in results.done if "recipe" in record["config"]]
+    assert len(runs) == 3 * 5 * 3
+    for config in runs:
+        chosen = results.tuning(*config["pretrainings"])["chosen"]
+        wanted = chosen["steps"], chosen["factor"] * study.SMALL["recipe"]["muon_rate"]
+        assert (config["recipe"]["steps"], config["recipe"]["muon_rate"]) == wanted
+
+
+@pytest.mark.parametrize(("profile", "label"), [("full", "small-"), ("paper", "long-")])
+def test_a_profile_has_every_condition_and_control(profile, label):
     found = {
         (job.config["base"], digit, count, kind, job.config["seed"])
         for job in study_jobs("zero", profile)
@@ -77,7 +102,7 @@ def test_a_profile_has_every_condition_and_control(profile, label, controls):
         for count in job.config["examples"]
         for kind in job.config["pretrainings"]
     }
-    assert len(found) == 12 * 2 * 5 + 5 + (10 + 9) * controls * 3
+    assert len(found) == 12 * 2 * 5 + 5 + (10 + 9) * 2 * 3
 
 
 @pytest.mark.parametrize("kind", SHIPPED)
