@@ -19,6 +19,7 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
     "rotary": {"architecture": {"head_width": 64, "rotary_base": 10_000.0}},
     "dropout": {"architecture": {"drop": 0.2}},
     "decay": {"recipe": {"weight_decay": 1.0}},
+    "mild-decay": {"recipe": {"weight_decay": 0.25}},
     "cycles": {"architecture": {"rounds": 3}},
     "padding": {"architecture": {"symbols": 11, "specials": 2}},
     "stablemax": {"supervision": {"stablemax": True}},
@@ -26,7 +27,7 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
     "extreme": {},
 }
 #: Each run's choices, joined by "+".
-RUNS = (*CHOICES, "dropout+decay")
+RUNS = (*(name for name in CHOICES if name != "mild-decay"), "dropout+decay", "dropout+mild-decay")
 
 
 def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:
