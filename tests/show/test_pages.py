@@ -38,3 +38,31 @@ def test_a_page_is_whole(browser, name, width, scheme):
         target = Path(url2pathname(urlparse(address).path))
         assert target.exists(), address
         assert not anchor or f'id="{anchor}"' in target.read_text(encoding="utf-8"), address
+
+
+@pytest.mark.skipif(not HTML.exists(), reason="needs the book: make book")
+@pytest.mark.parametrize(
+    ("query", "wanted", "among"),
+    [
+        ("verdict", "claims.html", 2),
+        ("results", "05_results.html", 2),
+        ("9×9", "11_sudoku.html", 6),
+        ("9x9", "11_sudoku.html", 6),
+        ("step_limit", "Task.step_limit", 2),
+    ],
+)
+def test_a_search_finds_its_page_among_the_first(browser, query, wanted, among):
+    with browser.new_page(offline=True) as page:
+        page.goto(f"{(HTML / 'search.html').as_uri()}?q={query}")
+        page.get_by_text(re.compile("Search finished|did not match")).wait_for()
+        links = page.eval_on_selector_all("ul.search li > a", "all => all.map((a) => a.href)")
+    assert any(wanted in link for link in links[:among]), links
+
+
+@pytest.mark.skipif(not HTML.exists(), reason="needs the book: make book")
+def test_a_figure_can_be_enlarged_on_a_phone(browser):
+    with browser.new_page(offline=True, viewport={"width": 390, "height": 800}) as page:
+        page.goto((HTML / "notebooks/01_add2.html").as_uri())
+        before = (image := page.locator(".figure-view img").first).bounding_box()["width"]
+        page.get_by_role("button", name="Enlarge").first.click()
+        assert image.bounding_box()["width"] > 2 * before

@@ -1,7 +1,7 @@
-"""The ablation: our small SE-RRM, trained further with the authors' choices put back.
+"""Our small SE-RRM, trained further with the authors' choices: an ablation, and a final model.
 
 From random weights, a model this small needs thousands of updates just to find the boxes. So each
-run starts from the trained one, and is scored as published, on validation puzzles alone.
+run starts from the trained one. The ablation is scored as published, on validation puzzles alone.
 """
 
 from dataclasses import asdict, replace
@@ -9,8 +9,15 @@ from typing import Any
 
 from dfst_lib.records.sweep import Job
 from dfst_studies.serrm.sudoku.data import Amounts
-from dfst_studies.serrm.sudoku.jobs import Config, validation_job
-from dfst_studies.serrm.sudoku.train import SudokuPlan
+from dfst_studies.serrm.sudoku.jobs import (
+    Config,
+    guessing_job,
+    job_name,
+    scoring_job,
+    train_job,
+    validation_job,
+)
+from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
 
 UPDATES = 640
 #: For each choice, the settings that change in each part of a plan.
@@ -28,6 +35,10 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
 }
 #: Each run's choices, joined by "+".
 RUNS = (*(name for name in CHOICES if name != "mild-decay"), "dropout+decay", "dropout+mild-decay")
+
+FINAL, FINAL_UPDATES, FINAL_SEEDS = "dropout+extreme", 1_500, range(3)
+#: The final model's test sets, and how many puzzles of each.
+FINAL_SETS = {"4x4 Black-Phoenix": 200, "9x9 top1465": 200, "16x16 goomii17": 40, "25x25 Lloyd": 10}
 
 
 def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:
@@ -48,3 +59,17 @@ def choice_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | Non
         for name, config in configs.items()
         if data or not config["extreme"]
     ]
+
+
+def final_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str) -> list[Job]:
+    """The jobs `final-seedN-*`, and `guessing`, which scores the baselines on the same puzzles."""
+    found = [Job("sudoku", "guessing", guessing_job, {"sets": FINAL_SETS}, {"data": data})]
+    where = {"device": device, "data": data}
+    for seed in FINAL_SEEDS:
+        config = further(ours, amounts, FINAL, FINAL_UPDATES, seed)
+        found.append(Job("sudoku", f"final-seed{seed}-train", train_job, config, where))
+        for puzzles, count in FINAL_SETS.items():
+            scoring = {"puzzles": puzzles, "count": count, "most_steps": STEPS, "settle": 0}
+            name = job_name("final", f"seed{seed}", puzzles)
+            found.append(Job("sudoku", name, scoring_job, config | scoring, where))
+    return found

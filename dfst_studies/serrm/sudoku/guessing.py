@@ -3,6 +3,8 @@
 import numpy as np
 from jaxtyping import Bool, UInt8
 
+from dfst_studies.records import Outcome
+from dfst_studies.serrm.sudoku.data import Puzzles
 from dfst_studies.serrm.sudoku.search import units_of
 
 Grids = UInt8[np.ndarray, "puzzle row column"]
@@ -33,3 +35,22 @@ def reasoned_without_boxes(grids: Grids) -> Grids:
             others = (heard.sum(rule + 1, keepdims=True) - heard).clip(1e-6, 1e6)
             odds[rule] = np.sqrt(odds[rule] / others)  # halfway, or the odds would swing
     return ((allowed * odds.prod(0)).argmax(-1) + 1).astype(np.uint8)
+
+
+def expected_scores(chance: np.ndarray, grids: Grids) -> dict[str, float]:
+    """FSR, and GPA over the blanks and over all cells, from each cell's chance of being right."""
+    blank = grids == 0
+    on_blanks = (chance * blank).sum((1, 2)) / blank.sum((1, 2))
+    found = {"solved": chance.prod((1, 2)), "blanks": on_blanks, "cells": chance}
+    return {name: float(np.round(values.mean(), 4)) for name, values in found.items()}
+
+
+def baselines(puzzles: Puzzles) -> Outcome:
+    """The scores of guessing among `candidates`, with and without boxes, and of reasoning."""
+    grids = puzzles.grids
+    chances = {
+        "guess": 1 / candidates(grids).sum(-1),
+        "guess without boxes": 1 / candidates(grids, boxes=False).sum(-1),
+        "reason without boxes": reasoned_without_boxes(grids) == puzzles.solutions,
+    }
+    return {name: expected_scores(chance, grids) for name, chance in chances.items()}

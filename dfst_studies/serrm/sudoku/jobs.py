@@ -12,6 +12,7 @@ from dfst_studies.neural.storage import shared_stage, shipped_stage
 from dfst_studies.records import Outcome
 from dfst_studies.serrm.sudoku.data import PUBLIC, Amounts, pattern, public, side_of, stored_corpus
 from dfst_studies.serrm.sudoku.extreme import with_extreme
+from dfst_studies.serrm.sudoku.guessing import baselines
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
 from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, doubling, summary
@@ -103,6 +104,11 @@ def scoring_job(
     if not (ours and "adjusted" in found):
         found["plain"] = score(Network(network.model), kept, steps, settle)
     return found | describe(kept)
+
+
+def guessing_job(_: Path, sets: dict[str, int], data: str) -> Outcome:
+    """What the rules give with no learning, on so many puzzles of each public set."""
+    return {name: baselines(public(data, name, count)) for name, count in sets.items()}
 
 
 def job_name(scale: str, model: str, puzzles: str) -> str:

@@ -1,6 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
-Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET.
+Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
+jobs choice-* and final-* are those of `choices`.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from dfst_lib.records.sweep import Job
 from dfst_studies.records import Records
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
-from dfst_studies.serrm.sudoku.choices import choice_jobs
+from dfst_studies.serrm.sudoku.choices import choice_jobs, final_jobs
 from dfst_studies.serrm.sudoku.data import (
     GENERATED,
     PUBLIC,
@@ -22,6 +23,7 @@ from dfst_studies.serrm.sudoku.data import (
     public_path,
     side_of,
 )
+from dfst_studies.serrm.sudoku.extreme import extreme_path
 from dfst_studies.serrm.sudoku.jobs import job_name, scoring_job, train_job
 from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE
 from dfst_studies.serrm.sudoku.reading import SIZES
@@ -196,6 +198,15 @@ def _model_jobs(
             yield Job("sudoku", job_name(name, model, puzzles), scoring_job, scoring, where)
 
 
+def _further_jobs(device: str, data: str | None) -> list[Job]:
+    """The jobs of the ablation and the final model, less any whose data is missing."""
+    if data and Path(data).exists() and not (path := extreme_path(data)).exists():
+        leave_out(f"the jobs final-* and choice-extreme, which train on your own copy of {path}")
+        data = None
+    found = choice_jobs(_SMALL, SMALL.amounts, device, data)
+    return found + (final_jobs(_SMALL, SMALL.amounts, device, data) if data else [])
+
+
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
     """A profile's jobs. Without a `data` folder, it warns that the public sets are left out."""
     if data is None:
@@ -211,7 +222,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "full":
-        found += choice_jobs(_SMALL, SMALL.amounts, device, data)
+        found += _further_jobs(device, data)
         found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
         if device == "cuda":
             trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}

@@ -22,7 +22,7 @@ from dfst_studies.records import Outcome
 from dfst_studies.serrm.growth import inherit
 from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent
 from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, relabelled
-from dfst_studies.serrm.sudoku.guessing import candidates
+from dfst_studies.serrm.sudoku.guessing import candidates, expected_scores
 from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.search import units_of
 from dfst_studies.serrm.train import Supervision, train
@@ -158,11 +158,7 @@ def describe(puzzles: Puzzles) -> Outcome:
         "count": len(puzzles.grids),
         "blanks": _rounded((puzzles.grids == 0).sum((1, 2)).mean()),
         "grades": dict(Counter(map(grade, puzzles.grids))),
-        "guess": {
-            "solved": _rounded(chance.prod((1, 2)).mean()),
-            "blanks": _rounded(_on_blanks(chance, puzzles).mean()),
-            "cells": _rounded(chance.mean()),
-        },
+        "guess": expected_scores(chance, puzzles.grids),
     }
 
 

@@ -87,10 +87,12 @@ def test_the_baselines_get_the_compute_of_the_papers_architecture(scale):
 
 def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
     monkeypatch.setattr(study, "public_path", lambda *_: None)
-    every = study.jobs("full", "cuda", ".")
+    every = study.jobs("full", "cuda", "elsewhere")
     assert {job.name for job in every if job.is_finished(PUBLISHED)} == {*Results().records}
     with pytest.warns(DFSTWarning, match="paper-trial"):
-        study.jobs("full", data=".")
+        study.jobs("full", data="elsewhere")
+    with pytest.warns(DFSTWarning, match="your own copy of sudoku.9x9_extreme"):
+        assert not any(job.config.get("extreme") for job in study.jobs("full", "cuda", "."))
 
 
 def test_the_shipped_models_are_the_recorded_ones():
