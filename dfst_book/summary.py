@@ -38,15 +38,27 @@ def headline() -> str:
     return table(header, rows).markdown
 
 
+def studies() -> str:
+    """The README's results of the related studies: each one's main claims."""
+    chosen = {"Zero": "saves examples, 4 layers", "Sudoku": "Trained on 9×9", "CAEF": "pipeline"}
+    rows = [
+        (study, *claim)
+        for study, words in chosen.items()
+        for claim in import_module(f"dfst_book.{study.lower()}").claims()
+        if words in claim.claim
+    ]
+    return table(["Study", "Claim", "The paper", "Ours", "Verdict"], rows).markdown
+
+
 def _table(name: str) -> str:
-    if name == "headline":
-        return headline()
+    if name in ("headline", "studies"):
+        return headline() if name == "headline" else studies()
     module = "results" if name == "dfst_claims" else name  # as released pages name it
     return claims_table(import_module(f"dfst_book.{module}").claims()).markdown
 
 
 def refreshed(page: str) -> str:
-    """The page with each `<!-- table: NAME -->` anew: the headline, or a module's claims."""
+    """The page with each `<!-- table: NAME -->` anew: a README table, or a module's claims."""
 
     def fill(match: re.Match[str]) -> str:
         return f"<!-- table: {match[1]} -->\n{_table(match[1])}\n<!-- /table -->"

@@ -1,7 +1,5 @@
 """The SE-RRM paper's claims on Sudoku, beside our records."""
 
-from collections.abc import Callable
-
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
@@ -20,13 +18,6 @@ def _beats(first: Proportion, second: Proportion) -> bool:
     return min(first.interval or [first.value]) > max(second.interval or [second.value])
 
 
-def _ours(results: Results, figure: Callable[[str], str], at_nine: bool = False) -> str:
-    """The paper's model's figure, then those of its relatives that have been trained."""
-    relatives = ("Hinted",) if at_nine else ("Rescaled", "Hinted")  # rescaling leaves 9×9 alone
-    rows = [row for row in relatives if results.training(row)]
-    return "; ".join([figure("SE-RRM"), *(f"our {row}: {figure(row)}" for row in rows)])
-
-
 def _at_nine(results: Results) -> list[Claim]:
     paper, hard = PAPER_FSR[9], results.cell("SE-RRM", HARD)
     first, ours, last = (results.cell("SE-RRM", MINIMAL, step) for step in (1, 16, 128))
@@ -42,24 +33,25 @@ def _at_nine(results: Results) -> list[Claim]:
         words = "{} of minimal puzzles, {} of top1465"
         return NOT_RUN if NOT_RUN in found else words.format(*found)
 
+    shipped = f"{final.fsr.value:.1%}" if (final := results.final(HARD)) else NOT_RUN
     against = (f"{r}: {results.fsr(r, MINIMAL)}" for r in ("SE-RRM", "Vanilla, augmented"))
     return [
         Claim(
             "SE-RRM solves hard 9×9 Sudoku",
             f"FSR {paper['SE-RRM']}% on Sudoku-Extreme",
-            _ours(results, both, at_nine=True),
+            f"large: {both('SE-RRM')}; shipped: {shipped} of top1465",
             Finding.of(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
         ),
         Claim(
             "It beats the vanilla recurrent model",
             f"FSR {paper['SE-RRM']}% against {paper['TRM']}%",
-            "; ".join(against),
+            "large " + "; ".join(against),
             Finding.of(*([_beats(ours.fsr, rival.fsr)] if ours and rival else [])),
         ),
         Claim(
             "From 1 to 128 test-time steps, it solves ever more",
             f"FSR {PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
-            _ours(results, curve, at_nine=True),
+            f"large: {curve('SE-RRM')}",
             Finding.of(*scales),
         ),
     ]
@@ -67,22 +59,23 @@ def _at_nine(results: Results) -> list[Claim]:
 
 def _at_four(results: Results) -> Claim:
     name, paper = "4x4 Black-Phoenix", PAPER_FSR[4]["SE-RRM"]
-    cell = results.cell("SE-RRM", name)
-    return Claim(
-        "Trained on 9×9, it solves 4×4",
-        f"FSR {paper}%",
-        _ours(results, lambda row: results.fsr(row, name)),
-        Finding.of(*([_reaches(cell.fsr, paper), cell.fsr.value > 0.5] if cell else [])),
-    )
+    ours, checks = NOT_RUN, []
+    if (cell := results.final(name)) and (rescaled := results.final(name, kind="adjusted")):
+        ours = f"{cell.fsr.value:.1%}; with our corrections: {rescaled.fsr.value:.1%}"
+        checks = [_reaches(cell.fsr, paper), cell.fsr.value > 0.5]
+    return Claim("Trained on 9×9, it solves 4×4", f"FSR {paper}%", ours, Finding.of(*checks))
 
 
 def _beyond_nine(results: Results, side: int, name: str) -> Claim:
-    ours, checks = _ours(results, lambda row: results.gpa(row, name)), []
-    if about := results.about(name):
-        guess = Proportion(about["guess"]["blanks"])
-        ours += f"; guessing: {guess.value:.1%}"
-        if cell := results.cell("SE-RRM", name):
-            checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
+    ours, checks, baselines = NOT_RUN, [], results.outcome("guessing")
+    cell, rescaled = results.final(name), results.final(name, kind="adjusted")
+    if cell and rescaled and baselines:
+        guess = Proportion(baselines[name]["guess"]["blanks"])
+        ours = (
+            f"{cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; with our "
+            f"corrections: {rescaled.blanks.value:.1%}; guessing: {guess.value:.1%}"
+        )
+        checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
     claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"
     return Claim(claim, f"GPA {PAPER_GPA[side]}%", ours, Finding.of(*checks))
 

@@ -38,6 +38,18 @@ class Cell(NamedTuple):
     cells: Proportion
 
 
+def cell_of(scores: Outcome | None, step: int = STEPS) -> Cell | None:
+    """A record's scores after so many steps, if it has them."""
+    if not scores or step not in scores["steps"]:
+        return None
+    at, count = scores["steps"].index(step), scores["count"]
+    intervals = scores["intervals"] if scores["intervals"]["step"] == step else {}
+    return Cell(
+        Proportion.of(scores["solved"][at], count),
+        *(Proportion(scores[key][at], intervals.get(key)) for key in ("blanks", "cells")),
+    )
+
+
 class Results:
     """The finished jobs of one scale, by the `ROWS` of the tables and by test set.
 
@@ -69,8 +81,12 @@ class Results:
 
     def tested(self, row: str, name: str) -> Outcome | None:
         """What a row's model did on the set called `name`."""
-        found = self.outcome(job := job_name(self.scale, ROWS[row][0], name))
-        if found and found["digest"] != (self.training(row) or {}).get("digest"):
+        return self._tested(self.scale, ROWS[row][0], name)
+
+    def _tested(self, scale: str, model: str, name: str) -> Outcome | None:
+        found = self.outcome(job := job_name(scale, model, name))
+        trained = self.outcome(f"{scale}-{model}-train") or {}
+        if found and found["digest"] != trained.get("digest"):
             raise DFSTError(f"{job} tested another model than the recorded one; delete its record")
         return found
 
@@ -83,14 +99,12 @@ class Results:
         return found.get("adjusted" if ROWS[row][1] and "adjusted" in found else "plain")
 
     def cell(self, row: str, name: str, step: int = STEPS) -> Cell | None:
-        if not (scores := self.scores(row, name)) or step not in scores["steps"]:
-            return None
-        at, count = scores["steps"].index(step), scores["count"]
-        intervals = scores["intervals"] if scores["intervals"]["step"] == step else {}
-        return Cell(
-            Proportion.of(scores["solved"][at], count),
-            *(Proportion(scores[key][at], intervals.get(key)) for key in ("blanks", "cells")),
-        )
+        return cell_of(self.scores(row, name), step)
+
+    def final(self, name: str, seed: int = 0, kind: str = "plain") -> Cell | None:
+        """The final model on a set: "plain" as published, or "adjusted". Seed 0 is shipped."""
+        found = self._tested("final", f"seed{seed}", name) or {}
+        return cell_of(found.get(kind, found.get("plain")))
 
     def fsr(self, row: str, name: str, step: int = STEPS) -> str:
         """FSR as text, such as "93.7%" or "not run"."""

@@ -154,6 +154,5 @@ def claims(records: Records | None = None) -> list[Claim]:
 
 
 def headline() -> list[Claim]:
-    """The claims that open the chapter. The README has the first."""
-    found = claims()
-    return [found[6], found[0], *found[4:6]]
+    """The claims on the 4-layer model's examples, which open the chapter."""
+    return [c for c in claims() if c.claim.startswith("Pretrained") or "4 layers" in c.claim]

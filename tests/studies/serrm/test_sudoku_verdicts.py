@@ -16,10 +16,11 @@ def scored(puzzles, solved=(0, 0, 0), blanks=0.0, guess=0.0, model="serrm", kind
     scores = {"count": 1000, "steps": [1, 16, 128], "solved": solved}
     scores |= {"blanks": [blanks] * 3, "cells": [blanks] * 3}
     scores["intervals"] = {"step": 16, "blanks": [blanks - 0.02, blanks + 0.02]}
-    outcome = {"digest": "a", "guess": {"blanks": guess}, kind: scores}
+    scale, model = ("small", model) if "9x9" in puzzles or model != "serrm" else ("final", "seed0")
     return [
-        {"job": f"small-{model}-train", "outcome": {"digest": "a"}},
-        {"job": job_name("small", model, puzzles), "outcome": outcome},
+        {"job": f"{scale}-{model}-train", "outcome": {"digest": "a"}},
+        {"job": job_name(scale, model, puzzles), "outcome": {"digest": "a", kind: scores}},
+        {"job": "guessing", "outcome": {puzzles: {"guess": {"blanks": guess}}}},
     ]
 
 
