@@ -13,7 +13,8 @@
 # digits. Freinschlag and others (2026) build a network, SE-RRM, that treats all digits alike. Trained only on 9×9, it
 # solves 95% of 4×4 puzzles, and fills in about half of the blanks at 16×16 and a third at 25×25.
 #
-# This chapter builds that network, and tests those claims at a twentieth of its size.
+# This chapter builds that network, and tests those claims with a fortieth of its weights. Below, {term}`FSR` is
+# the share of puzzles solved, and {term}`GPA` the share of blank cells that are right.
 #
 # *You need no other chapter, but the `studies` extra. It runs in under a minute.*
 
@@ -31,7 +32,7 @@ from IPython.display import display
 from dfst_book.claims import claims_table
 from dfst_book.page import Text, keep_results, table
 from dfst_book.parameters import read_parameters
-from dfst_book.sudoku import claims, figures
+from dfst_book.sudoku import claims, extrapolation, figures
 from dfst_book.sudoku.results import Results
 from dfst_lib import solve_sudoku
 from dfst_studies.neural.blocks import normalised
@@ -44,6 +45,10 @@ from dfst_studies.serrm.sudoku.train import accuracy, describe, learn
 read = read_parameters(globals(), "profile seed steps device", own="model")
 seed, device = read.get("seed", 0), read.get("device", "cpu")
 plan, amounts = chosen(profile, model, read.get("steps"))
+results, small = Results(), Results(scale="small")
+
+# %% tags=["remove-input"]
+extrapolation.beside_the_paper(results)
 
 # %% [markdown]
 # ## A state for each symbol
@@ -63,7 +68,7 @@ plan, amounts = chosen(profile, model, read.get("steps"))
 # \end{cases}
 # $$
 #
-# Four more positions, with learned embeddings, stand beside the cells as scratch space.
+# Four more positions, with learned embeddings and no coordinates, stand beside the cells as scratch space.
 # We write each part ourselves, and borrow the weights of the shipped model to check it.
 
 # %%
@@ -91,8 +96,13 @@ def embed(grid):  # to [symbol, position, width]
 # $$
 #
 # Attention over cells knows each cell's row and column, by *rotary positions*: queries and keys are turned through angles
-# in proportion to them. Attention over symbols has no positions at all. A *step* adds the embedding and passes through
-# the blocks, a few times over. One linear head then turns each $z_{s,c}$ into the logit that cell $c$ holds $s$.
+# in proportion to them. Our model is 48 wide. Over cells it has three attention heads of 16 features: four
+# pairs turn with the row and four with the column, by $10^{-j/4}$ radians a cell for $j = 0, \dots, 3$. Over
+# symbols it has one such head, with no positions at all. Its MLP is gated (SwiGLU), and 96 wide.
+#
+# A *pass* adds the embedding and applies two blocks. A *step* is `rounds` × `cycles` passes, here two, and only
+# the last round has gradients. One linear layer then turns each $z_{s,c}$ into the logit that cell $c$ holds
+# $s$.
 
 
 # %%
@@ -161,12 +171,15 @@ Text(f"The loss is {losses[0]:.2f} after the first step, and {losses[-1]:.2g} af
 # fragile: in unrecorded pilots with no weight decay and a higher rate, the loss fell and then rose again.
 # Three variants are ours, not the paper's:
 #
-# - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box
-#   spans what it did in training.
+# - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box spans
+#   what it did in training. That tells it the size of a box. Its attention and its embedding are scaled too, by
+#   [the factors below](#other-sizes).
 # - **Hinted** has SE-RRM's architecture, and is rescaled likewise. For the first half of its training
-#   an extra loss turns one head to each cell's row, one to its column and one to its box. So **its
+#   an extra cross-entropy makes one attention head attend evenly to a cell's row, one to its column and one to
+#   its box. So **its
 #   training is told the 9×9 boxes**, though at test time it has only the grid.
-# - **Grouped** has no positions. Each attention head is confined to a row, a column or a box:
+# - **Grouped** has no rotary positions and no scratch space. Each attention head is confined to a row, a column
+#   or a box:
 #   **it is told the boxes**, at every size.
 #
 # ## Live: a few seconds of training
@@ -190,8 +203,7 @@ rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
 table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
 
 # %% [markdown]
-# The default run is too short to finish minimal puzzles, so from here on we use the shipped models,
-# which are those of the `small` scale below.
+# The default run is too short to solve most minimal puzzles, so from here on we use the shipped models.
 # This is SE-RRM, on a fresh puzzle.
 
 # %%
@@ -212,7 +224,6 @@ for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
     assert answer.valid
 
 # %% tags=["remove-input"]
-results, small = Results(), Results(scale="small")
 cost = results.records["solving-cost"]["outcome"]
 Text(
     f"Recorded on one CPU core, over 50 minimal 9×9 puzzles: {cost['median_seconds']:.2f} s in the "
@@ -224,7 +235,7 @@ Text(
 # ## The recorded study
 #
 # The paper trains 2M weights on Sudoku-Extreme, and reports these figures, in percent. HRM's and TRM's
-# are as it quotes them. Neither its training set nor its test sets were available to us, so no figure
+# are as it quotes them. Its test sets were not available to us, so no figure
 # of ours is on the same puzzles.
 
 # %% tags=["hide-input"]
@@ -233,7 +244,7 @@ figures.paper_table()
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
 # relabelled. They have one seed each. A step is two passes (four for Grouped), where the paper's is
-# eighteen. Their recipe differs too: Muon, a plain softmax loss, faster-turning rotary positions, no
+# eighteen. Their recipe differs too: {term}`Muon`, a plain softmax loss, faster-turning rotary positions, no
 # weight averaging or padding symbol, and dropout only in Grouped. Half of the training puzzles have extra
 # givens, and a solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
 #
@@ -241,7 +252,8 @@ figures.paper_table()
 # each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
 # permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
 # The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
-# puzzles already use all digits alike, so augmentation has little to add.
+# puzzles already use all digits alike, so augmentation adds no new kind of puzzle. It helps at one scale and
+# harms at the other, which with one seed may be luck.
 #
 # `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
 # trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
@@ -270,8 +282,9 @@ figures.set_tables(results, *nine)
 #
 # ### Other sizes
 #
-# On a larger grid attention spreads over more cells, so our variants sharpen it by a power of
-# ln N / ln 9, and may rescale the embedding. These *test-time factors* start from a guess, which a
+# On a larger grid attention spreads over more cells, so our variants multiply the logits of attention over
+# cells by $(\ln N / \ln 9)^p$, for a $p$ from 0 to 3. They may do the same over symbols with $p = 1$, and may
+# hold the embedding at its size in training. These *test-time factors* start from a guess, which a
 # search on generated validation puzzles may change. It has 64 puzzles at 16×16, and 16 at 25×25.
 
 # %% tags=["hide-input", "hide-output"]
@@ -324,6 +337,42 @@ Text(
 )
 
 # %% [markdown]
+# ## What decides extrapolation?
+#
+# Run as published, with no rescaling, our SE-RRM does worse than guessing above 9×9. It departs from the authors' in many ways,
+# so we put their choices back, one at a time. From random weights that would be costly: in three pilots of 1,200 updates, no
+# model had yet found the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
+#
+# That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
+# eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.
+
+# %% tags=["hide-input"]
+extrapolation.choices_table(results)
+
+# %% [markdown]
+# **No choice makes it extrapolate.** At 4×4 the score swings widely from run to run, and only dropout stands clear of the rest. Above 9×9 only
+# weight decay helps, and the more so the stronger it is. But it costs 4×4, at full strength it costs 9×9 too, and it never beats guessing.
+#
+# ### The shipped model
+#
+# The shipped `serrm` trains for 1,500 more updates with dropout, which won at 4×4, and with shuffles of Sudoku-Extreme puzzles as half of
+# its data. A puzzle is left out if a held-out set has it, however shuffled or relabelled. `dfst sudoku solve FILE --model serrm --as-published`
+# runs it with none of our corrections. Seed 0 is shipped.
+#
+# The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
+# one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
+# Black-Phoenix's, 200 of top1465, 40 of goomii17's and 10 of Lloyd's.
+
+# %% tags=["hide-input"]
+display(extrapolation.final_table(results))
+extrapolation.describe_final(results)
+
+# %% [markdown]
+# The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
+# careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
+# boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and at 25×25, rows and columns would be nearly enough, and
+# there the fault is our model's.
+#
 # ## The paper's claims
 
 # %% tags=["hide-input"]
@@ -334,8 +383,8 @@ Text(
     "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
     f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
     f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
-    "not solving it. On goomii17's 16×16 puzzles our SE-RRM does worse than guessing until it is "
-    "rescaled, and at 25×25 it does so even then. With the rows, columns and boxes built in, a model "
+    "not solving it. As published, our SE-RRM beats guessing at neither 16×16 nor 25×25. Rescaled "
+    "beats it at 16×16 only. With the rows, columns and boxes built in, a model "
     "that has seen only 9×9 finishes large grids: the shipped Grouped solves "
     f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
     f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "

@@ -105,7 +105,7 @@ def adjustments(results: Results) -> Text:
         for row in EQUIVARIANT[1:]
         for side, adjustment in (results.training(row) or {}).get("adjustments", {}).items()
     ]
-    header = ["Factor on", "Coordinates", "Position logits", "Symbol logits", "Embedding"]
+    header = ["Factor on", "Coordinates", "Logits over cells", "Logits over symbols", "Embedding"]
     return table(header, rows)
 
 

@@ -18,8 +18,15 @@ from dfst_studies.serrm.variants import Vanilla
 
 KIND = "Sudoku"
 SHIPPED = PRETRAINED / "sudoku"
-SHIPPED_NAMES = ("grouped", "hinted", "serrm")
 SHIPPED_SCALE = "small"
+#: Each shipped model, and the job whose record describes it.
+SHIPPED_JOBS = {
+    "grouped": f"{SHIPPED_SCALE}-grouped-train",
+    "hinted": f"{SHIPPED_SCALE}-hinted-train",
+    "serrm": "final-seed0-train",
+    "serrm-base": f"{SHIPPED_SCALE}-serrm-train",
+}
+SHIPPED_NAMES = tuple(SHIPPED_JOBS)
 AT_REST = 0.5  # no probability has moved by this much in a step
 IN_DOUBT = 0.6  # no digit of the cell is this likely
 

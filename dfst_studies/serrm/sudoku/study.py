@@ -25,7 +25,7 @@ from dfst_studies.serrm.sudoku.data import (
 )
 from dfst_studies.serrm.sudoku.extreme import extreme_path
 from dfst_studies.serrm.sudoku.jobs import job_name, scoring_job, train_job
-from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, SHIPPED_SCALE
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS
 from dfst_studies.serrm.sudoku.reading import SIZES
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
 from dfst_studies.serrm.train import Supervision, leave_out
@@ -233,8 +233,8 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
 
 
 def ship() -> None:
-    """Copy the small scale's models into the package: they are fast, and a laptop trains them."""
+    """Copy the models that one CPU core trained into the package."""
     records = Records.read("sudoku")
-    for name in SHIPPED_NAMES:
-        digest = records.outcome(f"{SHIPPED_SCALE}-{name}-train").get("digest")
+    for name, job in SHIPPED_JOBS.items():
+        digest = records.outcome(job).get("digest")
         ship_recorded("sudoku", digest, SHIPPED / f"{name}.safetensors")

@@ -15,7 +15,7 @@ from dfst_lib.files import file_digest
 from dfst_lib.records.record import PUBLISHED
 from dfst_studies.serrm.sudoku import costs, data, jobs, study
 from dfst_studies.serrm.sudoku.data import generate
-from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, build
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS, SHIPPED_NAMES, build
 from dfst_studies.serrm.sudoku.study import PAPER, PROFILES, QUICK, Scale, shortened
 from dfst_studies.serrm.sudoku.train import Hint, SudokuPlan
 
@@ -98,7 +98,7 @@ def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
 def test_the_shipped_models_are_the_recorded_ones():
     results, paths = Results(), {name: SHIPPED / f"{name}.safetensors" for name in SHIPPED_NAMES}
     for name, path in paths.items():
-        assert file_digest(path) == results.outcome(f"small-{name}-train")["digest"]
+        assert file_digest(path) == results.outcome(SHIPPED_JOBS[name])["digest"]
     assert file_digest(paths["grouped"]) == results.outcome("solving-cost")["digest"]
     assert sum(path.stat().st_size for path in paths.values()) < 3e6
 
