@@ -275,7 +275,12 @@ class JobMaker:
                 own = with_rate(with_steps(self.training, best["steps"]), best["factor"])
                 makers[kind] = replace(self, training=own)
         runs = product(CONTROL_SEEDS, TUNED_EXAMPLES, makers)
-        return found + [makers[kind].few_shot(kind, count, seed) for seed, count, kind in runs]
+        found += [makers[kind].few_shot(kind, count, seed) for seed, count, kind in runs]
+        if "filtered" in makers:  # the control: that condition's settings, with no pretraining
+            crossed = replace(makers["filtered"], label="crossed")
+            pairs = product(CONTROL_SEEDS, TUNED_EXAMPLES)
+            found += [crossed.few_shot("none", count, seed) for seed, count in pairs]
+        return found
 
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
         """The whole study, a job for each run, with one recipe for all."""

@@ -36,8 +36,9 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
 #: Each run's choices, joined by "+".
 RUNS = (*(name for name in CHOICES if name != "mild-decay"), "dropout+decay", "dropout+mild-decay")
 
-FINAL, FINAL_UPDATES, FINAL_SEEDS = "dropout+extreme", 1_500, range(3)
-#: The final model's test sets, and how many puzzles of each.
+#: The models that go on to the test: their choices, updates and seeds. Validation chose "final".
+TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme", 1_500, range(1))}
+#: Their test sets, and how many puzzles of each.
 FINAL_SETS = {"4x4 Black-Phoenix": 200, "9x9 top1465": 200, "16x16 goomii17": 40, "25x25 Lloyd": 10}
 
 
@@ -52,24 +53,24 @@ def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed
 
 
 def choice_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | None) -> list[Job]:
-    """The jobs `choice-NAME`. Without `data`, none trains on Sudoku-Extreme."""
+    """The jobs `choice-NAME`. They are one seed each."""
     configs = {name: further(ours, amounts, name, UPDATES, 0) for name in RUNS}
     return [
         Job("sudoku", f"choice-{name}", validation_job, config, {"device": device, "data": data})
         for name, config in configs.items()
-        if data or not config["extreme"]
     ]
 
 
 def final_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str) -> list[Job]:
-    """The jobs `final-seedN-*`, and `guessing`, which scores the baselines on the same puzzles."""
+    """The jobs of the `TESTED` models, and `guessing`, the baselines on the same puzzles."""
     found = [Job("sudoku", "guessing", guessing_job, {"sets": FINAL_SETS}, {"data": data})]
     where = {"device": device, "data": data}
-    for seed in FINAL_SEEDS:
-        config = further(ours, amounts, FINAL, FINAL_UPDATES, seed)
-        found.append(Job("sudoku", f"final-seed{seed}-train", train_job, config, where))
-        for puzzles, count in FINAL_SETS.items():
-            scoring = {"puzzles": puzzles, "count": count, "most_steps": STEPS, "settle": 0}
-            name = job_name("final", f"seed{seed}", puzzles)
-            found.append(Job("sudoku", name, scoring_job, config | scoring, where))
+    for label, (choices, updates, seeds) in TESTED.items():
+        for seed in seeds:
+            config = further(ours, amounts, choices, updates, seed)
+            found.append(Job("sudoku", f"{label}-seed{seed}-train", train_job, config, where))
+            for puzzles, count in FINAL_SETS.items():
+                scoring = {"puzzles": puzzles, "count": count, "most_steps": STEPS, "settle": 0}
+                name = job_name(label, f"seed{seed}", puzzles)
+                found.append(Job("sudoku", name, scoring_job, config | scoring, where))
     return found

@@ -1,7 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-* and final-* are those of `choices`.
+jobs choice-*, final-* and extreme-* are those of `choices`.
 """
 
 from collections.abc import Iterator
@@ -200,11 +200,12 @@ def _model_jobs(
 
 def _further_jobs(device: str, data: str | None) -> list[Job]:
     """The jobs of the ablation and the final model, less any whose data is missing."""
-    if data and Path(data).exists() and not (path := extreme_path(data)).exists():
-        leave_out(f"the jobs final-* and choice-extreme, which train on your own copy of {path}")
-        data = None
     found = choice_jobs(_SMALL, SMALL.amounts, device, data)
-    return found + (final_jobs(_SMALL, SMALL.amounts, device, data) if data else [])
+    found += final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
+    if data and (extreme_path(data).exists() or not Path(data).exists()):
+        return found
+    leave_out(f"the jobs *extreme*, which train on your own copy of {extreme_path(data or 'data')}")
+    return [job for job in found if not job.config.get("extreme")]
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
