@@ -189,8 +189,8 @@ display.zero_shot_table(tuned, study)
 
 # %% tags=["hide-input"]
 plots.few_shot(tuned).captioned(
-    "A dot is a recorded run, and a line the mean. If English helped, its line would lie to the "
-    "left of the one with no pretraining."
+    "A dot is a recorded run, and a line the mean. A line further to the left needs fewer "
+    "examples. Each condition has its own learning rate."
 )
 
 # %% [markdown]
@@ -227,10 +227,17 @@ display.savings_table(tuned)
 display.describe_saving(tuned)
 
 # %% [markdown]
-# The same for raw text, and for the runs that share one rate, which have twelve numbers of examples:
+# That is the paper's figure, but is English the cause? The two conditions differ in their rate too. So the
+# third row below trains from random weights at the pretrained model's rate (the jobs `crossed-*`). The last row
+# is of the runs that all share one rate, at twelve numbers of examples.
 
 # %% tags=["hide-input"]
 display.other_savings(tuned, study)
+
+# %% [markdown]
+# **The saving depends on the rates.** Validation gave the model with no pretraining a low rate, by one problem in a thousand, and
+# at that rate it learns 0 slowly. At a higher one it needs no more examples than the pretrained model does. So in this
+# small model we find no saving that is due to English itself.
 
 # %% [markdown]
 # A mean hides what was learned. Most test problems have 0 as an operand, and few as the answer. Here

@@ -350,14 +350,21 @@ Text(
 extrapolation.choices_table(results)
 
 # %% [markdown]
-# **No choice makes it extrapolate.** At 4×4 the score swings widely from run to run, and only dropout stands clear of the rest. Above 9×9 only
-# weight decay helps, and the more so the stronger it is. But it costs 4×4, at full strength it costs 9×9 too, and it never beats guessing.
+# **No choice makes it extrapolate above 9×9.** At 4×4 the score swings widely from run to run, and only dropout
+# stands clear of the rest. On larger grids weight decay helps most. But it undoes dropout's gain at 4×4, at
+# full strength it ruins 9×9, and it never beats guessing.
 #
 # ### The shipped model
 #
-# The shipped `serrm` trains for 1,500 more updates with dropout, which won at 4×4, and with shuffles of Sudoku-Extreme puzzles as half of
-# its data. A puzzle is left out if a held-out set has it, however shuffled or relabelled. `dfst sudoku solve FILE --model serrm --as-published`
-# runs it with none of our corrections. Seed 0 is shipped.
+# *Final* is the run with dropout, which won on validation. Its seed 0 is shipped as `serrm`, and
+# `dfst sudoku solve FILE --model serrm --as-published` runs it with none of our corrections. Each further seed
+# starts from a small SE-RRM of its own. Dropout has a price that our few validation puzzles did not show: on
+# top1465 this model solves fewer than the one that it started from, which is shipped as `serrm-base`.
+#
+# *Extreme* has 1,500 updates with dropout, and shuffles of Sudoku-Extreme puzzles as half of its data. A puzzle
+# is left out if a held-out set has it, however shuffled or relabelled. We tested this model first, though those
+# puzzles had lowered the 9×9 score on validation. They are too hard for so small a model to learn from, and it
+# comes to solve far fewer.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
 # one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of

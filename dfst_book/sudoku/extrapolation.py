@@ -1,9 +1,11 @@
 """The tables on SE-RRM as published: the ablation, the final model, and the baselines beside it."""
 
-from dfst_book.page import NOT_RUN, Text, listed, table
+from itertools import product
+
+from dfst_book.page import NOT_RUN, Text, table
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, Cell, Results, cell_of
 from dfst_studies.proportion import Proportion
-from dfst_studies.serrm.sudoku.choices import FINAL_SEEDS, FINAL_SETS, RUNS
+from dfst_studies.serrm.sudoku.choices import FINAL_SETS, RUNS, TESTED
 
 CHOICE_NAMES = {
     "ours": "none",
@@ -17,6 +19,7 @@ CHOICE_NAMES = {
     "adam": "Adam-atan2, with averaged weights",
     "extreme": "Sudoku-Extreme as half of the data",
 }
+RUN_AS = {"plain": "as published", "adjusted": "rescaled"}
 BASELINES = {
     "guess": "Guess",
     "guess without boxes": "Guess, with no boxes",
@@ -56,13 +59,13 @@ def beside_the_paper(results: Results) -> Text:
 
 
 def final_table(results: Results) -> Text:
-    """Each seed of the final model, as published and rescaled, and the baselines."""
+    """Each seed of the tested models, as published and rescaled, and the baselines."""
     pairs, rows = [*zip(FINAL_SETS, MEASURES, strict=True)], list[list[object]]()
-    for seed in FINAL_SEEDS:
-        for kind, label in (("plain", "as published"), ("adjusted", "rescaled")):
-            cells = [_measured(results.final(name, seed, kind), measure) for name, measure in pairs]
+    for label, (_, _, seeds) in TESTED.items():
+        for seed, (kind, how) in product(seeds, RUN_AS.items()):
+            cells = [_measured(results.final(name, seed, kind, label), m) for name, m in pairs]
             if kind == "plain" or any(cell != NOT_RUN for cell in cells):
-                rows.append([f"Seed {seed}, {label}", *cells])
+                rows.append([f"{label.title()}, seed {seed}, {how}", *cells])
     if found := results.outcome("guessing"):
         for key, label in BASELINES.items():
             rows.append([label, *(Proportion(found[name][key][m]) for name, m in pairs)])
@@ -70,14 +73,14 @@ def final_table(results: Results) -> Text:
 
 
 def describe_final(results: Results) -> Text:
-    """The final model's data, and what counting the givens does to its scores."""
-    if not (trained := results.outcome("final-seed0-train")):
-        return Text(f"The final model is {NOT_RUN}.")
-    larger = (results.final(name) for name in [*FINAL_SETS][2:])
-    shares = listed(f"{cell.cells.value:.0%}" for cell in larger if cell).replace(";", " and")
-    offered, removed = (trained["extreme"][key] for key in ("offered", "removed"))
+    """What Sudoku-Extreme lost to the test sets, and what counting the givens does to a score."""
+    trained, rules = results.outcome("extreme-seed0-train"), results.outcome("guessing")
+    if not (trained and rules and (cell := results.final(name := "16x16 goomii17"))):
+        return Text(f"These models are {NOT_RUN}.")
     return Text(
-        f"Of {offered:,} Sudoku-Extreme puzzles, {removed} were removed for matching a held-out "
-        f"one. With the givens counted, seed 0's GPA as published is **{shares}** at 16×16 and "
-        f"25×25, where the paper reports {PAPER_GPA[16]:.0f}% and {PAPER_GPA[25]:.0f}%."
+        "Of {offered:,} Sudoku-Extreme puzzles, {removed} were removed for matching a held-out "
+        "one. ".format(**trained["extreme"])
+        + f"With the givens counted, the shipped model's GPA at 16×16 is {cell.cells.value:.1%} as "
+        f"published, and **guessing alone gets {rules[name]['guess']['cells']:.1%}**, where the "
+        f"paper reports {PAPER_GPA[16]}%."
     )

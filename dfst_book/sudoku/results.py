@@ -101,9 +101,11 @@ class Results:
     def cell(self, row: str, name: str, step: int = STEPS) -> Cell | None:
         return cell_of(self.scores(row, name), step)
 
-    def final(self, name: str, seed: int = 0, kind: str = "plain") -> Cell | None:
-        """The final model on a set: "plain" as published, or "adjusted". Seed 0 is shipped."""
-        found = self._tested("final", f"seed{seed}", name) or {}
+    def final(
+        self, name: str, seed: int = 0, kind: str = "plain", label: str = "final"
+    ) -> Cell | None:
+        """A `TESTED` model on a set, "plain" as published or "adjusted"; by default the shipped."""
+        found = self._tested(label, f"seed{seed}", name) or {}
         return cell_of(found.get(kind, found.get("plain")))
 
     def fsr(self, row: str, name: str, step: int = STEPS) -> str:

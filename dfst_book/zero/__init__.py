@@ -10,7 +10,7 @@ from dfst_book.page import NOT_RUN
 from dfst_book.parameters import read_parameters
 from dfst_book.zero.display import interval, percent, tested
 from dfst_book.zero.plots import NAMES
-from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.records import Outcome, Records
@@ -20,6 +20,7 @@ from dfst_studies.zero.model import LanguageModel, Transformer
 from dfst_studies.zero.study import (
     COMPARED,
     CONTROL_SEEDS,
+    EXAMPLES,
     LONG,
     SMALL,
     restore,
@@ -99,7 +100,10 @@ def _few_shot(results: Results, examples: int, least: float) -> Claim:
     )
 
 
-def _saving(claim: str, results: Results, pretraining: str) -> Claim:
+def _saving(
+    claim: str, results: Results, pretraining: str, crossed: Results | None = None
+) -> Claim:
+    """`crossed` has runs with no pretraining, at the pretrained model's rate."""
     paper = f"about {SAVING:.0%}"
     found, seeds = results.savings(pretraining)[-1], len(results.few_shot(pretraining))
     if np.isnan(found.value):
@@ -108,8 +112,13 @@ def _saving(claim: str, results: Results, pretraining: str) -> Claim:
     ours += f", so it needs {1 - found.value:.1f} times as many" * (found.value < 0)
     if seeds < len(CONTROL_SEEDS):
         return _claim(claim, paper, f"{ours}; from only {seeds} of {len(CONTROL_SEEDS)} seeds")
-    saves = found.low > 0
-    return _claim(claim, paper, ours, saves, saves and found.high >= SAVING)
+    checks = [found.low > 0, found.low > 0 and found.high >= SAVING]
+    if crossed and len(scratch := crossed.few_shot("none")) == seeds:
+        control = savings(EXAMPLES, scratch, results.few_shot(pretraining))[-1]
+        ours += f" with a rate for each; {percent(control.value, 0)} ({interval(control)}) "
+        ours += "when both have the pretrained model's"
+        checks.append(control.low > 0)
+    return _claim(claim, paper, ours, *checks)
 
 
 def _ends_against_middle(values: np.ndarray, unit: str) -> tuple[str | None, list[bool]]:
@@ -139,14 +148,15 @@ def _neighbours(results: Results) -> Claim:
 
 def claims(records: Records | None = None) -> list[Claim]:
     """A verdict on each of the paper's claims, by default from the published records."""
-    results, tuned, gpt2 = (Results(label, records=records) for label in ("small", "tuned", "gpt2"))
+    labels = "small", "tuned", "crossed", "gpt2"
+    results, tuned, crossed, gpt2 = (Results(label, records=records) for label in labels)
     return [
         _zero_shot("Zero-shot, 4 layers", tuned),
         _zero_shot("Zero-shot, GPT-2's size", gpt2),
         Claim("Zero-shot, 1B models", "fails", "no model of that size", Finding.UNTESTABLE),
         _filter(results),
         *(_few_shot(tuned, *figure) for figure in FEW_SHOT.items()),
-        _saving("Pretraining saves examples, 4 layers", tuned, "filtered"),
+        _saving("Pretraining saves examples, 4 layers", tuned, "filtered", crossed),
         _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED),
         *(_digits(results, base) for base in TRAINING),
         _neighbours(results),

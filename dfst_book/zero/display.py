@@ -17,6 +17,7 @@ from dfst_book.zero.results import (
     Saving,
     mean,
     needed,
+    savings,
     scores,
 )
 from dfst_studies.records import Outcome
@@ -225,16 +226,19 @@ def tuning_table(results: Results) -> Text:
 
 
 def other_savings(tuned: Results, shared: Results) -> Text:
-    """The mean saving of each pretraining, with its own rate and with one rate for all."""
+    """The mean saving when each condition has its own rate, and when both have the same."""
     rows = []
-    for name, results, kind in (
-        ("its own", tuned, "filtered"),
-        ("its own", tuned, "unfiltered"),
-        ("one for all", shared, "filtered"),
+    for kind, rates, scratch, pretrained in (
+        ("filtered", "each its own", tuned, tuned),
+        ("unfiltered", "each its own", tuned, tuned),
+        ("filtered", "both the pretrained model's", Results("crossed"), tuned),
+        ("filtered", "both ×1", shared, shared),
     ):
-        found, seeds = results.savings(kind)[-1], len(results.few_shot(kind))
-        rows.append([kind, name, seeds, percent(found.value, 0), interval(found)])
-    return table(["Pretraining", "Rate", "Seeds", "Saved", "95% interval"], rows)
+        curves = scratch.few_shot("none"), pretrained.few_shot(kind)
+        if len(curves[0]) == len(curves[1]):
+            found = savings(EXAMPLES, *curves)[-1]
+            rows.append([kind, rates, len(curves[0]), percent(found.value, 0), interval(found)])
+    return table(["Pretraining", "Rates", "Seeds", "Saved", "95% interval"], rows)
 
 
 def describe_public_gpt2() -> Text:

@@ -102,8 +102,8 @@ def scores(runs: Iterable[Outcome]) -> ndarray:
 class Results:
     """The records in `folder` of one network, pretrained on the text in `data` if that is given.
 
-    `label` begins the names of its jobs: "small", "tuned", "gpt2", "long", "large", "dfst", or a
-    Hugging Face model's. `records` may be given in place of a folder.
+    `label` begins the names of its jobs: "small", "tuned", "crossed", "gpt2", "long", "large",
+    "dfst", or a Hugging Face model's. `records` may be given in place of a folder.
     """
 
     def __init__(

@@ -79,6 +79,19 @@ def test_the_saving_must_be_positive_and_reach_a_half(saved, seeds, finding):
     assert verdict("saves examples, 4", records) == finding
 
 
+@pytest.mark.parametrize(("control", "finding"), [(1, YES), (0.4, PARTLY)])
+def test_a_saving_that_the_rate_alone_gives_is_only_partly_reproduced(control, finding):
+    costs = {("tuned", "none"): 1, ("tuned", "filtered"): 0.45, ("crossed", "none"): control}
+    records = [
+        run(np.log1p(count / cost) / 7, examples=count, pretraining=kind, seed=seed)
+        | {"job": f"{label}-{kind}-examples{count}-seed{seed}"}
+        for (label, kind), cost in costs.items()
+        for count in EXAMPLES
+        for seed in range(3)
+    ]
+    assert verdict("saves examples, 4", records) == finding
+
+
 @pytest.mark.parametrize(
     ("first", "last", "finding"), [(0.2, 0.2, YES), (0.2, 0.4, PARTLY), (0.4, 0.4, NO)]
 )
