@@ -183,7 +183,9 @@ results.traces_table()
 # does.
 #
 # **Takeaway.** In the recorded runs on addition, the paper's own recipe gives the paper's result, though not from every
-# seed, and the fused kernel runs it in about a minute. On binary multiplication its one seed comes
+# seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
+# decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
+# code's schedule only in outline. On binary multiplication its one seed comes
 # close, and on decimal multiplication we gave it too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.
 #
