@@ -119,7 +119,7 @@ print(sum(weights.numel() for weights in plain.parameters()), "parameters")
 # If the expert wrote $y_t$ and moved by $m_t$, the scores should be the one-hot vectors $e_{y_t}$ and
 # $e_{m_t}$. The loss is their mean squared error, over all $T$ steps of the batch and all $K + 5$ scores:
 #
-# $$L = \frac{1}{T(K+5)} \sum_t \left( \lVert \hat y_t - e_{y_t} \rVert^2 + \lVert \hat m_t - e_{m_t} \rVert^2 \right).$$
+# $$L = \frac{1}{T(K+5)} \sum_t \big( \lVert \hat y_t - e_{y_t} \rVert^2 + \lVert \hat m_t - e_{m_t} \rVert^2 \big).$$
 #
 # Why not cross-entropy, as for other classifiers? It would reward ever larger scores, which a linear
 # network can get by letting $h$ grow at each step. Squared error asks for exactly 0 and 1, and the

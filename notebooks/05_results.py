@@ -139,8 +139,8 @@ Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedul
 Text(
     "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
-    "with two or three jobs at a time. The paper's recipe on `mult2` and `mult10` ran on the oldest "
-    "of them, which is the slowest."
+    "with two or three jobs at a time. The processors differ in speed, so times compare only "
+    "roughly: `authors`, and the paper's recipe on multiplication, ran on the slower ones."
 )
 
 # %% [markdown]

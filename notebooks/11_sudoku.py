@@ -363,7 +363,7 @@ extrapolation.choices_table(results)
 #
 # *Extreme* has 1,500 updates with dropout, and shuffles of Sudoku-Extreme puzzles as half of its data. A puzzle
 # is left out if a held-out set has it, however shuffled or relabelled. We tested this model first, though those
-# puzzles had lowered the 9×9 score on validation. They are too hard for so small a model to learn from, and it
+# puzzles had lowered the 9×9 score on validation. They seem too hard for so small a model to learn from, as it
 # comes to solve far fewer.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last

@@ -47,14 +47,15 @@ def choices_table(results: Results) -> Text:
         cells = [_measured(cell_of(scores["plain"]), measure) for scores, measure in pairs]
         rows.append([name, *(f"{100 * c.value:.0f}" for c in cells if isinstance(c, Proportion))])
         guess = [f"{100 * scores['guess'][measure]:.0f}" for scores, measure in pairs]
-    return table(["Choice put back", *COLUMNS], [*rows, ["(Guess)", *guess]])
+    rows.append(["(Guess)", *guess])
+    return table(["Choice put back", *COLUMNS], rows)
 
 
 def beside_the_paper(results: Results) -> Text:
     """The paper's four figures, and the shipped model's with none of our corrections."""
     pairs = zip(FINAL_SETS, MEASURES, strict=True)
     ours = [_measured(results.final(name), measure) for name, measure in pairs]
-    rows = [["The paper", *PAPER], ["Ours, on other puzzles", *ours]]
+    rows: list[list[object]] = [["The paper", *PAPER], ["Ours, on other puzzles", *ours]]
     return table(["Percent", *COLUMNS], rows)
 
 

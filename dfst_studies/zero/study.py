@@ -206,7 +206,7 @@ def tune(
     It takes the first of `lengths` at which some multiple of the rate reaches `TUNED_ENOUGH`, and
     the best multiple there. It looks only at validation problems, which hold no zero.
     """
-    run = {"base": 10, "digits": [0], "examples": [0], "pretrainings": [pretraining]}
+    run: Config = {"base": 10, "digits": [0], "examples": [0], "pretrainings": [pretraining]}
     trials = []
     for steps in lengths:
         for factor in factors:

@@ -13,11 +13,13 @@ PAGES = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text(encodi
 FAULTS = """() => {
   const all = (query) => [...document.querySelectorAll("article " + query)];
   const left = (element) => element.getBoundingClientRect().left;
+  const overflows = (box) => box.clientWidth && box.scrollWidth > box.clientWidth + 2;
   return {
     unrendered: all(".math").filter((m) => !m.querySelector(".katex")).map((m) => m.textContent),
     clipped: all("div.math .base").filter((m) => left(m) < left(m.closest("div"))).map(left),
     wrong: all(".katex-error, .stderr, .traceback").map((m) => m.textContent),
     undescribed: all("img").filter((i) => !i.naturalWidth || !/ .* /.test(i.alt)).map((i) => i.src),
+    cut: innerWidth < 720 ? [] : all("pre").filter(overflows).map((p) => p.textContent),
     sideways: document.documentElement.scrollWidth > innerWidth ? [innerWidth] : [],
   };
 }"""

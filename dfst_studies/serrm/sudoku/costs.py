@@ -83,7 +83,7 @@ def trial_job(folder: Path, plan: dict[str, Any], seed: int, device: str) -> Out
     corpus, rounds = build_corpus(_FEW, ()), 12
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()
-    options = {"rounds": rounds, "watch": lambda _: {"at": time.perf_counter()}}
+    options: dict[str, Any] = {"rounds": rounds, "watch": lambda _: {"at": time.perf_counter()}}
     network, history = learn(SudokuPlan.from_json(plan), corpus, seed, device, **options)
     steps, times = zip(*((point["step"], point["at"]) for point in history.curve), strict=True)
     return {
