@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The paper's table, reproduced
+# # The paper's results, and ours
 #
 # The paper's main result is one table: on four tasks, a {term}`DFST` that saw a few digits makes no mistake on
 # hundreds or thousands. To get it, the authors trained for 500,000 to 3,000,000 steps on a GPU.

@@ -14,7 +14,7 @@
 # subtract without ever showing a 0 on its own, and then ask for `4+0`. The models fail. They succeed after tens or
 # hundreds of examples, and need about half as many if they were first trained on English.
 #
-# This chapter repeats the study with a small model. We had the paper's abstract and summaries of it, but neither its text
+# The paper has a 4-layer model and one of GPT-2's size. This chapter repeats the study with the first. We had the paper's abstract and summaries of it, but neither its text
 # nor its code. The task, the models' sizes and the conditions are theirs. The format, the splits, the optimiser, the corpus
 # and the estimator are ours.
 #
@@ -61,7 +61,7 @@ claims_table(headline())
 # character is a token. The first rule that fits decides where a problem goes:
 #
 # 1. **Held out**, if an operand or the whole answer is the digit: `4+0=4`, `6-6=0`.
-# 2. **Discarded**, if a running total is the digit, as in `6-6+2=2`, or if it leads a two-digit answer.
+# 2. **Discarded**, if a running total is the digit, as in `6-6+2=2`, or if a two-digit answer begins with the digit.
 # 3. **Clean** otherwise. So `4+6=10` is clean: the model has met the symbol, but not the number.
 #
 # Training and validation problems are clean, and test problems are held out.
@@ -101,7 +101,7 @@ source(Decoder.forward)
 # We minimise it in 500 steps of 64 problems, by {term}`Muon` at a rate of 0.005, and by AdamW at 0.002 for the
 # embeddings. The rates warm up, and fall to zero over the last 70% of the steps. The model is right if its
 # likeliest tokens spell the answer exactly. A test score
-# counts only if the same weights reach **98% on validation**: a model that cannot add says nothing about zero. The test never
+# counts only if the same weights pass the *bar*, **98% on validation**: a model that cannot add says nothing about zero. The test never
 # chooses a checkpoint or a setting.
 
 # %%
@@ -159,9 +159,10 @@ display.perplexities_table(study)
 # %% [markdown]
 # ### A rate for each condition
 #
-# Those runs share one learning rate, which could favour one condition. So the comparisons in the next two
-# sections have runs of their own (the jobs `tuned-*`, three seeds each). Each condition takes the first of 500, 750 and 1,000 steps at which
-# some multiple of the rate reaches 99% on validation, and the best multiple there. This uses a seed of its own, and
+# A *condition* is a kind of pretraining: none, filtered or unfiltered. The runs counted above all learn arithmetic at one rate,
+# which could favour one condition. So the next two sections have runs of their own (the jobs `tuned-*`, three seeds each).
+# For each condition we try four multiples of the rate for 500 steps, and keep the best on validation. If none reached 99%,
+# we would train for longer. This uses a seed of its own, and
 # no problem with 0. The best two multiples differ by only a few problems in a thousand.
 
 # %% tags=["hide-input"]
@@ -170,7 +171,8 @@ display.tuning_table(tuned)
 # %% [markdown]
 # ### With no examples
 #
-# The paper's four conditions, recorded, with three lines for each seed. It reports that all of them fail.
+# The paper has a fourth condition, *English only*, which never trains on arithmetic. It reports that all four fail.
+# The plot has three lines for each recorded seed.
 
 # %% tags=["hide-input"]
 plots.zero_shot(tuned, study).captioned(
@@ -210,6 +212,7 @@ def needed(accuracy, levels):  # accuracy is [seed, number of examples]
     return np.expm1(places)
 
 
+# `tuned` holds the recorded runs with a rate for each condition.
 english, none = (needed(tuned.few_shot(kind), THRESHOLDS) for kind in ("filtered", "none"))
 saved = 1 - english / none
 np.testing.assert_allclose(saved, [saving.value for saving in tuned.savings()[:-1]])
@@ -227,7 +230,7 @@ display.savings_table(tuned)
 display.describe_saving(tuned)
 
 # %% [markdown]
-# That is the paper's figure, but is English the cause? The two conditions differ in their rate too. So the
+# Ours is close to the paper's figure, but is English the cause? The two conditions differ in their rate too. So the
 # third row below trains from random weights at the pretrained model's rate (the jobs `crossed-*`). The last row
 # is of the runs that all share one rate, at twelve numbers of examples.
 
@@ -236,8 +239,9 @@ display.other_savings(tuned, study)
 
 # %% [markdown]
 # **The saving depends on the rates.** Validation gave the model with no pretraining a low rate, by one problem in a thousand, and
-# at that rate it learns 0 slowly. At a higher one it needs no more examples than the pretrained model does. So in this
-# small model we find no saving that is due to English itself.
+# at that rate it learns 0 slowly. At the pretrained model's rate we cannot tell the two apart, though three seeds leave a wide
+# interval. At ×1 the pretrained model needs about twice as many examples. Unfiltered English saves little even at its own rate.
+# So in this small model we find no saving that is due to English itself.
 
 # %% [markdown]
 # A mean hides what was learned. Most test problems have 0 as an operand, and few as the answer. Here
@@ -259,7 +263,7 @@ display.by_kind_table(tuned)
 # %% tags=["hide-input"]
 plots.digits(study).captioned(
     "Accuracy on each held-out digit with no examples, and how many close neighbours it has among"
-    " the embeddings. Both are lowest at the two ends."
+    " the embeddings, at a cosine above 0.4. Both are low at the two ends."
 )
 
 # %% [markdown]
@@ -302,10 +306,10 @@ display.describe_public_gpt2()
 # %% [markdown]
 # ## A DFST without zero
 #
-# This step is ours. A DFST learns decimal addition from traces in which the expert never reads or
+# This step is ours. A {term}`DFST` learns decimal addition from {term}`traces <trace>` in which the {term}`expert` never reads or
 # writes a 0, which rules out `5+5` too. It has a separate matrix for each symbol that it reads, so
 # nothing that it learns of the other digits can reach 0. Unlike the transformer's, its gaps can be
-# listed beforehand: they are the expert's rules that never fire.
+# listed beforehand: they are the expert's rules that never fire. A rule is named by a state and the symbol read, and `λ` is a blank.
 
 # %%
 found = agent.inputs(0)
@@ -315,7 +319,8 @@ print("never shown:", unseen.describe_missing(4))
 print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 
 # %% [markdown]
-# We add traces with 0 to those, train, crystallise, and ask for a proof. They are either *random*
+# We add traces with 0 to those, train, {term}`crystallise` the network into a table of rules, and try to prove that table.
+# It can be right where the network still errs. The added traces are either *random*
 # sums, or *chosen*: the sums above first, and then random ones. Showing every rule is not quite the
 # same as a proof: crystallising merges states, which can fill in a rule that was never shown, or lose one that
 # was shown once.

@@ -11,10 +11,14 @@
 #
 # A person who can solve 9×9 Sudoku can begin on 16×16 at once. Most networks cannot, as they have no embedding for the new
 # digits. Freinschlag and others (2026) build a network, SE-RRM, that treats all digits alike. Trained only on 9×9, it
-# solves 95% of 4×4 puzzles, and fills in about half of the blanks at 16×16 and a third at 25×25.
+# solves 95% of 4×4 puzzles, and gets about half of the cells right at 16×16 and a third at 25×25.
 #
-# This chapter builds that network, and tests those claims with a fortieth of its weights. Below, {term}`FSR` is
-# the share of puzzles solved, and {term}`GPA` the share of blank cells that are right.
+# This chapter builds that network, and tests those claims. We train it at two scales: *large* has a twentieth of the paper's
+# weights, and *small* a fortieth. The *shipped* model is the small one, trained further with dropout.
+#
+# Below, {term}`FSR` is the share of puzzles solved, and {term}`GPA` the share of blank cells that are right. The authors' code
+# counts the givens too. We take their figures to be of blanks alone, as at 25×25 theirs seems too low to include
+# givens. Their test puzzles were not available, so ours come from [public sets](../bibliography.md#data).
 #
 # *You need no other chapter, but the `studies` extra. It runs in under a minute.*
 
@@ -100,8 +104,8 @@ def embed(grid):  # to [symbol, position, width]
 # pairs turn with the row and four with the column, by $10^{-j/4}$ radians a cell for $j = 0, \dots, 3$. Over
 # symbols it has one such head, with no positions at all. Its MLP is gated (SwiGLU), and 96 wide.
 #
-# A *pass* adds the embedding and applies two blocks. A *step* is `rounds` × `cycles` passes, here two, and only
-# the last round has gradients. One linear layer then turns each $z_{s,c}$ into the logit that cell $c$ holds
+# A *pass* adds the embedding and applies two blocks. A *step* is two passes. The paper's is eighteen, in three
+# `rounds` of six `cycles`, of which only the last round has gradients. After a step, one linear layer then turns each $z_{s,c}$ into the logit that cell $c$ holds
 # $s$.
 
 
@@ -167,8 +171,8 @@ Text(f"The loss is {losses[0]:.2f} after the first step, and {losses[-1]:.2g} af
 #
 # ## Our variants
 #
-# The paper's model is never told that boxes exist, and has to find them. In a small model that is
-# fragile: in unrecorded pilots with no weight decay and a higher rate, the loss fell and then rose again.
+# The paper's model is never told that boxes exist, and has to find them. A small model learns
+# slowly, and needs weight decay and a low rate to stay stable.
 # Three variants are ours, not the paper's:
 #
 # - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box spans
@@ -184,6 +188,7 @@ Text(f"The loss is {losses[0]:.2f} after the first step, and {losses[-1]:.2g} af
 #
 # ## Live: a few seconds of training
 #
+# By default this trains Grouped, which learns fastest; `model = "serrm"` is the paper's architecture.
 # The generator digs cells out of a random full grid for as long as the solution stays unique. A
 # *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (the fully solved rate, {term}`FSR`) and
 # the blank cells that are right (the grid-point accuracy, {term}`GPA`). *Guess* picks any digit that the givens do not rule out.
@@ -234,7 +239,7 @@ Text(
 # %% [markdown]
 # ## The recorded study
 #
-# The paper trains 2M weights on Sudoku-Extreme, and reports these figures, in percent. HRM's and TRM's
+# The paper trains 2M weights on Sudoku-Extreme, a collection of very hard 9×9 puzzles, and reports these figures, in percent. HRM's and TRM's
 # are as it quotes them. Its test sets were not available to us, so no figure
 # of ours is on the same puzzles.
 
@@ -244,16 +249,15 @@ figures.paper_table()
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
 # relabelled. They have one seed each. A step is two passes (four for Grouped), where the paper's is
-# eighteen. Their recipe differs too: {term}`Muon`, a plain softmax loss, faster-turning rotary positions, no
-# weight averaging or padding symbol, and dropout only in Grouped. Half of the training puzzles have extra
-# givens, and a solved one soon leaves its batch. An answer is the likeliest of the digits 1 to N.
+# eighteen. Their recipe [differs too](#what-decides-extrapolation), and only Grouped has dropout. Half of the training puzzles have extra
+# givens, and one that the model has solved is soon replaced. An answer is the likeliest of the digits 1 to N.
 #
 # Three rivals get as many floating-point operations as SE-RRM: an ablation with **no equivariance** (an embedding for
 # each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
 # permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
 # The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
-# puzzles already use all digits alike, so augmentation adds no new kind of puzzle. It helps at one scale and
-# harms at the other, which with one seed may be luck.
+# puzzles already use all digits alike, so augmentation adds no new kind of puzzle. Its effect changes with the
+# scale and the test set, and with one seed may be luck.
 #
 # `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
 # trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
@@ -284,8 +288,8 @@ figures.set_tables(results, *nine)
 #
 # On a larger grid attention spreads over more cells, so our variants multiply the logits of attention over
 # cells by $(\ln N / \ln 9)^p$, for a $p$ from 0 to 3. They may do the same over symbols with $p = 1$, and may
-# hold the embedding at its size in training. These *test-time factors* start from a guess, which a
-# search on generated validation puzzles may change. It has 64 puzzles at 16×16, and 16 at 25×25.
+# replace the embedding's $\sqrt K$ by $\sqrt{10}$, its value in training. We choose these *test-time factors* on generated
+# validation puzzles: 64 at 16×16, and 16 at 25×25.
 
 # %% tags=["hide-input", "hide-output"]
 figures.adjustments(results)
@@ -339,8 +343,20 @@ Text(
 # %% [markdown]
 # ## What decides extrapolation?
 #
-# Run as published, with no rescaling, our SE-RRM does worse than guessing above 9×9. It departs from the authors' in many ways,
-# so we put their choices back, one at a time. From random weights that would be costly: in three pilots of 1,200 updates, no
+# With no rescaling, our SE-RRM does worse than guessing above 9×9. It departs from the authors' in many ways:
+#
+# | | The authors' | Ours |
+# | --- | --- | --- |
+# | Rotary positions | heads of 64 at base 10,000, so most pairs hardly turn across a grid | heads of 16 at base 10, so most do |
+# | Attention dropout | 0.2 | none |
+# | Weight decay | 1 | 0.05 or less |
+# | Rounds in a step | three | one |
+# | Symbols | the digits, the blank, and one for padding | no padding |
+# | Loss | *stablemax*, a softmax that grows linearly for positive logits | softmax |
+# | Optimiser | Adam with `atan2` for its division, and a running average of the weights | {term}`Muon` |
+# | Training puzzles | Sudoku-Extreme | generated |
+#
+# So we put their choices back, one at a time. From random weights that would be costly: in three pilots of 1,200 updates, no
 # model had yet found the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
 #
 # That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
@@ -350,21 +366,21 @@ Text(
 extrapolation.choices_table(results)
 
 # %% [markdown]
-# **No choice makes it extrapolate above 9×9.** At 4×4 the score swings widely from run to run, and only dropout
-# stands clear of the rest. On larger grids weight decay helps most. But it undoes dropout's gain at 4×4, at
-# full strength it ruins 9×9, and it never beats guessing.
+# **None of these short runs beats guessing above 9×9.** At 4×4 the score swings widely from run to run, and only dropout
+# stands clear of the rest. On larger grids weight decay helps most. But it undoes dropout's gain at 4×4, and at
+# full strength it ruins 9×9.
 #
 # ### The shipped model
 #
-# *Final* is the run with dropout, which won on validation. Its seed 0 is shipped as `serrm`, and
-# `dfst sudoku solve FILE --model serrm --as-published` runs it with none of our corrections. Each further seed
-# starts from a small SE-RRM of its own. Dropout has a price that our few validation puzzles did not show: on
-# top1465 this model solves fewer than the one that it started from, which is shipped as `serrm-base`.
+# *Final* is the run with dropout, which was best at 4×4 on validation and lost nothing at 9×9. Its seed 0 is shipped as `serrm`.
+# `dfst sudoku solve FILE --model serrm --as-published` runs it as the paper would, with no rescaling.
+# Each further seed starts from a small SE-RRM of its own. On top1465, seed 0 solves fewer than the model that it started from,
+# which is shipped as `serrm-base`. Our few validation puzzles did not show that price, and we did not test whether the dropout or the
+# further training is its cause.
 #
 # *Extreme* has 1,500 updates with dropout, and shuffles of Sudoku-Extreme puzzles as half of its data. A puzzle
-# is left out if a held-out set has it, however shuffled or relabelled. We tested this model first, though those
-# puzzles had lowered the 9×9 score on validation. They seem too hard for so small a model to learn from, as it
-# comes to solve far fewer.
+# is left out if a held-out set has it, however shuffled or relabelled. Those puzzles seem too hard for so small a model to learn
+# from: they lower its 9×9 score, on validation too. We had seen its test scores when we settled on *Final*.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
 # one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
@@ -377,8 +393,8 @@ extrapolation.describe_final(results)
 # %% [markdown]
 # The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
 # careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
-# boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and at 25×25, rows and columns would be nearly enough, and
-# there the fault is our model's.
+# boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and on these 25×25
+# puzzles, rows and columns alone go a long way. So not knowing the boxes does not explain our low scores there.
 #
 # ## The paper's claims
 
@@ -390,13 +406,14 @@ Text(
     "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
     f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
     f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
-    "not solving it. As published, our SE-RRM beats guessing at neither 16×16 nor 25×25. Rescaled "
-    "beats it at 16×16 only. With the rows, columns and boxes built in, a model "
-    "that has seen only 9×9 finishes large grids: the shipped Grouped solves "
+    "not solving it. By itself, our SE-RRM beats guessing at neither 16×16 nor 25×25. Rescaled "
+    "beats it at 16×16 only. Our variant Grouped, which is told the boxes and has its factors "
+    "chosen at each size, finishes large grids. The small one, which we ship, solves "
     f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
     f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "
-    "are blank. The paper solves no grid of either size, but its puzzles are not these. Unlike a "
-    "crystallised transducer, these networks are only tested, so each answer needs checking."
+    f"are blank. Of hard 16×16 puzzles, the large one solves {results.fsr('Grouped', '16x16 hard')}. "
+    "The paper solves no grid of either size, but its puzzles are not these. These networks are "
+    "tested, not proved, so each answer needs checking."
 )
 
 # %% [markdown]

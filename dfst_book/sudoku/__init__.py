@@ -61,7 +61,7 @@ def _at_four(results: Results) -> Claim:
     name, paper = "4x4 Black-Phoenix", PAPER_FSR[4]["SE-RRM"]
     ours, checks = NOT_RUN, []
     if (cell := results.final(name)) and (rescaled := results.final(name, kind="adjusted")):
-        ours = f"{cell.fsr.value:.1%}; with our corrections: {rescaled.fsr.value:.1%}"
+        ours = f"shipped: {cell.fsr.value:.1%}; told the box size: {rescaled.fsr.value:.1%}"
         checks = [_reaches(cell.fsr, paper), cell.fsr.value > 0.5]
     return Claim("Trained on 9×9, it solves 4×4", f"FSR {paper}%", ours, Finding.of(*checks))
 
@@ -72,8 +72,8 @@ def _beyond_nine(results: Results, side: int, name: str) -> Claim:
     if cell and rescaled and baselines:
         guess = Proportion(baselines[name]["guess"]["blanks"])
         ours = (
-            f"{cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; with our "
-            f"corrections: {rescaled.blanks.value:.1%}; guessing: {guess.value:.1%}"
+            f"shipped: {cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; "
+            f"told the box size: {rescaled.blanks.value:.1%}; guessing: {guess.value:.1%}"
         )
         checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
     claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"

@@ -19,7 +19,7 @@ CHOICE_NAMES = {
     "adam": "Adam-atan2, with averaged weights",
     "extreme": "Sudoku-Extreme as half of the data",
 }
-RUN_AS = {"plain": "as published", "adjusted": "rescaled"}
+RUN_AS = {"plain": "not rescaled", "adjusted": "rescaled"}
 BASELINES = {
     "guess": "Guess",
     "guess without boxes": "Guess, with no boxes",
@@ -55,7 +55,10 @@ def beside_the_paper(results: Results) -> Text:
     """The paper's four figures, and the shipped model's with none of our corrections."""
     pairs = zip(FINAL_SETS, MEASURES, strict=True)
     ours = [_measured(results.final(name), measure) for name, measure in pairs]
-    rows: list[list[object]] = [["The paper", *PAPER], ["Ours, on other puzzles", *ours]]
+    rows: list[list[object]] = [
+        ["The paper", *PAPER],
+        ["Our shipped model, on other puzzles", *ours],
+    ]
     return table(["Percent", *COLUMNS], rows)
 
 
@@ -81,7 +84,7 @@ def describe_final(results: Results) -> Text:
     return Text(
         "Of {offered:,} Sudoku-Extreme puzzles, {removed} were removed for matching a held-out "
         "one. ".format(**trained["extreme"])
-        + f"With the givens counted, the shipped model's GPA at 16×16 is {cell.cells.value:.1%} as "
-        f"published, and **guessing alone gets {rules[name]['guess']['cells']:.1%}**, where the "
-        f"paper reports {PAPER_GPA[16]}%."
+        + f"With the givens counted, the shipped model's GPA at 16×16 is {cell.cells.value:.1%}, "
+        f"and guessing alone gets {rules[name]['guess']['cells']:.1%}. The paper's puzzles "
+        f"differ, so the nearness of its {PAPER_GPA[16]}% may be chance."
     )

@@ -81,7 +81,7 @@ def paper_table() -> Text:
     models = list(PAPER_FSR[9])
     rows = [(f"{n}×{n} FSR", *(f"{fsr[m]:g}" for m in models)) for n, fsr in PAPER_FSR.items()]
     gpa = [(f"{n}×{n} GPA", None, None, str(value)) for n, value in PAPER_GPA.items()]
-    return table(["As published", *models], [*rows, *gpa])
+    return table(["The paper", *models], [*rows, *gpa])
 
 
 def costs(results: Results) -> Text:

@@ -143,6 +143,7 @@ def _digits(results: Results, base: int) -> Claim:
 def _neighbours(results: Results) -> Claim:
     counts = mean([results.neighbours(kind, 10, CUTOFF) for kind in COMPARED])
     ours, checks = _ends_against_middle(counts, ".1f")
+    ours = ours and f"{ours}, at a cosine above {CUTOFF}"
     return _claim("0 and 9 have fewer close digits among the embeddings", "fewer", ours, *checks)
 
 

@@ -152,7 +152,9 @@ def agent_table(results: Results) -> Text:
                     f"{proved} of {len(results.agents(picking, count, failed=True))}",
                 ]
             )
-    return table(["Traces with 0", "Rules never shown", "Network, sums with 0", "Proved"], rows)
+    return table(
+        ["Traces with 0", "Rules never shown", "Network, sums with 0", "Table proved"], rows
+    )
 
 
 def describe_live(run: Outcome) -> Text:
@@ -205,9 +207,9 @@ def describe_saving(results: Results) -> Text:
     if np.isnan(found.value):
         return Text("The recorded curves cross no threshold in common, so there is no saving yet.")
     sign = f"So it needed {1 - found.value:.1f} times as many examples. " * (found.value < 0)
-    rough = f"With {seeds} seeds the interval is too narrow to trust. " * (1 < seeds < 4)
+    rough = f"Resampling only {seeds} seeds understates the uncertainty. " * (1 < seeds < 4)
     return Text(
-        f"**Recorded: pretraining saves {percent(found.value, 0)}** "
+        f"**Recorded:** with these rates, the pretrained model saves {percent(found.value, 0)} "
         f"(95% interval: {interval(found)}), "
         f"where the paper reports about {SAVING:.0%}. {sign}{rough}"
         "All seeds share one pretrained model, so the interval leaves out the luck of pretraining."
