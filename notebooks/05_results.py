@@ -124,8 +124,8 @@ table(
 # - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
 #   numbers of steps.
 # - On `mult10` the paper's recipe had **an eighth of its steps**, with the cosine fitted to them, so its
-#   row is no test of the paper's figure. `authors` is given all the steps, which take hours a seed on `mult2`
-#   and over half a day on `mult10`. The long recipe's third seed has not been run on `mult10`.
+#   row is no test of the paper's figure. `authors` is given all the steps, which take an hour a seed on `mult2`
+#   and about half a day on `mult10`. Its third seed on `mult2` has not been run, nor the long recipe's on `mult10`.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -185,8 +185,8 @@ results.traces_table()
 # **Takeaway.** In the recorded runs on addition, the paper's own recipe gives the paper's result, though not from every
 # seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
 # decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
-# code's schedule only in outline. On binary multiplication its one seed comes
-# close, and on decimal multiplication we gave it too few steps to say. Our recipes reach long inputs
+# code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed, while `authors`
+# stops improving early. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on

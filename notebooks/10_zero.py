@@ -263,23 +263,28 @@ display.by_kind_table(tuned)
 # %% tags=["hide-input"]
 plots.digits(study).captioned(
     "Accuracy on each held-out digit with no examples, and how many close neighbours it has among"
-    " the embeddings, at a cosine above 0.4. Both are low at the two ends."
+    " the embeddings. Accuracy is low at the two ends. After filtered English, every digit is close"
+    " to every other."
 )
 
 # %% [markdown]
 # Zero is not special: the largest digit fails as badly. A digit in the middle is sometimes guessed
-# with no example at all. The embeddings below suggest why: they order the digits along a line, so a
+# with no example at all, and more often after pretraining. The embeddings below suggest why: they order the digits along a line, so a
 # middle digit lies between two that are known. That is not the whole story, since 8 has a neighbour on
 # each side in base 10, and fails too.
+#
+# Filtered English has no digit, so pretraining treats all ten alike and leaves their embeddings nearly parallel. Arithmetic then
+# orders them in the same way, but within a narrow range of cosines.
 
 # %% tags=["hide-input"]
 plots.similarity(study).captioned(
     "The cosine between the embeddings of each two digits. The band along the diagonal means that"
-    " digits of nearby value have nearby embeddings."
+    " digits of nearby value have nearby embeddings. Each panel has its own scale."
 )
 
 # %% [markdown]
-# The paper's cutoff for a neighbour is unknown, so we sweep it. Each count is a mean over the seeds. The last
+# The paper's cutoff for a neighbour is unknown, so we sweep it, and leave out a row in which all digits tie. We added 0.98
+# to suit the pretrained model's range, so it decides no verdict. Each count is a mean over the seeds. The last
 # column is the rank correlation
 # of neighbours with accuracy. Over so few digits it is weak evidence, and it shows no cause.
 

@@ -248,7 +248,7 @@ figures.paper_table()
 
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
-# relabelled. They have one seed each. A step is two passes (four for Grouped), where the paper's is
+# relabelled. They have one seed each, but for the shipped model's recipe. A step is two passes (four for Grouped), where the paper's is
 # eighteen. Their recipe [differs too](#what-decides-extrapolation), and only Grouped has dropout. Half of the training puzzles have extra
 # givens, and one that the model has solved is soon replaced. An answer is the likeliest of the digits 1 to N.
 #
@@ -391,6 +391,9 @@ display(extrapolation.final_table(results))
 extrapolation.describe_final(results)
 
 # %% [markdown]
+# All three seeds solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
+# widely, and the shipped one is the best.
+#
 # The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
 # careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
 # boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and on these 25×25

@@ -3,6 +3,7 @@
 from itertools import product
 
 from dfst_book.page import NOT_RUN, Text, table
+from dfst_book.results import span
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, Cell, Results, cell_of
 from dfst_studies.proportion import Proportion
 from dfst_studies.serrm.sudoku.choices import FINAL_SETS, RUNS, TESTED
@@ -52,12 +53,17 @@ def choices_table(results: Results) -> Text:
 
 
 def beside_the_paper(results: Results) -> Text:
-    """The paper's four figures, and the shipped model's with none of our corrections."""
-    pairs = zip(FINAL_SETS, MEASURES, strict=True)
-    ours = [_measured(results.final(name), measure) for name, measure in pairs]
+    """The paper's four figures, the shipped model's with no rescaling, and its recipe's spread."""
+    ours: list[object] = []
+    spread = []
+    for name, measure in zip(FINAL_SETS, MEASURES, strict=True):
+        seeds = [_measured(results.final(name, seed), measure) for seed in TESTED["final"][2]]
+        ours.append(seeds[0])
+        spread.append(span(round(100 * s.value) for s in seeds if isinstance(s, Proportion)))
     rows: list[list[object]] = [
         ["The paper", *PAPER],
         ["Our shipped model, on other puzzles", *ours],
+        ["Its recipe, from the worst seed to the best", *spread],
     ]
     return table(["Percent", *COLUMNS], rows)
 

@@ -141,10 +141,14 @@ def _digits(results: Results, base: int) -> Claim:
 
 
 def _neighbours(results: Results) -> Claim:
-    counts = mean([results.neighbours(kind, 10, CUTOFF) for kind in COMPARED])
-    ours, checks = _ends_against_middle(counts, ".1f")
-    ours = ours and f"{ours}, at a cosine above {CUTOFF}"
-    return _claim("0 and 9 have fewer close digits among the embeddings", "fewer", ours, *checks)
+    """Each pretraining is judged apart, as their cosines have different ranges."""
+    parts, checks = [], []
+    for kind in COMPARED:
+        ours, passed = _ends_against_middle(results.neighbours(kind, 10, CUTOFF), ".1f")
+        parts += [f"{NAMES[kind]} ({ours})"] if ours else []
+        checks += passed
+    found = f"at a cosine above {CUTOFF}: {', '.join(parts)}" if parts else None
+    return _claim("0 and 9 have fewer close digits among the embeddings", "fewer", found, *checks)
 
 
 def claims(records: Records | None = None) -> list[Claim]:

@@ -115,10 +115,11 @@ def savings_table(results: Results, pretraining: str = "filtered") -> Text:
 
 
 def neighbours_table(results: Results) -> Text:
+    """A row for each cutoff at which the digits differ in their numbers of neighbours."""
     rows = []
     for base, kind, cutoff in product(TRAINING, COMPARED, CUTOFFS):
-        if len(results.similarity(kind, base)):
-            counts = " ".join(f"{count:.1f}" for count in results.neighbours(kind, base, cutoff))
+        if np.ptp(found := results.neighbours(kind, base, cutoff)) > 0:
+            counts = " ".join(f"{count:.1f}" for count in found)
             rank = results.correlation(kind, base, cutoff)
             rows.append(
                 [f"{base}, {kind}", cutoff, counts, None if np.isnan(rank) else f"{rank:+.2f}"]

@@ -123,9 +123,7 @@ def similarity(results: Results) -> Picture:
             axes.set_axis_off()
         for axes, (base, kind) in zip(drawn.axes, panels, strict=False):
             cosines = mean(results.similarity(kind, base))
-            image = axes.imshow(cosines, cmap="RdBu_r", vmin=-1, vmax=1)
+            drawn.figure.colorbar(axes.imshow(cosines, cmap="Reds"), label="cosine", shrink=0.8)
             axes.set(title=f"base {base}, {NAMES[kind]}", xticks=range(base), yticks=range(base))
             axes.set_anchor("C")
-        if panels:
-            drawn.figure.colorbar(image, panchor=False, ax=drawn.axes, label="cosine", shrink=0.85)
     return drawn

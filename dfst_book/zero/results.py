@@ -26,7 +26,7 @@ FEW_SHOT = {64: 0.6, 1024: 0.9}  #: with so many examples, the pretrained model 
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)  #: the accuracies at which the saving is measured
 RESAMPLES = 10_000
-CUTOFFS = (0.0, 0.2, 0.4, 0.6)  #: cosines above which two digits count as neighbours
+CUTOFFS = (0.0, 0.2, 0.4, 0.6, 0.98)  #: cosines above which two digits count as neighbours
 CUTOFF = 0.4  #: the one that is plotted
 
 

@@ -106,3 +106,9 @@ def test_the_end_digits_have_fewer_neighbours_on_a_line_but_not_on_a_ring():
     apart = abs(np.arange(10) - np.arange(10)[:, None])
     for distance, finding in [(apart, YES), (np.minimum(apart, 10 - apart), NO)]:
         assert verdict("close digits", [run(digit=None, similarity=1 - distance / 4)]) == finding
+
+
+def test_a_pretraining_whose_digits_are_all_close_does_not_hide_in_a_mean():
+    line = 1 - abs(np.arange(10) - np.arange(10)[:, None]) / 4
+    alike = run(digit=None, pretraining="filtered", similarity=0.99 + line / 100)
+    assert verdict("close digits", [run(digit=None, similarity=line), alike]) == PARTLY
