@@ -9,4 +9,9 @@ var Scorer = {
   objPrioDefault: 0,
   term: 5,
   partialTerm: 2,
+  // Sphinx counts any heading as a title. Among those, put the page's own title first.
+  score([, title, , , score]) {
+    const query = new URLSearchParams(location.search).get("q") ?? "";
+    return score + title.toLowerCase().includes(query.trim().toLowerCase());
+  },
 };
