@@ -16,6 +16,7 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.records import Outcome, Records
 from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TRAINING, Run
 from dfst_studies.zero.english import ARITHMETIC
+from dfst_studies.zero.jobs import restore, with_steps
 from dfst_studies.zero.model import LanguageModel, Transformer
 from dfst_studies.zero.study import (
     COMPARED,
@@ -23,9 +24,7 @@ from dfst_studies.zero.study import (
     EXAMPLES,
     LONG,
     SMALL,
-    restore,
     shipped,
-    with_steps,
 )
 from dfst_studies.zero.train import learn, score
 

@@ -18,7 +18,8 @@ from dfst_lib.files import PathLike
 from dfst_lib.records.record import PUBLISHED
 from dfst_studies.records import Outcome, Records
 from dfst_studies.zero.english import corpus_name
-from dfst_studies.zero.study import EXAMPLES, STUDY
+from dfst_studies.zero.jobs import STUDY
+from dfst_studies.zero.study import EXAMPLES
 
 # The paper's figures. Only its abstract was at hand; FEW_SHOT is from summaries of it.
 SAVING = 0.5

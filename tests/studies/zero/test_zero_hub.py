@@ -12,8 +12,8 @@ import torch
 from dfst_lib import reproduce
 from dfst_lib.records.sweep import run_job
 from dfst_studies.registry import study_jobs
+from dfst_studies.zero.jobs import with_steps
 from dfst_studies.zero.model import HubModel, model_label
-from dfst_studies.zero.study import with_steps
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")

@@ -14,7 +14,7 @@ from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest, write_json
 from dfst_lib.learn.rounds import Diverged
 from dfst_studies.registry import study_jobs
-from dfst_studies.zero import study
+from dfst_studies.zero import jobs, study
 from dfst_studies.zero.data import Run
 from dfst_studies.zero.study import EXAMPLES, SHIPPED, shipped
 
@@ -76,8 +76,8 @@ def test_tuning_takes_the_first_length_that_is_enough_and_never_sees_the_test(mo
             raise Diverged
         return {"runs": [{"validation": scores[trial]}]}
 
-    monkeypatch.setattr(study, "learn_arithmetic", learn)
-    found = study.tune(Path(), "none", {"recipe": {"rate": 1}}, [10, 20, 40], [1, 2, 4])
+    monkeypatch.setattr(jobs, "learn_arithmetic", learn)
+    found = jobs.tune(Path(), "none", {"recipe": {"rate": 1}}, [10, 20, 40], [1, 2, 4])
     assert found["chosen"] == {"steps": 20, "factor": 1, "validation": 0.995}
     assert len(found["trials"]) == 6
 

@@ -13,9 +13,10 @@ from dfst_studies.registry import study_jobs
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import Run, all_problems
 from dfst_studies.zero.english import SYMBOLS
+from dfst_studies.zero.jobs import with_steps
 from dfst_studies.zero.kernels import wanted_logits
 from dfst_studies.zero.model import Transformer
-from dfst_studies.zero.study import SMALL, with_steps
+from dfst_studies.zero.study import SMALL
 from dfst_studies.zero.train import (
     IGNORED,
     Exam,
