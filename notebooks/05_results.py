@@ -185,8 +185,8 @@ results.traces_table()
 # **Takeaway.** In the recorded runs on addition, the paper's own recipe gives the paper's result, though not from every
 # seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
 # decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
-# code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed, while `authors`
-# stops improving early. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
+# code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed. `authors`
+# passes the paper's length with one seed, and stops improving early with the other. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
