@@ -13,6 +13,7 @@ from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
 from dfst_studies.records import Outcome
 from dfst_studies.zero.data import PUBLISHED, Run
 from dfst_studies.zero.english import english
+from dfst_studies.zero.gpt2 import TRIMMED, TrimmedGPT2, published_gpt2
 from dfst_studies.zero.model import HubModel, LanguageModel, Transformer
 from dfst_studies.zero.train import (
     arithmetic_perplexity,
@@ -71,6 +72,9 @@ def _start(
     `reading` says how to pretrain. All runs share one pretraining of each kind.
     """
     kind = run.pretraining
+    if network == TRIMMED:
+        model, origin = published_gpt2(folder) if kind == PUBLISHED else (TrimmedGPT2(run.seed), {})
+        return model.to(device), origin
     if kind in ("none", PUBLISHED):
         return build(network, kind, run.seed).to(device), {}
     named = {"network": network, "pretraining": kind}

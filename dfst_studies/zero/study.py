@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.records.sweep import Job
@@ -18,6 +18,7 @@ from dfst_studies.ship import ship_recorded
 from dfst_studies.zero.agent import learn_zero
 from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TESTS, TRAINING
 from dfst_studies.zero.english import PACKAGED, corpus_name
+from dfst_studies.zero.gpt2 import TRIMMED
 from dfst_studies.zero.jobs import (
     STUDY,
     Config,
@@ -50,12 +51,25 @@ def _recipe(steps: int, rate: float, muon_rate: float | None, clip: float = 1.0)
 SMALL: Config = {"recipe": _recipe(500, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 10}
 LONG: Config = with_steps(SMALL, 900, rounds=18)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
+TRIMMED_TRAINING: Config = {"recipe": _recipe(250, 2.5e-4, 0.001), "batch": 128, "rounds": 5}
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 
 # English, in passages of 128 tokens.
 SMALL_READING: Config = {"recipe": _recipe(1200, 3e-3, 0.005), "batch": 16}
 LONG_READING: Config = with_steps(SMALL_READING, 3000, batch=64)
 LARGE_READING: Config = {"recipe": _recipe(600, 1e-3, 0.005), "batch": 32}
+
+
+class Crossed(NamedTuple):
+    """A control for tuning: one pretraining, at the rate and length chosen for another."""
+
+    label: str
+    pretraining: str
+    settings_of: str
+
+
+SMALL_CROSSED = Crossed("crossed", "none", settings_of="filtered")
+GPT2_CROSSED = Crossed("gpt2-crossed", PUBLISHED, settings_of="none")
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,7 @@ class JobMaker:
     reading: Config
     where: Config  #: the device and the folder of text, which are no part of a record
     most: int = TESTS  #: how many problems of each split are scored
+    factors: Sequence[float] = FACTORS
 
     def _job(self, what: str, function: Callable[..., Outcome], **config: Any) -> Job:
         corpus = self.reading["corpus"]
@@ -79,7 +94,7 @@ class JobMaker:
         return self._job(f"english-{pretraining}", read_english, pretraining=pretraining)
 
     def tuning(self, pretraining: str, lengths: Sequence[int]) -> Job:
-        grid = {"training": self.training, "lengths": [*lengths], "factors": [*FACTORS]}
+        grid = {"training": self.training, "lengths": [*lengths], "factors": [*self.factors]}
         return self._job(f"tuning-{pretraining}", tune, pretraining=pretraining, **grid)
 
     def arithmetic(
@@ -102,7 +117,9 @@ class JobMaker:
         what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
         return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
 
-    def tuned(self, pretrainings: Sequence[str], lengths: Sequence[int]) -> list[Job]:
+    def tuned(
+        self, pretrainings: Sequence[str], lengths: Sequence[int], crossed: Crossed
+    ) -> list[Job]:
         """A job that tunes each pretraining and, once that has a record, its few-shot runs."""
         found = [self.tuning(kind, lengths) for kind in pretrainings]
         records, makers = Records.read(STUDY), {}
@@ -112,10 +129,10 @@ class JobMaker:
                 makers[kind] = replace(self, training=own)
         runs = product(CONTROL_SEEDS, TUNED_EXAMPLES, makers)
         found += [makers[kind].few_shot(kind, count, seed) for seed, count, kind in runs]
-        if "filtered" in makers:  # the control: that condition's settings, with no pretraining
-            crossed = replace(makers["filtered"], label="crossed")
+        if crossed.settings_of in makers:
+            maker = replace(makers[crossed.settings_of], label=crossed.label)
             pairs = product(CONTROL_SEEDS, TUNED_EXAMPLES)
-            found += [crossed.few_shot("none", count, seed) for seed, count in pairs]
+            found += [maker.few_shot(crossed.pretraining, count, seed) for seed, count in pairs]
         return found
 
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
@@ -169,7 +186,7 @@ def _full(corpus: Config, where: Config) -> list[Job]:
     found = maker.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
-    found += replace(maker, label="tuned").tuned(PRETRAININGS, (500, 750, 1000))
+    found += replace(maker, label="tuned").tuned(PRETRAININGS, (500, 750, 1000), SMALL_CROSSED)
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found
@@ -192,8 +209,8 @@ def jobs(
     large = JobMaker("large", GPT2, LARGE, LARGE_READING | corpus, where)
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
-    compared = JobMaker("gpt2", GPT2, FINE_TUNING, corpus, where)
-    tuned = compared.tuned(("none", PUBLISHED), (1000, 2000, 4000))
+    compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, factors=(0.25, *FACTORS))
+    tuned = compared.tuned(("none", PUBLISHED), (250, 500, 1000), GPT2_CROSSED)
     return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 

@@ -12,6 +12,8 @@ import torch
 from dfst_lib import reproduce
 from dfst_lib.records.sweep import run_job
 from dfst_studies.registry import study_jobs
+from dfst_studies.zero.english import ARITHMETIC
+from dfst_studies.zero.gpt2 import TrimmedGPT2, trimmed_weights
 from dfst_studies.zero.jobs import with_steps
 from dfst_studies.zero.model import HubModel, model_label
 
@@ -51,6 +53,15 @@ def test_arithmetic_is_one_token_a_symbol_though_prose_merges(tiny):
     model = HubModel(tiny)
     assert (len(model.symbols("4+6=10\n")), len(model.prose("4+6=10"))) == (7, 5)
     assert not torch.equal(model.embeddings(), HubModel(tiny, seed=1).embeddings())
+
+
+def test_the_trimmed_gpt2_gives_the_logits_of_the_whole_one(tiny):
+    whole, trimmed = HubModel(tiny), TrimmedGPT2(width=16, layers=1, heads=2)
+    for weight in whole.parameters():  # so that no bias is zero, and no gain one
+        torch.nn.init.normal_(weight, std=0.5)
+    trimmed.load_state_dict(trimmed_weights(whole))
+    ours, theirs = (m(torch.from_numpy(m.symbols("7+6-3=10\n"))[None]) for m in (trimmed, whole))
+    torch.testing.assert_close(ours, theirs[..., whole.symbols(ARITHMETIC)])
 
 
 def test_a_model_in_a_folder_runs_and_names_its_jobs(tiny, text):
