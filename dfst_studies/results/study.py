@@ -15,8 +15,8 @@ SEEDS = {
 }
 
 
-#: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the recipe
-#: `paper` gets this many, with the cosine fitted to them.
+#: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the
+#: published recipes get this many, with their schedules fitted to them.
 MULT10_PAPER_STEPS = 375_000
 
 
@@ -35,7 +35,7 @@ def jobs(profile: str) -> list[Job]:
             continue
         for task, seeds in SEEDS[recipe].items():
             caps = {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
-            if (profile, recipe, task) == ("full", "paper", "mult10"):
+            if (profile, task) == ("full", "mult10") and recipe in PUBLISHED_RECIPES:
                 caps["steps"] = MULT10_PAPER_STEPS
             found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
     return found
