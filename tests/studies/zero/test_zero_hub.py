@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import torch
 from dfst_lib import reproduce
 from dfst_lib.records.sweep import run_job
 from dfst_studies.registry import study_jobs
+from dfst_studies.zero import gpt2, jobs
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.gpt2 import TrimmedGPT2, trimmed_weights
 from dfst_studies.zero.jobs import with_steps
@@ -81,6 +83,20 @@ def test_the_paper_profile_runs_at_a_toy_size(tiny, text, name):
     assert record["error"] is None
     (run,) = record["outcome"]["runs"]
     assert not run["counts"] and bool(run["start"]) == ("filtered" in name)
+
+
+@pytest.mark.parametrize("pretraining", ["none", "published"])
+def test_the_trimmed_gpt2_is_tuned_at_a_toy_size(tiny, monkeypatch, pretraining):
+    monkeypatch.setattr(gpt2, "GPT2", tiny)
+    for module in (gpt2, jobs):
+        monkeypatch.setattr(
+            module, "TrimmedGPT2", partial(TrimmedGPT2, width=16, layers=1, heads=2)
+        )
+    (job,) = (j for j in study_jobs("zero", "paper") if j.name == f"gpt2-tuning-{pretraining}")
+    config = job.config | {"lengths": [2, 3], "factors": [1], "most": 4}
+    _, record = run_job(replace(job, config=config), Path("jobs"))
+    assert [trial["steps"] for trial in record["outcome"]["trials"]] == [2, 3]
+    assert any(Path("jobs").rglob(gpt2.WEIGHTS)) == (pretraining == "published")
 
 
 def test_a_folder_with_no_causal_model_is_refused(dfst):
