@@ -1,7 +1,7 @@
-"""Our SE-RRM with the authors' choices put back: an ablation, and the final model that it chose.
+"""Our small SE-RRM, trained further with the authors' choices: an ablation, and a final model.
 
-Every run starts from random weights. The ablation is scored with none of our corrections, and on
-validation puzzles alone.
+From random weights, a model this small needs thousands of updates just to find the boxes. So each
+run starts from the trained one. The ablation is scored as published, on validation puzzles alone.
 """
 
 from dataclasses import asdict, replace
@@ -19,70 +19,58 @@ from dfst_studies.serrm.sudoku.jobs import (
 )
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
 
-UPDATES = 3_000
-AMOUNTS = Amounts(10_000, 12, 0.5, validation=(200, 0, 32, 6), test=(0, 0, 0, 0))
-#: For each choice, the settings that change in each part of a plan, or in the `mix` of its puzzles.
+UPDATES = 640
+#: For each choice, the settings that change in each part of a plan.
 CHOICES: dict[str, dict[str, dict[str, Any]]] = {
     "ours": {},
     "rotary": {"architecture": {"head_width": 64, "rotary_base": 10_000.0}},
     "dropout": {"architecture": {"drop": 0.2}},
-    "rounds": {"architecture": {"rounds": 3}},
-    "width": {"architecture": {"width": 256, "inner": 768}},
-    "padding": {"architecture": {"symbols": 11, "specials": 2}},
-    "stablemax": {"supervision": {"stablemax": True}},
-    "adam": {"recipe": {"optimizer": "adam-atan2", "rate": 0.002, "clip": 0, "average": 0.99}},
     "decay": {"recipe": {"weight_decay": 1.0}},
     "mild-decay": {"recipe": {"weight_decay": 0.25}},
-    "extreme": {"mix": {"extreme": True}},
-    "scrambled": {"mix": {"scrambled": 0.25}},  # ours, not the authors'
+    "cycles": {"architecture": {"rounds": 3}},
+    "padding": {"architecture": {"symbols": 11, "specials": 2}},
+    "stablemax": {"supervision": {"stablemax": True}},
+    "adam": {"recipe": {"optimizer": "adam-atan2", "rate": 0.001, "clip": 0, "average": 0.99}},
+    "extreme": {},
 }
-#: Each run's choices, joined by "+", and its number of seeds.
-RUNS = dict.fromkeys((name for name in CHOICES if name != "decay"), 1) | {
-    "adam+decay": 1,
-    "rotary+dropout+mild-decay": 1,
-    "rotary+dropout+adam+decay": 1,
-    "rotary+dropout+rounds+padding+stablemax+adam+decay+extreme": 1,
-}
+#: Each run's choices, joined by "+".
+RUNS = (*(name for name in CHOICES if name != "mild-decay"), "dropout+decay", "dropout+mild-decay")
 
-FINAL, FINAL_UPDATES, FINAL_SEEDS = "ours", 20_000, range(3)
-#: The final model's test sets, and at most how many puzzles of each.
-FINAL_SETS = {
-    "4x4 Black-Phoenix": 288,
-    "9x9 top1465": 1465,
-    "16x16 goomii17": 100,
-    "25x25 Lloyd": 30,
-}
+#: The models that go on to the test: their choices, updates and seeds. Validation chose "final".
+TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme", 1_500, range(1))}
+#: Their test sets, and how many puzzles of each.
+FINAL_SETS = {"4x4 Black-Phoenix": 200, "9x9 top1465": 200, "16x16 goomii17": 40, "25x25 Lloyd": 10}
 
 
-def with_choices(ours: SudokuPlan, choices: str, updates: int, seed: int) -> Config:
-    """The config of a model that trains by `ours`, but for some of the `CHOICES`."""
-    config = asdict(replace(ours, recipe=replace(ours.recipe, steps=updates)))
-    config["mix"] = {"extreme": False, "scrambled": 0.0}
+def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:
+    """The config of a model that trains by `ours`, and then further with some of the `CHOICES`."""
+    plan = replace(ours, recipe=replace(ours.recipe, steps=updates, warm_up=30, hold=0.3))
     for choice in choices.split("+"):
-        for part, changes in CHOICES[choice].items():
-            config[part] |= changes
-    return {"mix": config.pop("mix"), "plan": config, "amounts": asdict(AMOUNTS), "seed": seed}
+        parts = CHOICES[choice].items()
+        plan = replace(plan, **{part: replace(vars(plan)[part], **new) for part, new in parts})
+    base = {"plan": asdict(ours), "amounts": asdict(amounts), "seed": seed}
+    return base | {"plan": asdict(plan), "base": base, "extreme": "extreme" in choices}
 
 
-def choice_jobs(ours: SudokuPlan, device: str, data: str | None) -> list[Job]:
-    """The jobs `choice-NAME-seedN`."""
-    where, found = {"device": device, "data": data}, []
-    for run, seeds in RUNS.items():
-        for seed in range(seeds):
-            config = with_choices(ours, run, UPDATES, seed)
-            found.append(Job("sudoku", f"choice-{run}-seed{seed}", validation_job, config, where))
-    return found
+def choice_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | None) -> list[Job]:
+    """The jobs `choice-NAME`. They are one seed each."""
+    configs = {name: further(ours, amounts, name, UPDATES, 0) for name in RUNS}
+    return [
+        Job("sudoku", f"choice-{name}", validation_job, config, {"device": device, "data": data})
+        for name, config in configs.items()
+    ]
 
 
-def final_jobs(ours: SudokuPlan, device: str, data: str | None) -> list[Job]:
-    """The jobs `final-*`, and `guessing`, the baselines on the same puzzles."""
+def final_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str) -> list[Job]:
+    """The jobs of the `TESTED` models, and `guessing`, the baselines on the same puzzles."""
     found = [Job("sudoku", "guessing", guessing_job, {"sets": FINAL_SETS}, {"data": data})]
     where = {"device": device, "data": data}
-    for seed in FINAL_SEEDS:
-        config = with_choices(ours, FINAL, FINAL_UPDATES, seed)
-        found.append(Job("sudoku", f"final-seed{seed}-train", train_job, config, where))
-        for puzzles, count in FINAL_SETS.items():
-            scoring = {"puzzles": puzzles, "count": count, "most_steps": STEPS, "settle": 0}
-            name = job_name("final", f"seed{seed}", puzzles)
-            found.append(Job("sudoku", name, scoring_job, config | scoring, where))
+    for label, (choices, updates, seeds) in TESTED.items():
+        for seed in seeds:
+            config = further(ours, amounts, choices, updates, seed)
+            found.append(Job("sudoku", f"{label}-seed{seed}-train", train_job, config, where))
+            for puzzles, count in FINAL_SETS.items():
+                scoring = {"puzzles": puzzles, "count": count, "most_steps": STEPS, "settle": 0}
+                name = job_name(label, f"seed{seed}", puzzles)
+                found.append(Job("sudoku", name, scoring_job, config | scoring, where))
     return found

@@ -122,15 +122,12 @@ def relabelled(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
     return Puzzles(*(names[np.arange(count)[:, None, None], grids] for grids in puzzles))
 
 
-def rearranged(puzzles: Puzzles, rng: np.random.Generator, keep_boxes: bool = True) -> Puzzles:
-    """Each puzzle with its bands, stacks and lines shuffled, and perhaps transposed.
-
-    Without `keep_boxes` a line may move anywhere, so that only rows and columns obey the rules.
-    """
+def rearranged(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
+    """Each puzzle with its bands, stacks and lines shuffled, and perhaps transposed."""
     count, side, _ = puzzles.grids.shape
     box, each = isqrt(side), np.arange(count)[:, None, None]
     lines = _orders(rng, 2, count, box)[..., None] * box + _orders(rng, 2, count, box, box)
-    rows, columns = lines.reshape(2, count, side) if keep_boxes else _orders(rng, 2, count, side)
+    rows, columns = lines.reshape(2, count, side)
     turned = rng.random((count, 1, 1)) < 0.5
     moved = (grids[each, rows[:, :, None], columns[:, None]] for grids in puzzles)
     return Puzzles(*(np.where(turned, grids.swapaxes(1, 2), grids) for grids in moved))

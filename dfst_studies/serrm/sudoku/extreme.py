@@ -1,4 +1,4 @@
-"""Puzzles of Sudoku-Extreme for training and validation, less any that a test set holds."""
+"""Puzzles of Sudoku-Extreme as training data, less those that a test set holds in any disguise."""
 
 from collections import Counter
 from pathlib import Path
@@ -47,33 +47,25 @@ def extreme_path(data: str | Path) -> Path:
     return Path(data, "sudoku", FILE)
 
 
-def unseen_extreme(data: str | Path) -> tuple[Puzzles, dict[str, int]]:
-    """The file's puzzles, less repeats and those of a public set, and counts of both."""
+def with_extreme(corpus: Corpus, data: str | Path) -> tuple[Corpus, dict[str, int]]:
+    """The corpus with as many shuffles of Sudoku-Extreme puzzles as it has training puzzles.
+
+    Also returns how many puzzles the file has, and how many of them were removed.
+    """
     offered = read_puzzles(path := extreme_path(data))
     if other := next((puzzle for puzzle in offered if len(puzzle.grid) != 9), None):
         raise BadInput(f"{path}, line {other.line}: a training puzzle must be 9×9")
-    marked = {fingerprint(puzzle.grid): puzzle for puzzle in offered}
+    held = [*corpus.validation[9].grids]
+    held += [g for name, part in corpus.test.items() if side_of(name) == 9 for g in part.grids]
     for name in (name for name in PUBLIC if side_of(name) == 9):
-        for puzzle in read_puzzles(public_path(data, name)):
-            marked.pop(fingerprint(puzzle.grid), None)
-    if len(kept := [*marked.values()]) < 2:
-        raise BadInput(f"{path} needs at least two different puzzles that are in no test set")
+        held += [puzzle.grid for puzzle in read_puzzles(public_path(data, name))]
+    barred = set(map(fingerprint, held))
+    if not (kept := [puzzle for puzzle in offered if fingerprint(puzzle.grid) not in barred]):
+        raise BadInput(f"every puzzle of {path} is in a test set")
     solutions = [solution_of(p.grid) if p.solution is None else p.solution for p in kept]
     puzzles = Puzzles(np.stack([puzzle.grid for puzzle in kept]), np.stack(solutions))
-    return puzzles, {"offered": len(offered), "removed": len(offered) - len(kept)}
-
-
-def mixed(corpus: Corpus, hard: Puzzles, extreme: bool, scrambled: float) -> Corpus:
-    """The corpus with a fifth of the `hard` puzzles as its 9×9 validation set.
-
-    With `extreme`, shuffles of the others make up half of the training puzzles. The share
-    `scrambled` of those then have their lines shuffled with no regard to the boxes.
-    """
-    rng, pool = np.random.default_rng([TRAINING, 2]), corpus.training
-    held = np.arange(len(hard.grids)) % 5 == 0
-    if extreme:
-        copies = hard.take(np.resize(np.flatnonzero(~held), len(pool.grids)))
-        pool = Puzzles(*map(np.concatenate, zip(pool, rearranged(copies, rng), strict=True)))
-    picked = rng.random((len(pool.grids), 1, 1)) < scrambled
-    pool = Puzzles(*np.where(picked, rearranged(pool, rng, keep_boxes=False), pool))
-    return Corpus(pool, corpus.validation | {9: hard.take(held)}, corpus.test)
+    copies = puzzles.take(np.arange(len(corpus.training.grids)) % len(kept))
+    shuffled = rearranged(copies, np.random.default_rng([TRAINING, 2]))
+    pool = Puzzles(*map(np.concatenate, zip(corpus.training, shuffled, strict=True)))
+    counts = {"offered": len(offered), "removed": len(offered) - len(kept)}
+    return corpus._replace(training=pool), counts

@@ -1,7 +1,7 @@
 """What the Sudoku study's jobs do: train a model, choose its corrections, and score it.
 
-A model's config has its `plan`, `amounts` and `seed`. It may have a `mix`, the arguments of
-`extreme.mixed`, and then needs a copy of Sudoku-Extreme.
+A model's config has its `plan`, `amounts` and `seed`. With a `base`, which is another such config,
+it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme.
 """
 
 from dataclasses import asdict
@@ -10,16 +10,8 @@ from typing import Any
 
 from dfst_studies.neural.storage import shared_stage, shipped_stage
 from dfst_studies.records import Outcome
-from dfst_studies.serrm.sudoku.data import (
-    PUBLIC,
-    Amounts,
-    Corpus,
-    pattern,
-    public,
-    side_of,
-    stored_corpus,
-)
-from dfst_studies.serrm.sudoku.extreme import mixed, unseen_extreme
+from dfst_studies.serrm.sudoku.data import PUBLIC, Amounts, pattern, public, side_of, stored_corpus
+from dfst_studies.serrm.sudoku.extreme import with_extreme
 from dfst_studies.serrm.sudoku.guessing import baselines
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
@@ -28,21 +20,16 @@ from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, doubling, summary
 Config = dict[str, Any]
 
 
-def _corpus(folder: Path, config: Config, data: str | None) -> tuple[Corpus, Outcome]:
-    """A model's puzzles, and what a record should say of them."""
-    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-    if "mix" not in config:
-        return corpus, {}
-    hard, counts = unseen_extreme(data or "")
-    return mixed(corpus, hard, **config["mix"]), {"extreme": counts}
-
-
 def _learned(folder: Path, config: Config, device: str, data: str | None) -> tuple[Path, Outcome]:
     def make(stage: Path) -> Outcome:
-        corpus, more = _corpus(folder, config, data)
+        corpus, more = stored_corpus(folder, Amounts(**config["amounts"])), dict[str, Any]()
         options: dict[str, Any] = {"checkpoint": stage / CHECKPOINT}
-        if "mix" in config:  # the book shows no learning curve of these
-            options["watch"] = None
+        if config.get("extreme"):
+            corpus, more["extreme"] = with_extreme(corpus, data or "")
+        if base := config.get("base"):
+            found = shipped_stage(folder, "sudoku", base, base)
+            weights, more["base"] = found or _learned(folder, base, device, data)
+            options |= {"start": Network.load(weights).model, "watch": None}
         plan = SudokuPlan.from_json(config["plan"])
         network, history = learn(plan, corpus, config["seed"], device, **options)
         network.save(stage / WEIGHTS)
@@ -78,9 +65,12 @@ def train_job(folder: Path, device: str, data: str | None = None, **config: Any)
 def validation_job(folder: Path, device: str, data: str | None = None, **config: Any) -> Outcome:
     """One model, with none of our corrections, on the validation puzzles of each size."""
     weights, training = _learned(folder, config, device, data)
-    network, (corpus, _) = Network.load(weights, device), _corpus(folder, config, data)
+    network, corpus = (
+        Network.load(weights, device),
+        stored_corpus(folder, Amounts(**config["amounts"])),
+    )
     scores = {
-        side: {"plain": score(network, puzzles, doubling(STEPS))} | describe(puzzles)
+        side: {"plain": score(network, puzzles, [STEPS])} | describe(puzzles)
         for side, puzzles in corpus.validation.items()
     }
     return training | {"validation": scores}

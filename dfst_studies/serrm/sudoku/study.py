@@ -1,7 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-* and final-* are those of `choices`.
+jobs choice-*, final-* and extreme-* are those of `choices`.
 """
 
 from collections.abc import Iterator
@@ -199,11 +199,13 @@ def _model_jobs(
 
 
 def _further_jobs(device: str, data: str | None) -> list[Job]:
-    """The jobs of the ablation and the final model, unless their data is missing."""
+    """The jobs of the ablation and the final model, less any whose data is missing."""
+    found = choice_jobs(_SMALL, SMALL.amounts, device, data)
+    found += final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
     if data and (extreme_path(data).exists() or not Path(data).exists()):
-        return choice_jobs(_LARGE, device, data) + final_jobs(_LARGE, device, data)
-    leave_out(f"choice-* and final-*, which need your own copy of {extreme_path(data or 'data')}")
-    return []
+        return found
+    leave_out(f"the jobs *extreme*, which train on your own copy of {extreme_path(data or 'data')}")
+    return [job for job in found if not job.config.get("extreme")]
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:

@@ -19,6 +19,7 @@ from dfst_studies.neural.loop import History, can_compile
 from dfst_studies.plan import Plan
 from dfst_studies.proportion import bootstrap_mean
 from dfst_studies.records import Outcome
+from dfst_studies.serrm.growth import inherit
 from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent
 from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, relabelled
 from dfst_studies.serrm.sudoku.guessing import candidates, expected_scores
@@ -82,14 +83,21 @@ def worth_compiling(plan: SudokuPlan, device: str) -> bool:
 
 
 def learn(
-    plan: SudokuPlan, corpus: Corpus, seed: int = 0, device: str = "cpu", **options: Any
+    plan: SudokuPlan,
+    corpus: Corpus,
+    seed: int = 0,
+    device: str = "cpu",
+    start: Recurrent | None = None,
+    **options: Any,
 ) -> tuple[Network, History]:
-    """Train a new network.
+    """Train a new network, from the weights of `start` if that is given.
 
     `options` go to `train`. The history's curve scores 9×9 validation puzzles.
     """
     torch.manual_seed(seed)
     network, pool = Network(build(plan.architecture)), corpus.training
+    if start:
+        inherit(network.model, start)
     pool = relabelled(pool, np.random.default_rng(seed)) if plan.relabel else pool
     pairs = torch.from_numpy(network.symbols_of(np.stack(pool))).to(device)
 
