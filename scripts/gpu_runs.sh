@@ -6,7 +6,8 @@ data=${1:?usage: scripts/gpu_runs.sh DATA [RESULTS]}
 run() { python -m dfst_lib reproduce "$@" --device cuda --out "${results}"; }
 results=${2:-results}
 
-run sudoku --profile full --data "$data" --only 'final-*'
+run sudoku --profile paper --data "$data" --only 'fresh-*' --jobs 8
 run zero --profile paper --only 'gpt2-tuning-*'
-run zero --profile paper --only 'gpt2-*'
+run zero --profile paper --only 'gpt2-*' --jobs 4
+run zero --profile paper --only 'crossed_gpt2-*' --jobs 4
 run sudoku --profile paper --data "$data" --only 'paper-serrm-*'

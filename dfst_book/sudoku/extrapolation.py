@@ -19,6 +19,7 @@ CHOICE_NAMES = {
     "stablemax": "the stablemax loss",
     "adam": "Adam-atan2, with averaged weights",
     "extreme": "Sudoku-Extreme as half of the data",
+    "scrambled": "a quarter of the puzzles with no boxes (ours)",
 }
 RUN_AS = {"plain": "not rescaled", "adjusted": "rescaled"}
 BASELINES = {

@@ -32,9 +32,15 @@ CHOICES: dict[str, dict[str, dict[str, Any]]] = {
     "stablemax": {"supervision": {"stablemax": True}},
     "adam": {"recipe": {"optimizer": "adam-atan2", "rate": 0.001, "clip": 0, "average": 0.99}},
     "extreme": {},
+    "scrambled": {},  # not the authors': it asks whether trust in the boxes does the harm
 }
+SCRAMBLED = 0.25
 #: Each run's choices, joined by "+".
-RUNS = (*(name for name in CHOICES if name != "mild-decay"), "dropout+decay", "dropout+mild-decay")
+RUNS = (
+    *(name for name in CHOICES if name != "mild-decay"),
+    *("adam+decay", "dropout+decay", "dropout+mild-decay", "dropout+scrambled"),
+)
+FRESH_UPDATES = 3_000
 
 #: The models that go on to the test: their choices, updates and seeds. Validation chose "final".
 TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme", 1_500, range(1))}
@@ -42,21 +48,41 @@ TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme"
 FINAL_SETS = {"4x4 Black-Phoenix": 200, "9x9 top1465": 200, "16x16 goomii17": 40, "25x25 Lloyd": 10}
 
 
-def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:
-    """The config of a model that trains by `ours`, and then further with some of the `CHOICES`."""
-    plan = replace(ours, recipe=replace(ours.recipe, steps=updates, warm_up=30, hold=0.3))
+def with_choices(plan: SudokuPlan, amounts: Amounts, choices: str, seed: int) -> Config:
+    """The config of a model that trains by `plan`, but for some of the `CHOICES`."""
     for choice in choices.split("+"):
         parts = CHOICES[choice].items()
         plan = replace(plan, **{part: replace(vars(plan)[part], **new) for part, new in parts})
+    config = {"plan": asdict(plan), "amounts": asdict(amounts), "seed": seed}
+    config["extreme"] = "extreme" in choices
+    return config | {"scrambled": SCRAMBLED} if "scrambled" in choices else config
+
+
+def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed: int) -> Config:
+    """The config of a model that trains by `ours`, and then further with some of the `CHOICES`."""
+    plan = replace(ours, recipe=replace(ours.recipe, steps=updates, warm_up=30, hold=0.3))
     base = {"plan": asdict(ours), "amounts": asdict(amounts), "seed": seed}
-    return base | {"plan": asdict(plan), "base": base, "extreme": "extreme" in choices}
+    return with_choices(plan, amounts, choices, seed) | {"base": base}
+
+
+def fresh_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | None) -> list[Job]:
+    """The jobs `fresh-NAME`: the same ablation from random weights, which wants a GPU."""
+    plan = replace(ours, recipe=replace(ours.recipe, steps=FRESH_UPDATES))
+    configs = {name: with_choices(plan, amounts, name, 0) for name in RUNS}
+    return _validation_jobs("fresh", configs, device, data)
 
 
 def choice_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | None) -> list[Job]:
     """The jobs `choice-NAME`. They are one seed each."""
     configs = {name: further(ours, amounts, name, UPDATES, 0) for name in RUNS}
+    return _validation_jobs("choice", configs, device, data)
+
+
+def _validation_jobs(
+    label: str, configs: dict[str, Config], device: str, data: str | None
+) -> list[Job]:
     return [
-        Job("sudoku", f"choice-{name}", validation_job, config, {"device": device, "data": data})
+        Job("sudoku", f"{label}-{name}", validation_job, config, {"device": device, "data": data})
         for name, config in configs.items()
     ]
 

@@ -122,18 +122,28 @@ def relabelled(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
     return Puzzles(*(names[np.arange(count)[:, None, None], grids] for grids in puzzles))
 
 
-def rearranged(puzzles: Puzzles, rng: np.random.Generator) -> Puzzles:
-    """Each puzzle with its bands, stacks and lines shuffled, and perhaps transposed."""
+def rearranged(puzzles: Puzzles, rng: np.random.Generator, keep_boxes: bool = True) -> Puzzles:
+    """Each puzzle with its bands, stacks and lines shuffled, and perhaps transposed.
+
+    Without `keep_boxes` a line may move anywhere, so that only rows and columns obey the rules.
+    """
     count, side, _ = puzzles.grids.shape
     box, each = isqrt(side), np.arange(count)[:, None, None]
     lines = _orders(rng, 2, count, box)[..., None] * box + _orders(rng, 2, count, box, box)
-    rows, columns = lines.reshape(2, count, side)
+    rows, columns = lines.reshape(2, count, side) if keep_boxes else _orders(rng, 2, count, side)
     turned = rng.random((count, 1, 1)) < 0.5
     moved = (grids[each, rows[:, :, None], columns[:, None]] for grids in puzzles)
     return Puzzles(*(np.where(turned, grids.swapaxes(1, 2), grids) for grids in moved))
 
 
 TRAINING, VALIDATION, TEST = range(3)  # streams of random numbers
+
+
+def scrambled(puzzles: Puzzles, share: float) -> Puzzles:
+    """The training puzzles, with about this share of them shuffled so that their boxes are lost."""
+    rng = np.random.default_rng([TRAINING, 3])
+    picked = rng.random((len(puzzles.grids), 1, 1)) < share
+    return Puzzles(*np.where(picked, rearranged(puzzles, rng, keep_boxes=False), puzzles))
 
 
 class Kind(NamedTuple):

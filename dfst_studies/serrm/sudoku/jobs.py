@@ -1,7 +1,8 @@
 """What the Sudoku study's jobs do: train a model, choose its corrections, and score it.
 
 A model's config has its `plan`, `amounts` and `seed`. With a `base`, which is another such config,
-it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme.
+it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme, and
+`scrambled` is the share of its training puzzles that lose their boxes.
 """
 
 from dataclasses import asdict
@@ -10,7 +11,15 @@ from typing import Any
 
 from dfst_studies.neural.storage import shared_stage, shipped_stage
 from dfst_studies.records import Outcome
-from dfst_studies.serrm.sudoku.data import PUBLIC, Amounts, pattern, public, side_of, stored_corpus
+from dfst_studies.serrm.sudoku.data import (
+    PUBLIC,
+    Amounts,
+    pattern,
+    public,
+    scrambled,
+    side_of,
+    stored_corpus,
+)
 from dfst_studies.serrm.sudoku.extreme import with_extreme
 from dfst_studies.serrm.sudoku.guessing import baselines
 from dfst_studies.serrm.sudoku.model import Network
@@ -26,6 +35,8 @@ def _learned(folder: Path, config: Config, device: str, data: str | None) -> tup
         options: dict[str, Any] = {"checkpoint": stage / CHECKPOINT}
         if config.get("extreme"):
             corpus, more["extreme"] = with_extreme(corpus, data or "")
+        if share := config.get("scrambled"):
+            corpus = corpus._replace(training=scrambled(corpus.training, share))
         if base := config.get("base"):
             found = shipped_stage(folder, "sudoku", base, base)
             weights, more["base"] = found or _learned(folder, base, device, data)

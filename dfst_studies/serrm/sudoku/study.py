@@ -1,7 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-*, final-* and extreme-* are those of `choices`.
+jobs choice-*, fresh-*, final-* and extreme-* are those of `choices`.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from dfst_lib.records.sweep import Job
 from dfst_studies.records import Records
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
-from dfst_studies.serrm.sudoku.choices import choice_jobs, final_jobs
+from dfst_studies.serrm.sudoku.choices import choice_jobs, final_jobs, fresh_jobs
 from dfst_studies.serrm.sudoku.data import (
     GENERATED,
     PUBLIC,
@@ -198,10 +198,8 @@ def _model_jobs(
             yield Job("sudoku", job_name(name, model, puzzles), scoring_job, scoring, where)
 
 
-def _further_jobs(device: str, data: str | None) -> list[Job]:
-    """The jobs of the ablation and the final model, less any whose data is missing."""
-    found = choice_jobs(_SMALL, SMALL.amounts, device, data)
-    found += final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
+def _with_data(found: list[Job], data: str | None) -> list[Job]:
+    """These jobs, less those that train on Sudoku-Extreme if there is no copy of it."""
     if data and (extreme_path(data).exists() or not Path(data).exists()):
         return found
     leave_out(f"the jobs *extreme*, which train on your own copy of {extreme_path(data or 'data')}")
@@ -222,8 +220,11 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
         if profile == "full":
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
+    if profile == "paper":
+        found += _with_data(fresh_jobs(_LARGE, LARGE.amounts, device, data), data)
     if profile == "full":
-        found += _further_jobs(device, data)
+        final = final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
+        found += _with_data(choice_jobs(_SMALL, SMALL.amounts, device, data) + final, data)
         found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
         if device == "cuda":
             trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}

@@ -10,6 +10,7 @@ from dfst_studies.serrm.sudoku import choices, data, extreme, jobs
 from dfst_studies.serrm.sudoku.data import generate, rearranged, relabelled
 from dfst_studies.serrm.sudoku.guessing import candidates, reasoned_without_boxes
 from dfst_studies.serrm.sudoku.model import Network
+from dfst_studies.serrm.sudoku.solve import is_valid
 from dfst_studies.serrm.sudoku.study import SMALL, shortened
 
 AMOUNTS = data.Amounts(4, 2, 0.5, (1, 1, 0, 0), (2, 2, 0, 0))
@@ -55,6 +56,21 @@ def test_a_useless_file_of_training_puzzles_is_refused(corpus, side, seed, reaso
     save(extreme.FILE, *generate(side, 1, seed).grids)
     with pytest.raises(BadInput, match=reason):
         extreme.with_extreme(corpus, "data")
+
+
+def test_scrambling_loses_the_boxes_of_a_share_and_keeps_rows_columns_and_givens():
+    puzzles = generate(9, 100, 0)
+    grids, solutions = data.scrambled(puzzles, 0.25)
+    assert 10 < sum(not is_valid(*pair) for pair in zip(solutions, grids, strict=True)) < 40
+    assert (np.sort([solutions, solutions.swapaxes(1, 2)]) == np.arange(1, 10)).all()
+    assert ((grids == 0) | (grids == solutions)).all()
+    assert ((grids > 0).sum((1, 2)) == (puzzles.grids > 0).sum((1, 2))).all()
+
+
+def test_the_fresh_ablation_has_every_run_and_no_base():
+    fresh = choices.fresh_jobs(SMALL.plans["serrm"], AMOUNTS, "cpu", None)
+    assert len({str(job.config) for job in fresh}) == len(choices.RUNS)
+    assert not any("base" in job.config for job in fresh)
 
 
 def test_the_baselines_without_boxes():
