@@ -1,7 +1,8 @@
 """Our small SE-RRM, trained further with the authors' choices: an ablation, and a final model.
 
 From random weights, a model this small needs thousands of updates just to find the boxes. So each
-run starts from the trained one. The ablation is scored as published, on validation puzzles alone.
+run starts from the trained one, but for those of `fresh_jobs`. The ablation is scored as
+published, on validation puzzles alone.
 """
 
 from dataclasses import asdict, replace
@@ -41,6 +42,7 @@ RUNS = (
     *("adam+decay", "dropout+decay", "dropout+mild-decay", "dropout+scrambled"),
 )
 FRESH_UPDATES = 3_000
+FRESH_AMOUNTS = Amounts(10_000, 12, 0.5, validation=(200, 200, 32, 6), test=(0, 0, 0, 0))
 
 #: The models that go on to the test: their choices, updates and seeds. Validation chose "final".
 TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme", 1_500, range(1))}
@@ -65,10 +67,10 @@ def further(ours: SudokuPlan, amounts: Amounts, choices: str, updates: int, seed
     return with_choices(plan, amounts, choices, seed) | {"base": base}
 
 
-def fresh_jobs(ours: SudokuPlan, amounts: Amounts, device: str, data: str | None) -> list[Job]:
+def fresh_jobs(ours: SudokuPlan, device: str, data: str | None) -> list[Job]:
     """The jobs `fresh-NAME`: the same ablation from random weights, which wants a GPU."""
     plan = replace(ours, recipe=replace(ours.recipe, steps=FRESH_UPDATES))
-    configs = {name: with_choices(plan, amounts, name, 0) for name in RUNS}
+    configs = {name: with_choices(plan, FRESH_AMOUNTS, name, 0) for name in RUNS}
     return _validation_jobs("fresh", configs, device, data)
 
 

@@ -221,7 +221,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "paper":
-        found += _with_data(fresh_jobs(_LARGE, LARGE.amounts, device, data), data)
+        found += _with_data(fresh_jobs(_LARGE, device, data), data)
     if profile == "full":
         final = final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
         found += _with_data(choice_jobs(_SMALL, SMALL.amounts, device, data) + final, data)

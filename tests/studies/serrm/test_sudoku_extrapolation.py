@@ -68,7 +68,7 @@ def test_scrambling_loses_the_boxes_of_a_share_and_keeps_rows_columns_and_givens
 
 
 def test_the_fresh_ablation_has_every_run_and_no_base():
-    fresh = choices.fresh_jobs(SMALL.plans["serrm"], AMOUNTS, "cpu", None)
+    fresh = choices.fresh_jobs(SMALL.plans["serrm"], "cpu", None)
     assert len({str(job.config) for job in fresh}) == len(choices.RUNS)
     assert not any("base" in job.config for job in fresh)
 
