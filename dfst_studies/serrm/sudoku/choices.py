@@ -44,8 +44,13 @@ RUNS = (
 FRESH_UPDATES = 3_000
 FRESH_AMOUNTS = Amounts(10_000, 12, 0.5, validation=(200, 200, 32, 6), test=(0, 0, 0, 0))
 
-#: The models that go on to the test: their choices, updates and seeds. Validation chose "final".
-TESTED = {"final": ("dropout", UPDATES, range(3)), "extreme": ("dropout+extreme", 1_500, range(1))}
+#: The models that go on to the test: their choices, updates and seeds. Validation chose "final"
+#: among the authors' choices, and "scrambled" among all.
+TESTED = {
+    "final": ("dropout", UPDATES, range(3)),
+    "extreme": ("dropout+extreme", 1_500, range(1)),
+    "scrambled": ("dropout+scrambled", UPDATES, range(1)),
+}
 #: Their test sets, and how many puzzles of each.
 FINAL_SETS = {"4x4 Black-Phoenix": 200, "9x9 top1465": 200, "16x16 goomii17": 40, "25x25 Lloyd": 10}
 

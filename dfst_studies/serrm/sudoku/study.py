@@ -1,7 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-*, fresh-*, final-* and extreme-* are those of `choices`.
+jobs choice-*, fresh-*, final-*, extreme-* and scrambled-* are those of `choices`.
 """
 
 from collections.abc import Iterator
