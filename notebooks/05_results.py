@@ -123,9 +123,8 @@ table(
 #   training, on one thread.
 # - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
 #   numbers of steps.
-# - On `mult10` the paper's recipe had **an eighth of its steps**, with the cosine fitted to them, so its
-#   row is no test of the paper's figure. `authors` is given all the steps, which take an hour a seed on `mult2`
-#   and about half a day on `mult10`. Its third seed on `mult2` has not been run, nor the long recipe's on `mult10`.
+# - On `mult10` both published recipes had **an eighth of their steps**, with their schedules fitted to them, so their
+#   rows are no test of the paper's figure. `--profile paper` gives them all the steps, which take ten CPU-hours or more.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -186,7 +185,7 @@ results.traces_table()
 # seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
 # decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
 # code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed. `authors`
-# passes the paper's length with one seed, and stops improving early with the other. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
+# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on

@@ -297,7 +297,9 @@ display.neighbours_table(study)
 # The paper's main model has GPT-2's size, 124 million weights. `dfst reproduce zero --profile paper --out results`
 # has these jobs for it, which want a GPU (`--device cuda`):
 #
-# - `gpt2-*` compare the published weights with random ones, each at its own rate and length. Run the command twice,
+# - `gpt2-*` compare the published weights with random ones, each at its own rate and length. They keep GPT-2's layers whole, but only the 14
+#   tokens and 16 positions that arithmetic needs, which leaves 85 million weights. The published ones start rounded to float16, and there is no dropout. `crossed_gpt2-*` are the control:
+#   published weights, at the rate and length chosen for random ones. Run the command twice,
 #   as the few-shot jobs appear once `gpt2-tuning-*` have records.
 # - `openai-community_gpt2-*` are the whole study from the published weights, and `large-*` from our own pretraining.
 #   Their rates are untuned. `--model NAME` puts any causal Hugging Face model in their place.

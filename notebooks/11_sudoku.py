@@ -356,23 +356,30 @@ Text(
 # | Optimiser | Adam with `atan2` for its division, and a running average of the weights | {term}`Muon` |
 # | Training puzzles | Sudoku-Extreme | generated |
 #
-# So we put their choices back, one at a time. From random weights that would be costly: in three pilots of 1,200 updates, no
+# So we put their choices back, singly and in pairs. From random weights that would be costly: in three pilots of 1,200 updates, no
 # model had yet found the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
 #
 # That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
 # eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.
+# The `paper` profile has the same rows from random weights, at the large scale (`fresh-*`). They want a GPU, and have not been run.
+#
+# One choice is ours. A model that expects boxes of 3×3 is misled at every other size. So we shuffle the rows and columns of a quarter of
+# the training puzzles with no regard to the boxes, which leaves only rows and columns to trust there.
 
 # %% tags=["hide-input"]
 extrapolation.choices_table(results)
 
 # %% [markdown]
-# **None of these short runs beats guessing above 9×9.** At 4×4 the score swings widely from run to run, and only dropout
-# stands clear of the rest. On larger grids weight decay helps most. But it undoes dropout's gain at 4×4, and at
-# full strength it ruins 9×9.
+# **None of these short runs beats guessing above 9×9.** At 4×4 the score swings widely from run to run. Of the authors' choices,
+# dropout does best there, and then their weight decay with their optimiser. Under Muon, weight decay helps most on larger grids. But it undoes dropout's gain at 4×4, and at
+# full strength it ruins 9×9. Under Adam, whose rate is a sixth of Muon's, the same decay shrinks the weights a sixth as fast, and neither ruins 9×9 nor helps above it.
+#
+# Puzzles with no boxes do best of all at 4×4, and bring little on larger grids. So trust in 3×3 boxes may explain the errors at 4×4, but
+# these runs do not show that it explains those above 9×9.
 #
 # ### The shipped model
 #
-# *Final* is the run with dropout, which was best at 4×4 on validation and lost nothing at 9×9. Its seed 0 is shipped as `serrm`.
+# *Final* is the run with dropout, which of the authors' choices was best at 4×4 on validation, and lost nothing at 9×9. Its seed 0 is shipped as `serrm`.
 # `dfst sudoku solve FILE --model serrm --as-published` runs it as the paper would, with no rescaling.
 # Each further seed starts from a small SE-RRM of its own. On top1465, seed 0 solves fewer than the model that it started from,
 # which is shipped as `serrm-base`. Our few validation puzzles did not show that price, and we did not test whether the dropout or the
@@ -381,6 +388,8 @@ extrapolation.choices_table(results)
 # *Extreme* has 1,500 updates with dropout, and shuffles of Sudoku-Extreme puzzles as half of its data. A puzzle
 # is left out if a held-out set has it, however shuffled or relabelled. Those puzzles seem too hard for so small a model to learn
 # from: they lower its 9×9 score, on validation too. We had seen its test scores when we settled on *Final*.
+#
+# *Scrambled* is the run with dropout and our puzzles with no boxes, which was the best of all on validation at 4×4. It has one seed, and is not shipped.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
 # one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
@@ -391,8 +400,9 @@ display(extrapolation.final_table(results))
 extrapolation.describe_final(results)
 
 # %% [markdown]
-# All three seeds solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
-# widely, and the shipped one is the best.
+# All three seeds of *Final* solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
+# widely, and the shipped one is the best. *Scrambled* comes near the paper at 4×4, and pays for it on hard 9×9 puzzles. Rows and columns alone
+# do about as well at 4×4.
 #
 # The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
 # careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
