@@ -136,7 +136,7 @@ training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rul
 #
 # ## The paper's result, and ours
 #
-# Here the paper's recipe had only an eighth of its steps, so its row does not test the paper's figure.
+# Here the two published recipes had only an eighth of their steps, so their rows do not test the paper's figure.
 # [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]

@@ -185,7 +185,7 @@ results.traces_table()
 # seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
 # decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
 # code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed. `authors`
-# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication we gave the paper's recipe too few steps to say. Our recipes reach long inputs
+# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication we gave both too few steps to say. Our recipes reach long inputs
 # in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on

@@ -389,7 +389,7 @@ extrapolation.choices_table(results)
 # is left out if a held-out set has it, however shuffled or relabelled. Those puzzles seem too hard for so small a model to learn
 # from: they lower its 9×9 score, on validation too. We had seen its test scores when we settled on *Final*.
 #
-# *Scrambled* is the run with dropout and our puzzles with no boxes, which was the best of all on validation at 4×4. It has one seed, and is not shipped.
+# *Scrambled* is the run with dropout and our puzzles with no boxes, which no run beat on validation at 4×4 or at 9×9. It has one seed, and is not shipped.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
 # one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
