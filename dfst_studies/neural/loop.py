@@ -136,13 +136,16 @@ def fit(
     mixed: bool = True,
     replay: bool = True,
     progress: bool = False,
+    until: int | None = None,
+    optimizer_class: type[Optimizer] = Optimizer,
 ) -> History:
     """Minimise `loss(*batch)` over `model`, already on `device`, and leave it in eval mode.
 
     The steps are split into `rounds`. After each, `watch(step)` may measure the model, and what it
     returns goes into the history's curve. Training resumes from `checkpoint`, if that exists.
     It holds the trained parameters and the buffers, so keep any state that lasts from step to step
-    in buffers, and change it in place. `mixed` allows bfloat16.
+    in buffers, and change it in place. `mixed` allows bfloat16. With `until`, training stops
+    after that step of the recipe, and saves the checkpoint.
 
     With `replay`, steps on a GPU are `Replayed`: batches must come in few shapes, `loss` must not
     read values back (no `item`, no boolean indexing), and its Python runs only the first times.
@@ -151,7 +154,7 @@ def fit(
     """
     require_device(device)
     torch.manual_seed(seed)
-    optimizer = Optimizer(model, recipe)
+    optimizer = optimizer_class(model, recipe)
     share, total = torch.zeros((), device=device), torch.zeros((), device=device)
 
     def take_step(*batch: Tensor) -> None:
@@ -170,9 +173,10 @@ def fit(
     run = Replayed(take_step) if device == "cuda" and replay else take_step
     clock = time.perf_counter if device == "cuda" else time.process_time
     length, saved_at = -(-recipe.steps // rounds), time.monotonic()
-    with progress_bar(progress, desc="training", total=recipe.steps, initial=history.step) as bar:
-        while history.step < recipe.steps:
-            steps = range(history.step, min(history.step + length, recipe.steps))
+    last = recipe.steps if until is None else until
+    with progress_bar(progress, desc="training", total=last, initial=history.step) as bar:
+        while history.step < last:
+            steps = range(history.step, min(history.step + length, last))
             rng, started = np.random.default_rng([seed, steps.start]), clock()
             model.train()
             total.zero_()
@@ -191,7 +195,8 @@ def fit(
                 with torch.no_grad():
                     history.curve.append({"step": history.step, **watch(history.step)})
                 optimizer.swap_average()
-            if checkpoint and (resuming or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
+            due = resuming or time.monotonic() - saved_at > CHECKPOINT_SECONDS
+            if checkpoint and (due or history.step == until):
                 _save(checkpoint, tensors, history, device)
                 resuming, saved_at = True, time.monotonic()  # a long run saves every round
     optimizer.swap_average()

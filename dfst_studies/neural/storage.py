@@ -56,7 +56,8 @@ def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], dict[str
     return tensors, config
 
 
-def _stage_folder(job_folder: Path, name: str, config: dict[str, Any]) -> Path:
+def stage_folder(job_folder: Path, name: str, config: dict[str, Any]) -> Path:
+    """Where all jobs beside `job_folder` keep the stage with this name and config."""
     digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
     return job_folder.parent / f"stage-{name}-{digest[:8]}"
 
@@ -68,7 +69,7 @@ def shared_stage(
 
     `config` must hold all that decides the result. Other processes wait while one makes it.
     """
-    folder = _stage_folder(job_folder, name, config)
+    folder = stage_folder(job_folder, name, config)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not (folder / "outcome.json").exists():
@@ -89,7 +90,7 @@ def shipped_stage(
     if this machine has begun the stage itself, or if nothing is shipped for it. `recorded_as` is
     how the stage's `config` appears in the configs of the study's records.
     """
-    if _stage_folder(job_folder, name, config).exists():
+    if stage_folder(job_folder, name, config).exists():
         return None
     outcomes = Records.read(study).where(**json.loads(json.dumps(recorded_as))).outcomes
     for path in (PACKAGE / "pretrained" / study).glob("*.safetensors"):

@@ -15,6 +15,7 @@ from dfst_lib.learn.config import checked, whole_number
 TRAINING = {10: 10_000, 8: 5000}
 VALIDATION, TESTS = 1000, 2000
 DONORS = 1024  #: held-out problems that are never tested, so that they can serve as examples
+SHOWINGS = 3  #: of each late example: about as many as the small transformer's runs have epochs
 PRETRAININGS = ("none", "filtered", "unfiltered")
 PUBLISHED = "published"  # the weights that a Hugging Face model comes with
 
@@ -116,8 +117,22 @@ class Run:
         train[: self.examples] = held[: self.examples]
         return {"train": train, "validation": validation, "test": held[DONORS : DONORS + TESTS]}
 
-    def batches(self, steps: int, batch: int) -> NDArray[np.intp]:
-        """`[step, batch]` problem indices: whole epochs, in an order set by the seed alone."""
+    def batches(self, steps: int, batch: int, late: int = 0) -> NDArray[np.intp]:
+        """`[step, batch]` problem indices: whole epochs, in an order set by the seed alone.
+
+        With `late`, the problems that examples can replace are kept for that many last steps,
+        which show each of them `SHOWINGS` times if they have room. The steps before those are then
+        the same for any number of examples.
+        """
         rng, train = np.random.default_rng([self.seed, 1]), self.splits()["train"]
-        epochs = [rng.permutation(train) for _ in range(steps * batch // len(train) + 1)]
-        return np.concatenate(epochs)[: steps * batch].reshape(steps, batch)
+
+        def epochs(problems: NDArray[np.intp], size: int) -> NDArray[np.intp]:
+            each = [rng.permutation(problems) for _ in range(size // len(problems) + 1)]
+            return np.concatenate(each)[:size]
+
+        order = epochs(train[DONORS:] if late else train, steps * batch)
+        if late:
+            last = order[-late * batch :]
+            places = np.sort(rng.permutation(len(last))[: SHOWINGS * DONORS])
+            last[places] = epochs(train[:DONORS], len(places))
+        return order.reshape(steps, batch)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dfst_studies.neural.blocks import Attention
+from dfst_studies.neural.low_rank import LowRankMuon
 from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
 from dfst_studies.records import Outcome
 from dfst_studies.zero.english import ARITHMETIC
@@ -41,13 +42,18 @@ class Layer(nn.Module):
         self.attention = Attention(width, heads, layer=nn.Linear)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
+    def mix(self, x: Tensor) -> Tensor:
+        return self.down(nn.functional.gelu(self.up(self.before_mixer(x)), approximate="tanh"))
+
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.attention(self.before_attention(x), causal=True)
-        return x + self.down(nn.functional.gelu(self.up(self.before_mixer(x)), approximate="tanh"))
+        return x + self.mix(x)
 
 
 class TrimmedGPT2(LanguageModel):
     """With random weights, drawn as GPT-2's were. The default sizes are those of GPT-2 124M."""
+
+    chunk, replayable, optimizer_class = 3000, False, LowRankMuon
 
     def __init__(self, seed: int = 0, width: int = 768, layers: int = 12, heads: int = 12) -> None:
         super().__init__()
@@ -71,9 +77,12 @@ class TrimmedGPT2(LanguageModel):
 
     def forward(self, tokens: Int[Tensor, "batch token"]) -> Float[Tensor, "batch token symbol"]:
         x = nn.functional.embedding(tokens, self.embed_symbol) + self.embed_place[: tokens.shape[1]]
-        x = self.last(self.layers(x))
+        return self.logits(self.layers(x))
+
+    def logits(self, x: Tensor) -> Tensor:
+        """The next token's logits, from what the last layer returns."""
         with torch.autocast(x.device.type, enabled=False):  # GPT-2's logits are large, and close
-            return x.float() @ self.embed_symbol.T
+            return self.last(x.float()) @ self.embed_symbol.T
 
 
 def trimmed_weights(whole: HubModel) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """What the zero study's jobs do: read English, learn arithmetic, and tune a rate."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,13 @@ import torch
 
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.learn.rounds import Diverged
-from dfst_studies.neural.storage import load_weights, save_weights, shared_stage, shipped_stage
+from dfst_studies.neural.storage import (
+    load_weights,
+    save_weights,
+    shared_stage,
+    shipped_stage,
+    stage_folder,
+)
 from dfst_studies.records import Outcome
 from dfst_studies.zero.data import PUBLISHED, Run
 from dfst_studies.zero.english import english
@@ -134,7 +140,7 @@ def learn_arithmetic(
     recipe: Config,
     device: str = "cpu",
     data: str | None = None,
-    **options: int,
+    **options: Any,
 ) -> Outcome:
     """A job: a fresh run for each digit, number of examples and pretraining.
 
@@ -142,19 +148,22 @@ def learn_arithmetic(
     as it ends, so that a stopped job resumes with the next.
     """
 
+    def described(run: Run) -> Config:
+        return {"run": asdict(run), "settings": [network, reading, recipe, options, device]}
+
     def train(runs: list[Run], place: Path) -> list[Outcome]:
         models, origins = zip(
             *(_start(folder, network, run, reading, device, data) for run in runs), strict=True
         )
         saved = place / CHECKPOINT
-        found = learn(runs, models, Recipe(**recipe), device=device, checkpoint=saved, **options)
+        early = stage_folder(folder, "early", described(replace(runs[0], examples=0))) / CHECKPOINT
+        kept: Config = {"checkpoint": saved, "early_checkpoint": early if len(runs) == 1 else None}
+        found = learn(runs, models, Recipe(**recipe), device=device, **kept, **options)
         saved.unlink(missing_ok=True)
         return [f | {"start": o.get("weights")} for f, o in zip(found, origins, strict=True)]
 
     def alone(run: Run) -> Outcome:
-        config = [network, reading, recipe, options, device]
-        stage = {"run": asdict(run), "settings": config}
-        return shared_stage(folder, "run", stage, lambda place: train([run], place)[0])[1]
+        return shared_stage(folder, "run", described(run), lambda place: train([run], place)[0])[1]
 
     runs = [Run(base, *chosen, seed) for chosen in product(digits, examples, pretrainings)]
     together = device == "cuda" and network is None
@@ -167,11 +176,13 @@ def tune(
     training: Config,
     lengths: list[int],
     factors: list[float],
+    seed: int = TUNING_SEED,
+    enough: float = TUNED_ENOUGH,
     **options: Any,
 ) -> Outcome:
     """A job: choose how long and how fast to train after one pretraining.
 
-    It takes the first of `lengths` at which some multiple of the rate reaches `TUNED_ENOUGH`, and
+    It takes the first of `lengths` at which some multiple of the rate reaches `enough`, and
     the best multiple there. It looks only at validation problems, which hold no zero.
     """
     run: Config = {"base": 10, "digits": [0], "examples": [0], "pretrainings": [pretraining]}
@@ -180,11 +191,11 @@ def tune(
         for factor in factors:
             settings = with_rate(with_steps(training, steps), factor) | run | options
             try:
-                score = learn_arithmetic(folder, seed=TUNING_SEED, **settings)["runs"][0]
+                score = learn_arithmetic(folder, seed=seed, **settings)["runs"][0]
             except Diverged:
                 score = {"validation": 0.0}
             trials.append({"steps": steps, "factor": factor, "validation": score["validation"]})
         best = max(trials, key=lambda trial: trial["validation"])
-        if best["validation"] >= TUNED_ENOUGH:
+        if best["validation"] >= enough:
             break
     return {"trials": trials, "chosen": best}

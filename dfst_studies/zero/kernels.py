@@ -1,10 +1,12 @@
-"""The small transformer's answers on a CPU, with each distinct prefix of a batch computed once.
+"""A transformer's answers on a CPU, with each distinct prefix of a batch computed once.
 
 A causal model's features at a token depend on the prefix alone, and short problems share many.
 Padding is skipped too, as is most of the last layer on tokens that predict no answer.
-`wanted_logits` is the entry point, and `Transformer.forward` its plain reference.
+`wanted_logits` is the entry point, and the model's `forward` its plain reference.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,12 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.nn.functional import linear
 
-from dfst_studies.neural.blocks import normalised
+from dfst_studies.neural.blocks import Attention, SwiGLU, normalised
 from dfst_studies.zero.english import SYMBOLS
-from dfst_studies.zero.model import HEADS, Transformer
+from dfst_studies.zero.gpt2 import TrimmedGPT2
+from dfst_studies.zero.model import Transformer
+
+Step = Callable[[Tensor], Tensor]
 
 _kernel = njit(cache=True, fastmath=True, error_model="numpy")
 
@@ -142,8 +147,25 @@ def _rows(x: Tensor, numbers: ndarray) -> Tensor:
     return x.index_select(0, torch.from_numpy(numbers))
 
 
+def _mix(mixer: SwiGLU, x: Tensor) -> Tensor:
+    return mixer.down(Gate.apply(mixer.up(normalised(x)).float().unflatten(1, (2, -1))))
+
+
+def _parts(model: Any) -> tuple[list[tuple[Step, Attention, Step]], Step]:
+    """Each layer's first norm, its attention and its mixer; and the step that makes logits."""
+    if isinstance(model, Transformer):
+        pairs: Any = zip(model.decoder.attentions, model.decoder.mixers, strict=True)
+        layers: Any = [(normalised, attention, partial(_mix, mixer)) for attention, mixer in pairs]
+        return layers, lambda x: linear(normalised(x), model.embed_symbol)
+    return [
+        (each.before_attention, each.attention, each.mix) for each in model.layers
+    ], model.logits
+
+
 def wanted_logits(
-    model: Transformer, tokens: Int[Tensor, "batch token"], wanted: Bool[Tensor, "batch token"]
+    model: Transformer | TrimmedGPT2,
+    tokens: Int[Tensor, "batch token"],
+    wanted: Bool[Tensor, "batch token"],
 ) -> Float[Tensor, "wanted symbol"]:
     """The same as `model(tokens)[wanted]`, but faster."""
     nodes, rows, places = _tree(tokens.numpy(), wanted.numpy())
@@ -151,14 +173,14 @@ def wanted_logits(
     pairs, pair = np.unique(places * len(SYMBOLS) + tokens.numpy()[rows, places], False, True)
     x = _rows(model.embed_symbol, pairs % len(SYMBOLS))
     x = x + _rows(model.embed_place, pairs // len(SYMBOLS))
-    layers: list[Any] = [*zip(model.decoder.attentions, model.decoder.mixers, strict=True)]
-    for index, (attention, mixer) in enumerate(layers):
-        qkv = attention.qkv(normalised(x)).float().unflatten(1, (3, HEADS, -1))
+    layers, logits = _parts(model)
+    for index, (norm, attention, mix) in enumerate(layers):
+        qkv = attention.qkv(norm(x)).float().unflatten(1, (3, attention.heads, -1))
         if index == 0:
             x, qkv = _rows(x, pair), _rows(qkv, pair)
         if index == len(layers) - 1:
             rows, places = map(np.ascontiguousarray, wanted.numpy().nonzero())
             x = _rows(x, nodes[rows, places])
         x = x + attention.out(PathAttention.apply(qkv, nodes[rows], places).flatten(1))
-        x = x + mixer.down(Gate.apply(mixer.up(normalised(x)).float().unflatten(1, (2, -1))))
-    return linear(normalised(x), model.embed_symbol)
+        x = x + mix(x)
+    return logits(x)

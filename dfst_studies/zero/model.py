@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from dfst_lib.errors import BadInput
+from dfst_lib.learn.module_optimizer import Optimizer
 from dfst_studies.neural.blocks import Decoder
 from dfst_studies.neural.hub import causal_network, open_causal
 from dfst_studies.zero.english import ARITHMETIC, END, SYMBOLS, encode
@@ -28,6 +29,7 @@ class LanguageModel(nn.Module):
 
     chunk = 500  #: problems to score at once
     replayable = True  #: whether a training step can be replayed as a CUDA graph
+    optimizer_class: type[Optimizer] = Optimizer
 
     def symbols(self, text: str) -> NDArray[np.int64]:
         """One token for each character of arithmetic."""

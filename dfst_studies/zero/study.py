@@ -5,8 +5,8 @@ The paper's training settings are unknown, so every one here is ours, in the `pa
 give each pretraining its own rate and length. The other settings are untuned.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from dfst_studies.zero.jobs import (
     with_steps,
 )
 from dfst_studies.zero.model import GPT2, model_label
+from dfst_studies.zero.train import BAR
 
 PUBLIC = GPT2.replace("/", "_")
 EXAMPLES = (0, *(2**power for power in range(11)))
@@ -51,7 +52,13 @@ def _recipe(steps: int, rate: float, muon_rate: float | None, clip: float = 1.0)
 SMALL: Config = {"recipe": _recipe(500, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 10}
 LONG: Config = with_steps(SMALL, 900, rounds=18)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
-TRIMMED_TRAINING: Config = {"recipe": _recipe(250, 2.5e-4, 0.001), "batch": 128, "rounds": 5}
+TRIMMED_RECIPE = _recipe(450, 3e-4, 0.004) | {"hold": 0.6, "weight_decay": 0.0}
+TRIMMED_TRAINING: Config = {"recipe": TRIMMED_RECIPE, "batch": 32, "rounds": 2, "late": 125}
+#: A run of GPT-2 is costly, so tuning tries three rates, on a seed whose runs are then used again.
+TRIMMED_SEARCH = {
+    kind: {"factors": factors, "seed": 0, "enough": BAR}
+    for kind, factors in {"none": [0.5, 1, 2], PUBLISHED: [1, 2, 4]}.items()
+}
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 
 # English, in passages of 128 tokens.
@@ -82,7 +89,8 @@ class JobMaker:
     reading: Config
     where: Config  #: the device and the folder of text, which are no part of a record
     most: int = TESTS  #: how many problems of each split are scored
-    factors: Sequence[float] = FACTORS
+    #: for some pretrainings, settings of `tune` that differ from the usual
+    search: Mapping[str, Config] = field(default_factory=dict)
 
     def _job(self, what: str, function: Callable[..., Outcome], **config: Any) -> Job:
         corpus = self.reading["corpus"]
@@ -94,7 +102,8 @@ class JobMaker:
         return self._job(f"english-{pretraining}", read_english, pretraining=pretraining)
 
     def tuning(self, pretraining: str, lengths: Sequence[int]) -> Job:
-        grid = {"training": self.training, "lengths": [*lengths], "factors": [*self.factors]}
+        grid = {"training": self.training, "lengths": [*lengths], "factors": [*FACTORS]}
+        grid |= self.search.get(pretraining, {})
         return self._job(f"tuning-{pretraining}", tune, pretraining=pretraining, **grid)
 
     def arithmetic(
@@ -209,8 +218,8 @@ def jobs(
     large = JobMaker("large", GPT2, LARGE, LARGE_READING | corpus, where)
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
-    compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, factors=(0.25, *FACTORS))
-    tuned = compared.tuned(("none", PUBLISHED), (250, 500, 1000), GPT2_CROSSED)
+    compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, 1000, TRIMMED_SEARCH)
+    tuned = compared.tuned([*TRIMMED_SEARCH], (450, 600), GPT2_CROSSED)
     return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 

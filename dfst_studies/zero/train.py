@@ -4,22 +4,25 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from filelock import FileLock
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
 from dfst_lib.errors import BadInput
+from dfst_lib.files import write_atomic
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural.loop import fit, mixed_precision
 from dfst_studies.records import Outcome
 from dfst_studies.zero.data import VALIDATION, Run, all_problems
 from dfst_studies.zero.english import END
+from dfst_studies.zero.gpt2 import TrimmedGPT2
 from dfst_studies.zero.kernels import wanted_logits
 from dfst_studies.zero.model import CONTEXT, Ensemble, LanguageModel, Transformer
 
@@ -52,14 +55,14 @@ class Exam:
         self.targets = tokens[:, 1:].where(torch.from_numpy(answers), IGNORED).to(device)
         self.ensemble, self.chunk, self.device = Ensemble(models), models[0].chunk, device
         first, alone = models[0], len(models) == 1 and device == "cpu"
-        self.small = first if alone and isinstance(first, Transformer) else None
+        self.fast = first if alone and isinstance(first, Transformer | TrimmedGPT2) else None
 
     def _logits(self, places: Tensor) -> Tensor:
         """`[model, batch, token, symbol]`. Where no answer is predicted they may be zero."""
-        if self.small is None:
+        if self.fast is None:
             return self.ensemble(self.inputs[places])
         wanted = self.targets[places] != IGNORED
-        found = wanted_logits(self.small, self.inputs[places[0]], wanted[0])
+        found = wanted_logits(self.fast, self.inputs[places[0]], wanted[0])
         return found.new_zeros(*wanted.shape, found.shape[-1]).index_put((wanted,), found)
 
     def loss(self, places: Tensor) -> Tensor:
@@ -139,18 +142,25 @@ def learn(
     most: int = 2000,
     device: str = "cpu",
     checkpoint: Path | None = None,
+    late: int = 0,
+    early_checkpoint: Path | None = None,
 ) -> list[Outcome]:
-    """Train each model in place on its run's problems, and score its final weights."""
+    """Train each model in place on its run's problems, and score its final weights.
+
+    With `late`, examples come only in that many last steps. Runs that differ in nothing but their
+    examples can share the steps before those, if they name the same `early_checkpoint`.
+    """
     if len(runs) > 1 and (recipe.clip or len({run.base for run in runs}) > 1):
         raise ValueError("runs that train together need one base, and no clipping to couple them")
     exam, splits = Exam(models, runs[0].base, device), [run.splits() for run in runs]
-    order = np.stack([run.batches(recipe.steps, batch) for run in runs], axis=1)
+    order = np.stack([run.batches(recipe.steps, batch, late) for run in runs], axis=1)
     batches = torch.from_numpy(order).to(device)
 
     def measure(step: int) -> dict[str, Any]:
         return {"runs": [*map(_accuracies, exam.marks(splits, min(most, WATCHED)))]}
 
-    history = fit(
+    train = partial(
+        fit,
         exam.ensemble,
         exam.loss,
         lambda step, _: [batches[step]],
@@ -159,9 +169,14 @@ def learn(
         device=device,
         rounds=rounds,
         watch=measure,
-        checkpoint=checkpoint,
         replay=models[0].replayable,
+        optimizer_class=models[0].optimizer_class,
     )
+    if late and early_checkpoint and checkpoint and not checkpoint.exists():
+        with FileLock(early_checkpoint.with_name("lock")):
+            train(checkpoint=early_checkpoint, until=recipe.steps - late)
+        write_atomic(checkpoint, early_checkpoint.read_bytes())
+    history = train(checkpoint=checkpoint)
     outcomes = [*map(_outcome, runs, models, exam.marks(splits, most))]
     for index, outcome in enumerate(outcomes):
         curve = {name: [p["runs"][index][name] for p in history.curve] for name in splits[0]}
