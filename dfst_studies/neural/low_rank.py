@@ -31,7 +31,8 @@ class LowRankMuon(Optimizer):
         super().__init__(model, recipe)
         self.first = len(self.groups[None])  #: the index of the first parameter that is not Adam's
         for index, matrix in enumerate(self.parameters[self.first :]):
-            self.state[f"right{index}"] = matrix.new_empty(matrix.shape[1], RANK).normal_()
+            rank = min(RANK, *matrix.shape)
+            self.state[f"right{index}"] = matrix.new_empty(matrix.shape[1], rank).normal_()
 
     @torch.no_grad()
     def step(self, gradients: tuple[Tensor, ...], share: Tensor) -> None:

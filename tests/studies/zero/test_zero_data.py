@@ -71,6 +71,17 @@ def test_conditions_share_their_batches_which_are_whole_epochs():
     assert (plain != Run(seed=1).batches(200, 50)).any()
 
 
+@pytest.mark.parametrize("examples", [1, 64, 1024])
+def test_late_examples_are_each_shown_three_times_and_change_nothing_else(examples):
+    plain, run = Run().batches(450, 32, late=125), Run(examples=examples)
+    order = run.batches(450, 32, late=125)
+    changed = order != plain
+    shown, times = np.unique(order[changed], return_counts=True)
+    assert not changed[:325].any() and set(times) == {3}
+    assert set(shown) == set(run.splits()["train"][:examples])
+    assert set(order.ravel()) == set(run.splits()["train"])
+
+
 @given(st.text() | st.text(ARITHMETIC + "a.,th ²½٣"))
 def test_filtered_text_has_no_arithmetic(text):
     assert re.fullmatch(r"[a-z .,'?!]*", filtered(text))

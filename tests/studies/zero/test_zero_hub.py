@@ -94,6 +94,7 @@ def test_the_trimmed_gpt2_is_tuned_at_a_toy_size(tiny, monkeypatch, pretraining)
         )
     (job,) = (j for j in study_jobs("zero", "paper") if j.name == f"gpt2-tuning-{pretraining}")
     config = job.config | {"lengths": [2, 3], "factors": [1], "most": 4}
+    config["training"] = config["training"] | {"late": 1}
     _, record = run_job(replace(job, config=config), Path("jobs"))
     assert [trial["steps"] for trial in record["outcome"]["trials"]] == [2, 3]
     assert any(Path("jobs").rglob(gpt2.WEIGHTS)) == (pretraining == "published")

@@ -13,10 +13,11 @@ from dfst_studies.registry import study_jobs
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import Run, all_problems
 from dfst_studies.zero.english import SYMBOLS
+from dfst_studies.zero.gpt2 import TrimmedGPT2
 from dfst_studies.zero.jobs import with_steps
 from dfst_studies.zero.kernels import wanted_logits
 from dfst_studies.zero.model import Transformer
-from dfst_studies.zero.study import SMALL
+from dfst_studies.zero.study import SMALL, TRIMMED_TRAINING
 from dfst_studies.zero.train import (
     IGNORED,
     Exam,
@@ -31,6 +32,10 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.
 
 def recipe(steps):
     return Recipe(**with_steps(SMALL, steps)["recipe"])
+
+
+def tiny_gpt2(seed=0):
+    return TrimmedGPT2(seed, width=64, layers=2, heads=2)
 
 
 def weights(model):
@@ -58,8 +63,9 @@ def test_runs_train_together_as_they_do_alone(float32, device):
 
 
 @pytest.mark.parametrize(("seed", "batch"), [(0, 1), (1, 7), (2, 64)])
-def test_sharing_prefixes_changes_neither_logits_nor_gradients(seed, batch):
-    model = Transformer(seed)
+@pytest.mark.parametrize("network", [Transformer, tiny_gpt2])
+def test_sharing_prefixes_changes_neither_logits_nor_gradients(network, seed, batch):
+    model = network(seed)
     with torch.no_grad():
         for weight in model.parameters():
             weight.mul_(5)  # so that attention is far from even
@@ -71,6 +77,25 @@ def test_sharing_prefixes_changes_neither_logits_nor_gradients(seed, batch):
         for logits in (wanted_logits(model, tokens, wanted), model(tokens)[wanted])
     )
     torch.testing.assert_close(fast, plain, atol=2e-5, rtol=1e-3)
+
+
+def test_runs_that_share_their_early_steps_end_as_if_trained_apart(monkeypatch):
+    settings = Recipe(**with_steps(TRIMMED_TRAINING, 6)["recipe"])
+
+    def trained(examples, **options):
+        model = tiny_gpt2()
+        learn([Run(examples=examples)], [model], settings, 8, rounds=2, most=5, late=2, **options)
+        return weights(model)
+
+    apart = [trained(0), trained(1024)]
+    steps, step = [], TrimmedGPT2.optimizer_class.step
+    monkeypatch.setattr(TrimmedGPT2.optimizer_class, "step", lambda *a: steps.append(step(*a)))
+    shared = [
+        trained(count, checkpoint=Path(f"run{count}"), early_checkpoint=Path("early/steps"))
+        for count in (0, 1024)
+    ]
+    assert len(steps) == 4 + 2 + 2
+    assert all(map(torch.equal, apart, shared)) and not torch.equal(*shared)
 
 
 def test_the_test_set_has_no_effect_on_the_weights(monkeypatch):
