@@ -182,8 +182,8 @@ def tune(
 ) -> Outcome:
     """A job: choose how long and how fast to train after one pretraining.
 
-    It takes the first of `lengths` at which some multiple of the rate reaches `enough`, and
-    the best multiple there. It looks only at validation problems, which hold no zero.
+    It takes the best multiple of the rate at the first of `lengths`, and then goes through the
+    longer ones until that reaches `enough`. It looks only at validation problems, with no zero.
     """
     run: Config = {"base": 10, "digits": [0], "examples": [0], "pretrainings": [pretraining]}
     trials = []
@@ -198,4 +198,5 @@ def tune(
         best = max(trials, key=lambda trial: trial["validation"])
         if best["validation"] >= enough:
             break
+        factors = [best["factor"]]
     return {"trials": trials, "chosen": best}

@@ -54,10 +54,10 @@ LONG: Config = with_steps(SMALL, 900, rounds=18)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
 TRIMMED_RECIPE = _recipe(450, 3e-4, 0.004) | {"hold": 0.6, "weight_decay": 0.0}
 TRIMMED_TRAINING: Config = {"recipe": TRIMMED_RECIPE, "batch": 32, "rounds": 2, "late": 125}
-#: A run of GPT-2 is costly, so tuning tries three rates, on a seed whose runs are then used again.
+#: A run of GPT-2 is costly, so tuning tries two rates, on a seed whose runs are then used again.
 TRIMMED_SEARCH = {
     kind: {"factors": factors, "seed": 0, "enough": BAR}
-    for kind, factors in {"none": [0.5, 1, 2], PUBLISHED: [1, 2, 4]}.items()
+    for kind, factors in {"none": [0.5, 1], PUBLISHED: [1, 2]}.items()
 }
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 
@@ -219,7 +219,7 @@ def jobs(
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
     compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, 1000, TRIMMED_SEARCH)
-    tuned = compared.tuned([*TRIMMED_SEARCH], (450, 600), GPT2_CROSSED)
+    tuned = compared.tuned([*TRIMMED_SEARCH], (450, 600, 750), GPT2_CROSSED)
     return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 
