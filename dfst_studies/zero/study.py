@@ -76,7 +76,7 @@ class Crossed(NamedTuple):
 
 
 SMALL_CROSSED = Crossed("crossed", "none", settings_of="filtered")
-GPT2_CROSSED = Crossed("crossed_gpt2", PUBLISHED, settings_of="none")
+GPT2_CROSSED = Crossed("crossed_gpt2", "none", settings_of=PUBLISHED)
 
 
 @dataclass(frozen=True)
