@@ -40,7 +40,7 @@ def headline() -> str:
 
 def studies() -> str:
     """The README's results of the related studies: each one's main claims."""
-    chosen = {"Zero": "saves examples, 4 layers", "Sudoku": "Trained on 9×9", "CAEF": "pipeline"}
+    chosen = {"Zero": "saves examples", "Sudoku": "Trained on 9×9", "CAEF": "pipeline"}
     rows = [
         (study, *claim)
         for study, words in chosen.items()

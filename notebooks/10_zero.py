@@ -14,7 +14,8 @@
 # subtract without ever showing a 0 on its own, and then ask for `4+0`. The models fail. They succeed after tens or
 # hundreds of examples, and need about half as many if they were first trained on English.
 #
-# The paper has a 4-layer model and one of GPT-2's size. This chapter repeats the study with the first. We had the paper's abstract and summaries of it, but neither its text
+# The paper has a 4-layer model and one of GPT-2's size. This chapter repeats the study with the first, and its
+# main comparison with the second. We had the paper's abstract and summaries of it, but neither its text
 # nor its code. The task, the models' sizes and the conditions are theirs. The format, the splits, the optimiser, the corpus
 # and the estimator are ours.
 #
@@ -38,6 +39,7 @@ from dfst_book.page import keep_results, source
 from dfst_book.zero import claims, display, headline, plots, read_run, train_live
 from dfst_book.zero.results import THRESHOLDS, Results
 from dfst_studies.neural.blocks import Decoder
+from dfst_studies.neural.low_rank import leading_directions
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import all_problems, pools
 from dfst_studies.zero.english import filtered
@@ -161,8 +163,8 @@ display.perplexities_table(study)
 #
 # A *condition* is a kind of pretraining: none, filtered or unfiltered. The runs counted above all learn arithmetic at one rate,
 # which could favour one condition. So the next two sections have runs of their own (the jobs `tuned-*`, three seeds each).
-# For each condition we try four multiples of the rate for 500 steps, and keep the best on validation. If none reached 99%,
-# we would train for longer. This uses a seed of its own, and
+# For each condition we try four multiples of the rate for 500 steps, and keep the best on validation. If that did not reach 99%,
+# we would train it for longer. This uses a seed of its own, and
 # no problem with 0. The best two multiples differ by only a few problems in a thousand.
 
 # %% tags=["hide-input"]
@@ -292,23 +294,70 @@ plots.similarity(study).captioned(
 display.neighbours_table(study)
 
 # %% [markdown]
-# ### Larger models
+# ## GPT-2
 #
-# The paper's main model has GPT-2's size, 124 million weights. `dfst reproduce zero --profile paper --out results`
-# has these jobs for it, which want a GPU (`--device cuda`):
-#
-# - `gpt2-*` compare the published weights with random ones, each at its own rate and length. They keep GPT-2's layers whole, but only the 14
-#   tokens and 16 positions that arithmetic needs, which leaves 85 million weights. The published ones start rounded to float16, and there is no dropout. `crossed_gpt2-*` are the control:
-#   published weights, at the rate and length chosen for random ones. Run the command twice,
-#   as the few-shot jobs appear once `gpt2-tuning-*` have records.
-# - `openai-community_gpt2-*` are the whole study from the published weights, and `large-*` from our own pretraining.
-#   Their rates are untuned. `--model NAME` puts any causal Hugging Face model in their place.
-#
-# Arithmetic is still one token a character, so `10` never merges. That profile also has the small model's study with ten
-# times the English and nearly twice the arithmetic (`long-*`), which has not been run.
+# The paper's main model has GPT-2's size, 124 million weights. We compare GPT-2's published weights, which come from
+# unfiltered web text, with random weights of the same shape. First, here is what it knows already.
 
 # %% tags=["hide-input"]
 display.describe_public_gpt2()
+
+# %% [markdown]
+# Three changes let two CPU cores train it:
+#
+# 1. **Fewer embeddings.** All 12 layers are kept and trained, but only the 14 tokens and 16 positions that arithmetic needs, which
+#    leaves 85 million weights. Each character is still a token, so `10` never merges. The published weights start rounded
+#    to float16, and there is no dropout.
+# 2. **Muon at low rank.** At this width, Muon's update costs far more than the gradient. So for each matrix, with momentum $M$, we keep only
+#    the 32 leading singular vectors $U$ and $V$ of $M$, and step along $UV^\top$. One power iteration a step keeps them up to date (below).
+# 3. **Late examples.** The 1,024 training problems that examples can replace come only in the last 125 steps, three times each.
+#    All earlier steps are then the same for any number of examples, and are computed once. This order is ours, and the small model
+#    does not use it.
+
+# %%
+source(leading_directions)
+
+# %% [markdown]
+# A step has 32 problems. At ×1, Muon's rate is 0.004 and Adam's 0.0003, and both fall to zero over the last 40% of the steps.
+# Each condition tries two rates for 450 steps, and the better is trained for longer until it passes the bar. Tuning uses seed 0
+# and no problem with 0. As with the small model, validation hardly tells the rates apart.
+
+# %% tags=["hide-input"]
+gpt2 = Results("gpt2")
+display.tuning_table(gpt2)
+
+# %% tags=["hide-input"]
+plots.few_shot(gpt2).captioned(
+    "GPT-2, with two seeds. A dot is a run that passed the bar, and a line the mean of those. "
+    "A cross is a run below the bar."
+)
+
+# %% [markdown]
+# The table has every run: its accuracy on 1,000 problems with 0, and in brackets on validation. A † is below the bar. The last
+# row is the control, with random weights at the rate chosen for the published ones.
+
+# %% tags=["hide-input"]
+display.gpt2_table(gpt2, Results("crossed_gpt2"))
+
+# %% tags=["hide-input"]
+display.describe_gpt2_saving(gpt2)
+
+# %% [markdown]
+# **Neither start discovers 0, and the published weights learn it from far fewer examples.** That is the paper's direction, but our
+# figure for the saving is rough, and probably too high. With many examples, 125 steps are too few: the model from random weights is
+# still adjusting to the new symbol when training ends, and gets worse at the sums that it knew. So we measure how quickly it learns 0 as well as from how
+# many examples. And with two seeds, the interval is only the range between them.
+#
+# The records come from `dfst reproduce zero --profile paper --out results --only 'gpt2-*'`, run twice, as the few-shot jobs appear once
+# `gpt2-tuning-*` have records. The control is `crossed_gpt2-*`. Each lists three seeds. The shared steps leave 0.7 GB in `runs/jobs/` for each seed, rate and length.
+#
+# ### Not run
+#
+# No 1B model has been run, nor these jobs of that profile, which want a GPU (`--device cuda`):
+#
+# - `openai-community_gpt2-*` are the whole study from the untrimmed GPT-2, and `large-*` from our own pretraining.
+#   Their rates are untuned. `--model NAME` puts any causal Hugging Face model in their place.
+# - `long-*` are the small model's study with ten times the English and nearly twice the arithmetic.
 
 # %% [markdown]
 # ## A DFST without zero

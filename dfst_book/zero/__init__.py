@@ -89,30 +89,43 @@ def _filter(results: Results) -> Claim:
     return _claim(claim, paper, ours, filtered > len(ARITHMETIC))
 
 
-def _few_shot(results: Results, examples: int, least: float) -> Claim:
-    score = results.accuracy("filtered", examples)
-    return _claim(
-        f"Pretrained, {examples:,} examples are enough",
-        f"above {least:.0%}",
-        tested(results.runs("filtered", examples)),
-        *([] if np.isnan(score) else [score > least]),
-    )
+def _few_shot(size: str, results: Results, pretraining: str, examples: int) -> Claim:
+    """A score that is high enough, but only in runs below the bar, is half of a confirmation."""
+    claim, least = f"Pretrained, {examples:,} examples are enough, {size}", FEW_SHOT[examples]
+    paper, runs = f"above {least:.0%}", results.runs(pretraining, examples)
+    if not np.isnan(score := results.accuracy(pretraining, examples)):
+        return _claim(claim, paper, tested(runs), score > least)
+    if (score := mean([run["test"] for run in runs])) > least:
+        return _claim(claim, paper, f"{percent(score)}, in runs below the bar", True, False)
+    return _claim(claim, paper, tested(runs))
 
 
-def _saving(
-    claim: str, results: Results, pretraining: str, crossed: Results | None = None
-) -> Claim:
+def _censored_saving(claim: str, paper: str, results: Results, pretraining: str) -> Claim:
+    """With no saving to measure, compare accuracies at the most examples where both count."""
+    for count in EXAMPLES[:0:-1]:
+        scratch, pretrained = (results.accuracy(kind, count) for kind in ("none", pretraining))
+        if not np.isnan(scratch + pretrained):
+            rough = results.without_bar().savings(pretraining)[-1].value
+            ours = (
+                f"censored, or {percent(rough, 0)} with the runs below the bar; {count:,} examples "
+                f"give {percent(pretrained, 0)}, against {percent(scratch, 0)} from random weights"
+            )
+            return _claim(claim, paper, ours, pretrained > scratch, False)
+    return _claim(claim, paper, None)
+
+
+def _saving(claim: str, results: Results, pretraining: str, crossed: Results) -> Claim:
     """`crossed` has runs with no pretraining, at the pretrained model's rate."""
     paper = f"about {SAVING:.0%}"
     found, seeds = results.savings(pretraining)[-1], len(results.few_shot(pretraining))
     if np.isnan(found.value):
-        return _claim(claim, paper, None)
+        return _censored_saving(claim, paper, results, pretraining)
     ours = f"{percent(found.value, 0)} (95% interval: {interval(found)})"
     ours += f", so it needs {1 - found.value:.1f} times as many" * (found.value < 0)
     if seeds < len(CONTROL_SEEDS):
         return _claim(claim, paper, f"{ours}; from only {seeds} of {len(CONTROL_SEEDS)} seeds")
     checks = [found.low > 0, found.low > 0 and found.high >= SAVING]
-    if crossed and len(scratch := crossed.few_shot("none")) == seeds:
+    if len(scratch := crossed.few_shot("none")) == seeds:
         control = savings(EXAMPLES, scratch, results.few_shot(pretraining))[-1]
         ours += f" with a rate for each; {percent(control.value, 0)} ({interval(control)}) "
         ours += "when both have the pretrained model's"
@@ -152,21 +165,24 @@ def _neighbours(results: Results) -> Claim:
 
 def claims(records: Records | None = None) -> list[Claim]:
     """A verdict on each of the paper's claims, by default from the published records."""
-    labels = "small", "tuned", "crossed", "gpt2"
-    results, tuned, crossed, gpt2 = (Results(label, records=records) for label in labels)
+    labels = "small", "tuned", "crossed", "gpt2", "crossed_gpt2"
+    results, tuned, crossed, gpt2, crossed_gpt2 = (
+        Results(name, records=records) for name in labels
+    )
     return [
         _zero_shot("Zero-shot, 4 layers", tuned),
         _zero_shot("Zero-shot, GPT-2's size", gpt2),
         Claim("Zero-shot, 1B models", "fails", "no model of that size", Finding.UNTESTABLE),
         _filter(results),
-        *(_few_shot(tuned, *figure) for figure in FEW_SHOT.items()),
+        *(_few_shot("4 layers", tuned, "filtered", examples) for examples in FEW_SHOT),
+        *(_few_shot("GPT-2's size", gpt2, PUBLISHED, examples) for examples in FEW_SHOT),
         _saving("Pretraining saves examples, 4 layers", tuned, "filtered", crossed),
-        _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED),
+        _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED, crossed_gpt2),
         *(_digits(results, base) for base in TRAINING),
         _neighbours(results),
     ]
 
 
 def headline() -> list[Claim]:
-    """The claims on the 4-layer model's examples, which open the chapter."""
-    return [c for c in claims() if c.claim.startswith("Pretrained") or "4 layers" in c.claim]
+    """The claims on the examples that the two models need, which open the chapter."""
+    return [c for c in claims() if c.claim.endswith(("4 layers", "GPT-2's size"))]

@@ -22,14 +22,14 @@ from dfst_book.zero.results import (
 )
 from dfst_studies.records import Outcome
 from dfst_studies.zero.agent import TEST_DIGITS, TESTS
-from dfst_studies.zero.data import PRETRAININGS, TRAINING, Problem
+from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TRAINING, Problem
 from dfst_studies.zero.study import (
     COMPARED,
     EXAMPLES,
-    FACTORS,
     PUBLIC,
     SMALL,
     TRACES_WITH_ZERO,
+    TUNED_EXAMPLES,
     jobs,
 )
 from dfst_studies.zero.train import BAR
@@ -169,16 +169,19 @@ def describe_live(run: Outcome) -> Text:
     )
 
 
+def _bar_passed(runs: Sequence[Outcome]) -> str:
+    missed = sum(not run["counts"] for run in runs)
+    return f"the bar leaves out {missed} of them" if missed else "all passed the bar"
+
+
 def describe_scope(results: Results) -> Text:
     runs, steps = results.all_runs, SMALL["recipe"]["steps"]
     planned = sum("base" in job.config for job in jobs("full") if job.name.startswith("small-"))
     hours = sum(record["cpu_seconds"] for record in results.done) / 3600
-    missed = sum(not run["counts"] for run in runs)
-    bar = f"{missed} missed the bar and are left out" if missed else "all passed the bar"
     count = f"{len(runs)}" if len(runs) == planned else f"{len(runs)} of the study's {planned}"
     return Text(
         f"**Recorded:** {count} runs of {steps} steps, in {hours:.1f} CPU-hours with the "
-        f"pretraining; {bar}. `dfst reproduce zero --profile full` runs them."
+        f"pretraining; {_bar_passed(runs)}. `dfst reproduce zero --profile full` runs them."
     )
 
 
@@ -218,14 +221,21 @@ def describe_saving(results: Results) -> Text:
 
 
 def tuning_table(results: Results) -> Text:
-    """Validation accuracy at each multiple of the rate, for the chosen number of steps."""
+    """Validation accuracy at each multiple of the rate and each length that was tried."""
+    tunings = {
+        kind: found for kind in (*PRETRAININGS, PUBLISHED) if (found := results.tuning(kind))
+    }
+    factors = sorted({trial["factor"] for found in tunings.values() for trial in found["trials"]})
     rows = []
-    for kind in PRETRAININGS:
-        if found := results.tuning(kind):
-            steps, factor = found["chosen"]["steps"], found["chosen"]["factor"]
-            scores = [percent(t["validation"]) for t in found["trials"] if t["steps"] == steps]
-            rows.append([kind, steps, *scores, f"×{factor:g}"])
-    return table(["Pretraining", "Steps", *(f"×{factor:g}" for factor in FACTORS), "Chosen"], rows)
+    for kind, found in tunings.items():
+        tried = {(t["steps"], t["factor"]): t["validation"] for t in found["trials"]}
+        for steps in sorted({steps for steps, _ in tried}):
+            scores = [percent(tried.get((steps, factor), np.nan)) for factor in factors]
+            chosen = found["chosen"]["steps"] == steps
+            rows.append(
+                [kind, steps, *scores, f"×{found['chosen']['factor']:g}" if chosen else None]
+            )
+    return table(["Pretraining", "Steps", *(f"×{factor:g}" for factor in factors), "Chosen"], rows)
 
 
 def other_savings(tuned: Results, shared: Results) -> Text:
@@ -245,22 +255,48 @@ def other_savings(tuned: Results, shared: Results) -> Text:
 
 
 def describe_public_gpt2() -> Text:
-    (run,) = Results(f"{PUBLIC}-smoke").all_runs
-    each = run["seconds"] / run["curve"]["step"][-1]
-    untrained = f"GPT-2 with no training on arithmetic is {NOT_RUN}."
-    if english := Results(PUBLIC).english("published"):
-        score, perplexity = english["score"], english["perplexity"]
-        untrained = (
-            f"**Recorded:** with its published weights and no training on arithmetic, GPT-2 "
-            f"answers {percent(score['validation'])} of the validation problems and "
-            f"{percent(score['test'])} of those with 0. Its perplexity is "
-            f"{perplexity['unfiltered']:.1f} on raw text and {perplexity['arithmetic']:.0f} on "
-            "arithmetic."
-        )
+    if not (english := Results(PUBLIC).english(PUBLISHED)):
+        return Text(f"GPT-2 with no training on arithmetic is {NOT_RUN}.")
+    score, perplexity = english["score"], english["perplexity"]
     return Text(
-        f"{untrained} **We have not trained it,** beyond a smoke test of "
-        f"{run['curve']['step'][-1]} steps, which took {each:.0f} CPU-seconds each. No 1B model "
-        "has been run."
+        f"**Recorded:** with its published weights and no training on arithmetic, GPT-2 "
+        f"answers {percent(score['validation'])} of the validation problems and "
+        f"{percent(score['test'])} of those with 0. Its perplexity is "
+        f"{perplexity['unfiltered']:.1f} on raw text and {perplexity['arithmetic']:.0f} on "
+        "arithmetic."
+    )
+
+
+def gpt2_table(results: Results, crossed: Results) -> Text:
+    """Every run's test and validation accuracy, with or without the bar."""
+
+    def cell(runs: Sequence[Outcome], seed: int) -> str:
+        for run in runs:
+            if run["seed"] == seed:
+                mark = "" if run["counts"] else " †"
+                return f"{percent(run['test'], 0)} ({percent(run['validation'])}){mark}"
+        return NOT_RUN
+
+    rows = []
+    for name, found, kind in (
+        ("published", results, PUBLISHED),
+        ("random", results, "none"),
+        ("random, at the published model's rate", crossed, "none"),
+    ):
+        for seed in sorted({run["seed"] for run in found.all_runs}):
+            rows.append([name, seed, *(cell(found.runs(kind, n), seed) for n in TUNED_EXAMPLES)])
+    return table(["Weights", "Seed", *(f"{count:,} examples" for count in TUNED_EXAMPLES)], rows)
+
+
+def describe_gpt2_saving(results: Results) -> Text:
+    """The saving with the bar, and the rougher one that keeps the runs below it."""
+    counted, kept = (each.savings(PUBLISHED)[-1] for each in (results, results.without_bar()))
+    hours = sum(record["cpu_seconds"] for record in results.done) / 3600
+    found = "censored" if np.isnan(counted.value) else percent(counted.value, 0)
+    return Text(
+        f"**Recorded:** {len(results.all_runs)} runs in {hours:.1f} CPU-hours; "
+        f"{_bar_passed(results.all_runs)}. Among the runs that count, the saving is {found}. With "
+        f"all of them kept, it is {percent(kept.value, 0)} (95% interval: {interval(kept)})."
     )
 
 

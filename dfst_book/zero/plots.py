@@ -64,12 +64,15 @@ def few_shot(results: Results) -> Picture:
     alt = "Accuracy on problems with 0 against the number of examples, for each pretraining."
     with picture(alt, height=3.6) as drawn:
         axes, places = drawn.axes[0], np.log1p(EXAMPLES)
-        for shift, kind in zip((-0.05, 0, 0.05), PRETRAININGS, strict=True):
+        for shift, kind in zip((-0.05, 0, 0.05, 0.05), NAMES, strict=True):
             known = np.isfinite(means := mean(scores := results.few_shot(kind)))
             if known.sum() < 2:
                 continue
             axes.plot(places[known], means[known], color=COLOUR[kind], label=NAMES[kind])
             axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
+            every = results.without_bar().few_shot(kind)
+            missed = np.where(np.isnan(scores), every, np.nan)
+            axes.plot(places + shift, missed.T, "x", color=COLOUR[kind])
         counts, least = zip(*FEW_SHOT.items(), strict=True)
         axes.plot(np.log1p(counts), least, "k^", markersize=7, label="paper: above this")
         axes.set_xticks(places, [f"{count:,}" for count in EXAMPLES])

@@ -4,6 +4,7 @@ A run that missed the validation bar is NaN in every array, and `mean` leaves it
 """
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -133,6 +134,12 @@ class Results:
                 key = tuple(run[k] for k in ("base", "digit", "examples", "pretraining", "seed"))
                 found.setdefault(key, run)
         return [*found.values()]
+
+    def without_bar(self) -> "Results":
+        """The same results, in which a run counts whatever its validation accuracy."""
+        lenient = copy(self)
+        lenient.all_runs = [run | {"counts": True} for run in self.all_runs]
+        return lenient
 
     def runs(
         self, pretraining: str, examples: int = 0, base: int = 10, digit: int | None = 0

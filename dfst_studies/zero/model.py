@@ -29,7 +29,7 @@ class LanguageModel(nn.Module):
 
     chunk = 500  #: problems to score at once
     replayable = True  #: whether a training step can be replayed as a CUDA graph
-    optimizer_class: type[Optimizer] = Optimizer
+    optimizer_class: type[Optimizer] = Optimizer  #: what takes a step on arithmetic
 
     def symbols(self, text: str) -> NDArray[np.int64]:
         """One token for each character of arithmetic."""

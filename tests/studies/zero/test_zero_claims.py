@@ -18,6 +18,17 @@ def run(test=0.0, counts=True, similarity=None, **settings):
     return {"job": f"{label}-{settings}", "config": {}, "outcome": {"runs": [outcome]}}
 
 
+def curves(costs):
+    """Three seeds for each (label, pretraining). The examples needed grow with its cost."""
+    return [
+        run(np.log1p(count / cost) / 7, examples=count, pretraining=kind, seed=seed)
+        | {"job": f"{label}-{kind}-examples{count}-seed{seed}"}
+        for (label, kind), cost in costs.items()
+        for count in EXAMPLES
+        for seed in range(3)
+    ]
+
+
 def verdict(words, records):
     (found,) = (claim for claim in claims(Records(records)) if words in claim.claim)
     return found.finding
@@ -47,7 +58,7 @@ def test_a_model_that_cannot_add_confirms_nothing():
 )
 def test_a_few_examples_must_pass_the_papers_figure(examples, score, finding):
     records = [run(score, examples=examples, pretraining="filtered"), run(1.0, examples=examples)]
-    assert verdict(f"{examples:,} examples", records) == finding
+    assert verdict(f"{examples:,} examples are enough, 4", records) == finding
 
 
 @pytest.mark.parametrize(
@@ -82,14 +93,20 @@ def test_the_saving_must_be_positive_and_reach_a_half(saved, seeds, finding):
 @pytest.mark.parametrize(("control", "finding"), [(1, YES), (0.4, PARTLY)])
 def test_a_saving_that_the_rate_alone_gives_is_only_partly_reproduced(control, finding):
     costs = {("tuned", "none"): 1, ("tuned", "filtered"): 0.45, ("crossed", "none"): control}
-    records = [
-        run(np.log1p(count / cost) / 7, examples=count, pretraining=kind, seed=seed)
-        | {"job": f"{label}-{kind}-examples{count}-seed{seed}"}
-        for (label, kind), cost in costs.items()
-        for count in EXAMPLES
-        for seed in range(3)
-    ]
+    assert verdict("saves examples, 4", curves(costs)) == finding
+
+
+@pytest.mark.parametrize(("scratch", "finding"), [(0.2, PARTLY), (0.45, NO)])
+def test_a_censored_saving_is_at_best_partly_reproduced(scratch, finding):
+    records = [run(0.4, examples=64, pretraining="filtered"), run(scratch, examples=64)]
+    records += [run(0.9, examples=256, pretraining="filtered"), run(1.0, False, examples=256)]
     assert verdict("saves examples, 4", records) == finding
+
+
+@pytest.mark.parametrize(("score", "finding"), [(0.91, PARTLY), (0.89, Finding.NOT_RUN)])
+def test_runs_below_the_bar_never_settle_that_examples_are_enough(score, finding):
+    records = [run(score, False, examples=1024, pretraining="filtered")]
+    assert verdict("1,024 examples are enough, 4", records) == finding
 
 
 @pytest.mark.parametrize(
