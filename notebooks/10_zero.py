@@ -314,7 +314,7 @@ display.describe_public_gpt2()
 #    All earlier steps are then the same for any number of examples, and are computed once. This order is ours, and the small model
 #    does not use it.
 
-# %%
+# %% tags=["hide-input"]
 source(leading_directions)
 
 # %% [markdown]

@@ -273,7 +273,7 @@ def gpt2_table(results: Results, crossed: Results) -> Text:
     def cell(runs: Sequence[Outcome], seed: int) -> str:
         for run in runs:
             if run["seed"] == seed:
-                mark = "" if run["counts"] else " †"
+                mark = "" if run["counts"] else "\N{NO-BREAK SPACE}†"
                 return f"{percent(run['test'], 0)} ({percent(run['validation'])}){mark}"
         return NOT_RUN
 

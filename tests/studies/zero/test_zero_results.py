@@ -67,7 +67,7 @@ def test_a_run_below_the_validation_bar_does_not_count():
     assert [display.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
 
 
-def test_tuning_takes_the_first_length_that_is_enough_and_never_sees_the_test(monkeypatch):
+def test_tuning_lengthens_the_best_rate_until_it_is_enough_and_never_sees_the_test(monkeypatch):
     scores = {(10, 1): 0.5, (10, 2): 0.98, (20, 1): 0.995, (20, 2): 0.99}
 
     def learn(folder, recipe, examples, **_):
@@ -78,17 +78,22 @@ def test_tuning_takes_the_first_length_that_is_enough_and_never_sees_the_test(mo
 
     monkeypatch.setattr(jobs, "learn_arithmetic", learn)
     found = jobs.tune(Path(), "none", {"recipe": {"rate": 1}}, [10, 20, 40], [1, 2, 4])
-    assert found["chosen"] == {"steps": 20, "factor": 1, "validation": 0.995}
-    assert len(found["trials"]) == 6
+    assert found["chosen"] == {"steps": 20, "factor": 2, "validation": 0.99}
+    tried = [(trial["steps"], trial["factor"]) for trial in found["trials"]]
+    assert tried == [(10, 1), (10, 2), (10, 4), (20, 2)]
 
 
-def test_each_tuned_run_has_the_settings_that_its_tuning_chose():
-    results = Results("tuned")
+@pytest.mark.parametrize(
+    ("label", "training", "count"),
+    [("tuned", study.SMALL, 3 * 5 * 3), ("gpt2", study.TRIMMED_TRAINING, 2 * 5 * 2)],
+)
+def test_each_tuned_run_has_the_settings_that_its_tuning_chose(label, training, count):
+    results = Results(label)
     runs = [record["config"] for record in results.done if "recipe" in record["config"]]
-    assert len(runs) == 3 * 5 * 3
+    assert len(runs) == count
     for config in runs:
         chosen = results.tuning(*config["pretrainings"])["chosen"]
-        wanted = chosen["steps"], chosen["factor"] * study.SMALL["recipe"]["muon_rate"]
+        wanted = chosen["steps"], chosen["factor"] * training["recipe"]["muon_rate"]
         assert (config["recipe"]["steps"], config["recipe"]["muon_rate"]) == wanted
 
 
