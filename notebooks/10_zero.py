@@ -323,7 +323,7 @@ source(leading_directions)
 # and no problem with 0. As with the small model, validation hardly tells the rates apart.
 
 # %% tags=["hide-input"]
-gpt2 = Results("gpt2")
+gpt2, control = Results("gpt2"), Results("crossed_gpt2")
 display.tuning_table(gpt2)
 
 # %% tags=["hide-input"]
@@ -337,14 +337,15 @@ plots.few_shot(gpt2).captioned(
 # row is the control, with random weights at the rate chosen for the published ones.
 
 # %% tags=["hide-input"]
-display.gpt2_table(gpt2, Results("crossed_gpt2"))
+display.gpt2_table(gpt2, control)
 
 # %% tags=["hide-input"]
-display.describe_gpt2_saving(gpt2)
+display.describe_gpt2_saving(gpt2, control)
 
 # %% [markdown]
-# **Neither start discovers 0, and the published weights learn it from far fewer examples.** That is the paper's direction, but our
-# figure for the saving is rough, and probably too high. With many examples, 125 steps are too few: the model from random weights is
+# **Neither start discovers 0, and the published weights learn it from fewer examples.** That is the paper's direction, but our
+# figure for the saving is rough, and probably too high. Part of it is due to the rate, as the control shows.
+# With many examples, 125 steps are too few: the model from random weights is
 # still adjusting to the new symbol when training ends, and gets worse at the sums that it knew. So we measure how quickly it learns 0 as well as from how
 # many examples. And with two seeds, the interval is only the range between them.
 #

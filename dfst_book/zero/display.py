@@ -288,15 +288,18 @@ def gpt2_table(results: Results, crossed: Results) -> Text:
     return table(["Weights", "Seed", *(f"{count:,} examples" for count in TUNED_EXAMPLES)], rows)
 
 
-def describe_gpt2_saving(results: Results) -> Text:
+def describe_gpt2_saving(results: Results, crossed: Results) -> Text:
     """The saving with the bar, and the rougher one that keeps the runs below it."""
     counted, kept = (each.savings(PUBLISHED)[-1] for each in (results, results.without_bar()))
     hours = sum(record["cpu_seconds"] for record in results.done) / 3600
+    scratch = crossed.without_bar().few_shot("none")
+    control = savings(EXAMPLES, scratch, results.without_bar().few_shot(PUBLISHED)[: len(scratch)])
     found = "censored" if np.isnan(counted.value) else percent(counted.value, 0)
     return Text(
         f"**Recorded:** {len(results.all_runs)} runs in {hours:.1f} CPU-hours; "
         f"{_bar_passed(results.all_runs)}. Among the runs that count, the saving is {found}. With "
-        f"all of them kept, it is {percent(kept.value, 0)} (95% interval: {interval(kept)})."
+        f"all of them kept, it is {percent(kept.value, 0)} (95% interval: {interval(kept)}), "
+        f"and {percent(control[-1].value, 0)} against the control, also with all kept."
     )
 
 
