@@ -1,9 +1,13 @@
 """Muon on a few directions of each matrix, for a model that is too wide for Muon on a CPU.
 
-Muon sets all singular values of an update to 1, which for GPT-2 costs ten times as much as the
-gradient of a small batch. This keeps the largest `RANK` of them and drops the rest. As in Dion
-(Ahn et al., 2025), each step refines the last step's directions by one power iteration.
+Muon sets all singular values of its momentum to 1, which for GPT-2 costs ten times as much as the
+gradient of a small batch. Here the momentum keeps only its `RANK` leading directions. As in Dion
+(Ahn et al., 2025), each step refines the last step's directions by one power iteration. That needs
+a gradient only in products with thin matrices, so the gradient itself is never computed.
 """
+
+import weakref
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -13,44 +17,61 @@ from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 RANK, MOMENTUM = 32, 0.9
 
 
-def leading_directions(matrix: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-    """Better guesses of the leading left and right singular vectors, from a guess of the right."""
-    left = torch.linalg.qr(matrix @ right).Q
-    return left, nn.functional.normalize(matrix.T @ left, dim=0)
+def shortened(outer: Tensor, inner: Tensor, guess: Tensor) -> tuple[Tensor, Tensor]:
+    """Thin factors with `left @ right.T` near `outer.T @ inner`. `left` has orthonormal columns.
+
+    `guess` has a column for each leading right singular vector, and `right` is a better guess.
+    """
+    left = torch.linalg.qr(outer.T @ (inner @ guess)).Q
+    return left, inner.T @ (outer @ left)
+
+
+def _keep_factors(kept: list[Tensor], _: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
+    """Put in `kept` a linear layer's input and, on the way back, the gradient of its output."""
+    if output.requires_grad:
+        kept[:] = [inputs[0].detach()]
+        output.register_hook(kept.append)
 
 
 class LowRankMuon(Optimizer):
-    """It works on one matrix at a time, in place, and overwrites the gradients that it is given.
+    """For a model whose hidden matrices are all in linear layers, each used once in a step.
 
-    The recipe's optimizer must be Muon, with no weight decay, noise or average.
+    The recipe's optimizer must be Muon, with no weight decay, noise or average. Clipping scales all
+    gradients, by the norm of those that go to Adam: the embeddings', biases' and norms'.
     """
 
     def __init__(self, model: nn.Module, recipe: Recipe) -> None:
         if recipe.optimizer != "muon" or recipe.weight_decay or recipe.noise or recipe.average:
             raise ValueError("low-rank Muon takes a Muon recipe with no decay, noise or average")
         super().__init__(model, recipe)
-        self.first = len(self.groups[None])  #: the index of the first parameter that is not Adam's
-        for index, matrix in enumerate(self.parameters[self.first :]):
-            rank = min(RANK, *matrix.shape)
-            self.state[f"right{index}"] = matrix.new_empty(matrix.shape[1], rank).normal_()
+        self.parameters = self.groups[None]
+        self.state["mean"] = torch.zeros_like(self.state["square"])
+        self.layers = [module for module in model.modules() if isinstance(module, nn.Linear)]
+        self.factors: list[list[Tensor]] = [[] for _ in self.layers]
+        for index, (layer, kept) in enumerate(zip(self.layers, self.factors, strict=True)):
+            hook = layer.register_forward_hook(partial(_keep_factors, kept))
+            weakref.finalize(self, hook.remove)
+            # The momentum is left @ right.T, which starts at zero.
+            (rows, columns), new = layer.weight.shape, layer.weight.new_zeros
+            self.state[f"left{index}"] = new(rows, min(RANK, rows, columns))
+            self.state[f"right{index}"] = new(columns, min(RANK, rows, columns)).normal_()
 
     @torch.no_grad()
     def step(self, gradients: tuple[Tensor, ...], share: Tensor) -> None:
-        recipe, first, scale = self.recipe, self.first, 1.0
+        recipe, scale = self.recipe, 1.0
         self.state["count"].add_(1)
+        joined = torch.cat([gradient.flatten() for gradient in gradients])
         if recipe.clip:
-            scale = min(recipe.clip / (nn.utils.get_total_norm(gradients).item() + 1e-6), 1)
-        sizes = [matrix.numel() for matrix in self.parameters[first:]]
-        adam_mean, *means = self.state["mean"].split([self.sizes[0], *sizes])
-        joined = torch.cat([gradient.flatten() for gradient in gradients[:first]]) * scale
-        changes = self._adam(joined, adam_mean).split([p.numel() for p in self.groups[None]])
-        for weight, change in zip(self.groups[None], changes, strict=True):
+            scale = min(recipe.clip / (joined.norm().item() + 1e-6), 1)
+        changes = self._adam(joined * scale, self.state["mean"])
+        parts = changes.split([weight.numel() for weight in self.parameters])
+        for weight, change in zip(self.parameters, parts, strict=True):
             weight.sub_(change.view_as(weight), alpha=share.item() * recipe.rate)
-        matrices = zip(self.parameters[first:], gradients[first:], means, strict=True)
-        for index, (weight, gradient, flat_mean) in enumerate(matrices):
-            mean = flat_mean.view_as(weight).lerp_(gradient.mul_(scale), 1 - MOMENTUM)
-            guess = self.state[f"right{index}"]
-            left, right = leading_directions(gradient.lerp_(mean, MOMENTUM), guess)
-            guess.copy_(right)
+        for index, (layer, kept) in enumerate(zip(self.layers, self.factors, strict=True)):
+            left, right = self.state[f"left{index}"], self.state[f"right{index}"]
+            x, back = (factor.flatten(0, -2).float() for factor in kept)  # gradient = back.T @ x
+            outer, inner = torch.cat([back * scale, MOMENTUM * left.T]), torch.cat([x, right.T])
+            found = shortened(outer, inner, nn.functional.normalize(right, dim=0))
+            torch._foreach_copy_([left, right], found)
             rate = share.item() * recipe.muon_rate * max(len(left) / len(right), 1) ** 0.5
-            weight.addmm_(left, right.T, alpha=-rate)
+            layer.weight.addmm_(left, nn.functional.normalize(right, dim=0).T, alpha=-rate)

@@ -117,22 +117,27 @@ class Run:
         train[: self.examples] = held[: self.examples]
         return {"train": train, "validation": validation, "test": held[DONORS : DONORS + TESTS]}
 
-    def batches(self, steps: int, batch: int, late: int = 0) -> NDArray[np.intp]:
+    def batches(self, steps: int, batch: int, late: int = 0, group: int = 1) -> NDArray[np.intp]:
         """`[step, batch]` problem indices: whole epochs, in an order set by the seed alone.
 
         With `late`, the problems that examples can replace are kept for that many last steps,
         which show each of them `SHOWINGS` times if they have room. The steps before those are then
-        the same for any number of examples.
+        the same for any number of examples, and the other problems may come in runs of `group`
+        that start alike. A CPU computes such a shared start once.
         """
         rng, train = np.random.default_rng([self.seed, 1]), self.splits()["train"]
 
-        def epochs(problems: NDArray[np.intp], size: int) -> NDArray[np.intp]:
-            each = [rng.permutation(problems) for _ in range(size // len(problems) + 1)]
-            return np.concatenate(each)[:size]
+        def epochs(problems: NDArray[np.intp], groups: int) -> NDArray[np.intp]:
+            count = groups * group // len(problems) + 1
+            rolled = [np.roll(problems, epoch % group).reshape(-1, group) for epoch in range(count)]
+            return np.concatenate([*map(rng.permutation, rolled)])[:groups]
 
-        order = epochs(train[DONORS:] if late else train, steps * batch)
+        usual = train[DONORS:] if late else train
+        if late and group > 1:
+            usual = usual[np.argsort([all_problems(self.base)[place].question for place in usual])]
+        order = epochs(usual, steps * batch // group)
         if late:
-            last = order[-late * batch :]
-            places = np.sort(rng.permutation(len(last))[: SHOWINGS * DONORS])
+            last = order[-late * batch // group :]
+            places = np.sort(rng.permutation(len(last))[: SHOWINGS * DONORS // group])
             last[places] = epochs(train[:DONORS], len(places))
         return order.reshape(steps, batch)

@@ -5,7 +5,7 @@ The paper's training settings are unknown, so every one here is ours, in the `pa
 give each pretraining its own rate and length. The other settings are untuned.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -52,13 +52,11 @@ def _recipe(steps: int, rate: float, muon_rate: float | None, clip: float = 1.0)
 SMALL: Config = {"recipe": _recipe(500, 2e-3, 0.005, clip=0), "batch": 64, "rounds": 10}
 LONG: Config = with_steps(SMALL, 900, rounds=18)
 LARGE: Config = {"recipe": _recipe(400, 5e-4, 0.002), "batch": 128, "rounds": 8}
-TRIMMED_RECIPE = _recipe(450, 3e-4, 0.004) | {"hold": 0.6, "weight_decay": 0.0}
-TRIMMED_TRAINING: Config = {"recipe": TRIMMED_RECIPE, "batch": 32, "rounds": 2, "late": 125}
+TRIMMED_RECIPE = _recipe(700, 1e-3, 0.0025) | {"hold": 0.5, "weight_decay": 0.0}
+TRIMMED_ORDER = {"batch": 48, "late": 190, "group": 4}
+TRIMMED_TRAINING: Config = {"recipe": TRIMMED_RECIPE, "rounds": 2, **TRIMMED_ORDER}
 #: A run of GPT-2 is costly, so tuning tries two rates, on a seed whose runs are then used again.
-TRIMMED_SEARCH = {
-    kind: {"factors": factors, "seed": 0, "enough": BAR}
-    for kind, factors in {"none": [0.5, 1], PUBLISHED: [1, 2]}.items()
-}
+TRIMMED_SEARCH: Config = {"factors": [1, 2], "seed": 0, "enough": BAR}
 FINE_TUNING: Config = {"recipe": _recipe(2000, 1e-4, None), "batch": 64, "rounds": 10}
 
 # English, in passages of 128 tokens.
@@ -89,8 +87,7 @@ class JobMaker:
     reading: Config
     where: Config  #: the device and the folder of text, which are no part of a record
     most: int = TESTS  #: how many problems of each split are scored
-    #: for some pretrainings, settings of `tune` that differ from the usual
-    search: Mapping[str, Config] = field(default_factory=dict)
+    search: Config = field(default_factory=dict)  #: settings of `tune` that differ from the usual
 
     def _job(self, what: str, function: Callable[..., Outcome], **config: Any) -> Job:
         corpus = self.reading["corpus"]
@@ -103,7 +100,7 @@ class JobMaker:
 
     def tuning(self, pretraining: str, lengths: Sequence[int]) -> Job:
         grid = {"training": self.training, "lengths": [*lengths], "factors": [*FACTORS]}
-        grid |= self.search.get(pretraining, {})
+        grid |= self.search
         return self._job(f"tuning-{pretraining}", tune, pretraining=pretraining, **grid)
 
     def arithmetic(
@@ -219,7 +216,7 @@ def jobs(
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
     compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, 1000, TRIMMED_SEARCH)
-    tuned = compared.tuned([*TRIMMED_SEARCH], (450, 600, 750), GPT2_CROSSED)
+    tuned = compared.tuned(["none", PUBLISHED], (700, 900), GPT2_CROSSED)
     return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 

@@ -143,17 +143,18 @@ def learn(
     device: str = "cpu",
     checkpoint: Path | None = None,
     late: int = 0,
+    group: int = 1,
     early_checkpoint: Path | None = None,
 ) -> list[Outcome]:
     """Train each model in place on its run's problems, and score its final weights.
 
-    With `late`, examples come only in that many last steps. Runs that differ in nothing but their
-    examples can share the steps before those, if they name the same `early_checkpoint`.
+    `late` and `group` set the order, as in `Run.batches`. Runs that differ in nothing but their
+    examples can share the steps before the late ones, if they name the same `early_checkpoint`.
     """
     if len(runs) > 1 and (recipe.clip or len({run.base for run in runs}) > 1):
         raise ValueError("runs that train together need one base, and no clipping to couple them")
     exam, splits = Exam(models, runs[0].base, device), [run.splits() for run in runs]
-    order = np.stack([run.batches(recipe.steps, batch, late) for run in runs], axis=1)
+    order = np.stack([run.batches(recipe.steps, batch, late, group) for run in runs], axis=1)
     batches = torch.from_numpy(order).to(device)
 
     def measure(step: int) -> dict[str, Any]:
