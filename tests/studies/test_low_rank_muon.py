@@ -26,7 +26,8 @@ def last_change(optimizer_class, layer, gradients):
 def test_a_steady_gradient_moves_a_matrix_along_its_leading_directions(inputs, outputs, scale):
     torch.manual_seed(inputs)
     left, values, right = torch.linalg.svd(torch.randn(outputs, inputs), full_matrices=False)
-    gradients = [left * 0.8 ** torch.arange(len(values)) @ right] * 100
+    values[RANK:] /= 10
+    gradients = [left * values @ right] * 200
     layer = nn.Linear(inputs, outputs)
     ours = last_change(LowRankMuon, deepcopy(layer), gradients)
     exact = -0.5 * RECIPE.muon_rate * scale * left[:, :RANK] @ right[:RANK]

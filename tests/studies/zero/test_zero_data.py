@@ -71,15 +71,24 @@ def test_conditions_share_their_batches_which_are_whole_epochs():
     assert (plain != Run(seed=1).batches(200, 50)).any()
 
 
+@pytest.mark.parametrize("group", [1, 4])
 @pytest.mark.parametrize("examples", [1, 64, 1024])
-def test_late_examples_are_each_shown_three_times_and_change_nothing_else(examples):
-    plain, run = Run().batches(450, 32, late=125), Run(examples=examples)
-    order = run.batches(450, 32, late=125)
+def test_late_examples_are_each_shown_three_times_and_change_nothing_else(examples, group):
+    plain, run = Run().batches(450, 32, 125, group), Run(examples=examples)
+    order = run.batches(450, 32, 125, group)
     changed = order != plain
     shown, times = np.unique(order[changed], return_counts=True)
     assert not changed[:325].any() and set(times) == {3}
     assert set(shown) == set(run.splits()["train"][:examples])
     assert set(order.ravel()) == set(run.splits()["train"])
+
+
+def test_grouped_problems_share_their_starts():
+    def prefixes(group):
+        texts = [str(all_problems(10)[i]) for i in Run().batches(200, 48, 70, group)[0]]
+        return len({text[:end] for text in texts for end in range(1, len(text) + 1)})
+
+    assert prefixes(4) < 0.8 * prefixes(1)
 
 
 @given(st.text() | st.text(ARITHMETIC + "a.,th ²½٣"))
