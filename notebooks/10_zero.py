@@ -39,7 +39,7 @@ from dfst_book.page import keep_results, source
 from dfst_book.zero import claims, display, headline, plots, read_run, train_live
 from dfst_book.zero.results import THRESHOLDS, Results
 from dfst_studies.neural.blocks import Decoder
-from dfst_studies.neural.low_rank import leading_directions
+from dfst_studies.neural.low_rank import shortened
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import all_problems, pools
 from dfst_studies.zero.english import filtered
@@ -303,54 +303,61 @@ display.neighbours_table(study)
 display.describe_public_gpt2()
 
 # %% [markdown]
-# Three changes let two CPU cores train it:
+# Four changes let two CPU cores train it:
 #
 # 1. **Fewer embeddings.** All 12 layers are kept and trained, but only the 14 tokens and 16 positions that arithmetic needs, which
 #    leaves 85 million weights. Each character is still a token, so `10` never merges. The published weights start rounded
 #    to float16, and there is no dropout.
-# 2. **Muon at low rank.** At this width, Muon's update costs far more than the gradient. So for each matrix, with momentum $M$, we keep only
-#    the 32 leading singular vectors $U$ and $V$ of $M$, and step along $UV^\top$. One power iteration a step keeps them up to date (below).
-# 3. **Late examples.** The 1,024 training problems that examples can replace come only in the last 125 steps, three times each.
-#    All earlier steps are then the same for any number of examples, and are computed once. This order is ours, and the small model
-#    does not use it.
+# 2. **Late examples.** The 1,024 training problems that examples can replace come only in the last 190 steps, three times each.
+#    All earlier steps are then the same for any number of examples, and are computed once. The small model does not use this order.
+# 3. **Shared starts.** The other problems come in groups of four that start alike, and a shared start is computed once.
+# 4. **Muon at low rank.** At this width, Muon's update costs far more than the gradient. So each matrix keeps its momentum at rank 32,
+#    as $LR^\top$, where $L$ has orthonormal columns. It steps along $L\hat R^\top$, where $\hat R$ is $R$ with its columns scaled to length 1.
+#
+# A linear layer's gradient is $\Delta^\top X$, where $X$ has its inputs and $\Delta$ the gradients of its outputs. So the new momentum is
+# a product too, and one power iteration brings it back to rank 32 without multiplying it out:
+#
+# $$
+# \Delta^\top X + \beta LR^\top = \begin{bmatrix}\Delta \\ \beta L^\top\end{bmatrix}^\top \begin{bmatrix}X \\ R^\top\end{bmatrix}, \qquad \beta = 0.9.
+# $$
 
 # %% tags=["hide-input"]
-source(leading_directions)
+source(shortened)
 
 # %% [markdown]
-# A step has 32 problems. At ×1, Muon's rate is 0.004 and Adam's 0.0003, and both fall to zero over the last 40% of the steps.
-# Each condition tries two rates for 450 steps, and the better is trained for longer until it passes the bar. Tuning uses seed 0
-# and no problem with 0. As with the small model, validation hardly tells the rates apart.
+# A step has 48 problems. At ×1, Muon's rate is 0.0025 and Adam's 0.001, and both fall to zero over the second half of the steps.
+# Each condition tries two rates for 700 steps, and would go on to 900 if neither passed the bar. Tuning uses seed 0
+# and no problem with 0. Both conditions chose the same, so here the rate cannot explain a difference between them.
 
 # %% tags=["hide-input"]
-gpt2, control = Results("gpt2"), Results("crossed_gpt2")
+gpt2 = Results("gpt2")
 display.tuning_table(gpt2)
 
 # %% tags=["hide-input"]
 plots.few_shot(gpt2).captioned(
-    "GPT-2, with two seeds. A dot is a run that passed the bar, and a line the mean of those. "
+    "GPT-2, with three seeds. A dot is a run that passed the bar, and a line the mean of those. "
     "A cross is a run below the bar."
 )
 
 # %% [markdown]
-# The table has every run: its accuracy on 1,000 problems with 0, and in brackets on validation. A † is below the bar. The last
-# row is the control, with random weights at the rate chosen for the published ones.
+# The table has every run: its accuracy on 1,000 problems with 0, and in brackets on validation. A † is below the bar.
 
 # %% tags=["hide-input"]
-display.gpt2_table(gpt2, control)
+display.gpt2_table(gpt2)
 
 # %% tags=["hide-input"]
-display.describe_gpt2_saving(gpt2, control)
+display.savings_table(gpt2, "published")
+
+# %% tags=["hide-input"]
+display.describe_gpt2_saving(gpt2)
 
 # %% [markdown]
-# **Neither start discovers 0, and the published weights learn it from fewer examples.** That is the paper's direction, but our
-# figure for the saving is rough, and probably too high. Part of it is due to the rate, as the control shows.
-# With many examples, 125 steps are too few: the model from random weights is
-# still adjusting to the new symbol when training ends, and gets worse at the sums that it knew. So we measure how quickly it learns 0 as well as from how
-# many examples. And with two seeds, the interval is only the range between them.
+# **Neither start discovers 0, and the published weights learn it from fewer examples.** That is the paper's finding, with three cautions.
+# The published weights have read digits and sums, where the paper's main comparison filters those out. Examples that come late measure
+# how quickly a model learns 0 as well as from how many examples. And resampling three seeds understates the uncertainty.
 #
 # The records come from `dfst reproduce zero --profile paper --out results --only 'gpt2-*'`, run twice, as the few-shot jobs appear once
-# `gpt2-tuning-*` have records. The control is `crossed_gpt2-*`. Each lists three seeds. The shared steps leave 0.7 GB in `runs/jobs/` for each seed, rate and length.
+# `gpt2-tuning-*` have records. The shared steps leave 0.4 GB in `runs/jobs/` for each condition, seed and rate.
 #
 # ### Not run
 #

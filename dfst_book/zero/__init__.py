@@ -10,7 +10,7 @@ from dfst_book.page import NOT_RUN
 from dfst_book.parameters import read_parameters
 from dfst_book.zero.display import interval, percent, tested
 from dfst_book.zero.plots import NAMES
-from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean, savings
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, THRESHOLDS, Results, mean, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.records import Outcome, Records
@@ -90,42 +90,32 @@ def _filter(results: Results) -> Claim:
 
 
 def _few_shot(size: str, results: Results, pretraining: str, examples: int) -> Claim:
-    """A score that is high enough, but only in runs below the bar, is half of a confirmation."""
-    claim, least = f"Pretrained, {examples:,} examples are enough, {size}", FEW_SHOT[examples]
-    paper, runs = f"above {least:.0%}", results.runs(pretraining, examples)
-    if not np.isnan(score := results.accuracy(pretraining, examples)):
-        return _claim(claim, paper, tested(runs), score > least)
-    if (score := mean([run["test"] for run in runs])) > least:
-        return _claim(claim, paper, f"{percent(score)}, in runs below the bar", True, False)
-    return _claim(claim, paper, tested(runs))
+    score, least = results.accuracy(pretraining, examples), FEW_SHOT[examples]
+    return _claim(
+        f"Pretrained, {examples:,} examples are enough, {size}",
+        f"above {least:.0%}",
+        tested(results.runs(pretraining, examples)),
+        *([] if np.isnan(score) else [score > least]),
+    )
 
 
-def _censored_saving(claim: str, paper: str, results: Results, pretraining: str) -> Claim:
-    """With no saving to measure, compare accuracies at the most examples where both count."""
-    for count in EXAMPLES[:0:-1]:
-        scratch, pretrained = (results.accuracy(kind, count) for kind in ("none", pretraining))
-        if not np.isnan(scratch + pretrained):
-            rough = results.without_bar().savings(pretraining)[-1].value
-            ours = (
-                f"censored, or {percent(rough, 0)} with the runs below the bar; {count:,} examples "
-                f"give {percent(pretrained, 0)}, against {percent(scratch, 0)} from random weights"
-            )
-            return _claim(claim, paper, ours, pretrained > scratch, False)
-    return _claim(claim, paper, None)
-
-
-def _saving(claim: str, results: Results, pretraining: str, crossed: Results) -> Claim:
+def _saving(
+    claim: str, results: Results, pretraining: str, crossed: Results | None = None
+) -> Claim:
     """`crossed` has runs with no pretraining, at the pretrained model's rate."""
     paper = f"about {SAVING:.0%}"
-    found, seeds = results.savings(pretraining)[-1], len(results.few_shot(pretraining))
+    (*each, found), seeds = results.savings(pretraining), len(results.few_shot(pretraining))
     if np.isnan(found.value):
-        return _censored_saving(claim, paper, results, pretraining)
+        return _claim(claim, paper, None)
     ours = f"{percent(found.value, 0)} (95% interval: {interval(found)})"
+    reached = np.compress(np.isfinite([saving.value for saving in each]), THRESHOLDS)
+    if len(reached) < len(THRESHOLDS):
+        ours += f", for accuracies of {reached[0]:.0%} to {reached[-1]:.0%}"
     ours += f", so it needs {1 - found.value:.1f} times as many" * (found.value < 0)
     if seeds < len(CONTROL_SEEDS):
         return _claim(claim, paper, f"{ours}; from only {seeds} of {len(CONTROL_SEEDS)} seeds")
     checks = [found.low > 0, found.low > 0 and found.high >= SAVING]
-    if len(scratch := crossed.few_shot("none")) == seeds:
+    if crossed and len(scratch := crossed.few_shot("none")) == seeds:
         control = savings(EXAMPLES, scratch, results.few_shot(pretraining))[-1]
         ours += f" with a rate for each; {percent(control.value, 0)} ({interval(control)}) "
         ours += "when both have the pretrained model's"
@@ -165,10 +155,8 @@ def _neighbours(results: Results) -> Claim:
 
 def claims(records: Records | None = None) -> list[Claim]:
     """A verdict on each of the paper's claims, by default from the published records."""
-    labels = "small", "tuned", "crossed", "gpt2", "crossed_gpt2"
-    results, tuned, crossed, gpt2, crossed_gpt2 = (
-        Results(name, records=records) for name in labels
-    )
+    labels = "small", "tuned", "crossed", "gpt2"
+    results, tuned, crossed, gpt2 = (Results(label, records=records) for label in labels)
     return [
         _zero_shot("Zero-shot, 4 layers", tuned),
         _zero_shot("Zero-shot, GPT-2's size", gpt2),
@@ -177,7 +165,7 @@ def claims(records: Records | None = None) -> list[Claim]:
         *(_few_shot("4 layers", tuned, "filtered", examples) for examples in FEW_SHOT),
         *(_few_shot("GPT-2's size", gpt2, PUBLISHED, examples) for examples in FEW_SHOT),
         _saving("Pretraining saves examples, 4 layers", tuned, "filtered", crossed),
-        _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED, crossed_gpt2),
+        _saving("Pretraining saves examples, GPT-2's size", gpt2, PUBLISHED),
         *(_digits(results, base) for base in TRAINING),
         _neighbours(results),
     ]

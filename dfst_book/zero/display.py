@@ -267,7 +267,7 @@ def describe_public_gpt2() -> Text:
     )
 
 
-def gpt2_table(results: Results, crossed: Results) -> Text:
+def gpt2_table(results: Results) -> Text:
     """Every run's test and validation accuracy, with or without the bar."""
 
     def cell(runs: Sequence[Outcome], seed: int) -> str:
@@ -277,29 +277,24 @@ def gpt2_table(results: Results, crossed: Results) -> Text:
                 return f"{percent(run['test'], 0)} ({percent(run['validation'])}){mark}"
         return NOT_RUN
 
-    rows = []
-    for name, found, kind in (
-        ("published", results, PUBLISHED),
-        ("random", results, "none"),
-        ("random, at the published model's rate", crossed, "none"),
-    ):
-        for seed in sorted({run["seed"] for run in found.all_runs}):
-            rows.append([name, seed, *(cell(found.runs(kind, n), seed) for n in TUNED_EXAMPLES)])
+    rows = [
+        [name, seed, *(cell(results.runs(kind, count), seed) for count in TUNED_EXAMPLES)]
+        for name, kind in (("published", PUBLISHED), ("random", "none"))
+        for seed in sorted({run["seed"] for run in results.all_runs})
+    ]
     return table(["Weights", "Seed", *(f"{count:,} examples" for count in TUNED_EXAMPLES)], rows)
 
 
-def describe_gpt2_saving(results: Results, crossed: Results) -> Text:
-    """The saving with the bar, and the rougher one that keeps the runs below it."""
+def describe_gpt2_saving(results: Results) -> Text:
+    """The saving among the runs that count, and whether the runs below the bar would change it."""
     counted, kept = (each.savings(PUBLISHED)[-1] for each in (results, results.without_bar()))
     hours = sum(record["cpu_seconds"] for record in results.done) / 3600
-    scratch = crossed.without_bar().few_shot("none")
-    control = savings(EXAMPLES, scratch, results.without_bar().few_shot(PUBLISHED)[: len(scratch)])
-    found = "censored" if np.isnan(counted.value) else percent(counted.value, 0)
     return Text(
-        f"**Recorded:** {len(results.all_runs)} runs in {hours:.1f} CPU-hours; "
-        f"{_bar_passed(results.all_runs)}. Among the runs that count, the saving is {found}. With "
-        f"all of them kept, it is {percent(kept.value, 0)} (95% interval: {interval(kept)}), "
-        f"and {percent(control[-1].value, 0)} against the control, also with all kept."
+        f"**Recorded:** {len(results.all_runs)} runs in {hours:.1f} CPU-hours, tuning included; "
+        f"{_bar_passed(results.all_runs)}. The published weights save "
+        f"**{percent(counted.value, 0)}** of the examples (95% interval: {interval(counted)}), "
+        f"where the paper reports about {SAVING:.0%}. With the runs below the bar kept, they save "
+        f"{percent(kept.value, 0)} ({interval(kept)})."
     )
 
 

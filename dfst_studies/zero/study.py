@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from dfst_lib.records.run_folder import PRETRAINED
 from dfst_lib.records.sweep import Job
@@ -65,18 +65,6 @@ LONG_READING: Config = with_steps(SMALL_READING, 3000, batch=64)
 LARGE_READING: Config = {"recipe": _recipe(600, 1e-3, 0.005), "batch": 32}
 
 
-class Crossed(NamedTuple):
-    """A control for tuning: one pretraining, at the rate and length chosen for another."""
-
-    label: str
-    pretraining: str
-    settings_of: str
-
-
-SMALL_CROSSED = Crossed("crossed", "none", settings_of="filtered")
-GPT2_CROSSED = Crossed("crossed_gpt2", "none", settings_of=PUBLISHED)
-
-
 @dataclass(frozen=True)
 class JobMaker:
     """Makes the jobs of one network. Their names are `label-what`, and end with a user's corpus."""
@@ -123,10 +111,11 @@ class JobMaker:
         what = f"{kind}-base{base}-" + ("whole" if digit is None else f"digit{digit}")
         return self.arithmetic(what, [kind], seed, base=base, digits=[digit])
 
-    def tuned(
-        self, pretrainings: Sequence[str], lengths: Sequence[int], crossed: Crossed
-    ) -> list[Job]:
-        """A job that tunes each pretraining and, once that has a record, its few-shot runs."""
+    def tuned(self, pretrainings: Sequence[str], lengths: Sequence[int]) -> list[Job]:
+        """A job that tunes each pretraining and, once that has a record, its few-shot runs.
+
+        The control, `crossed-*`, has no pretraining but the settings chosen for filtered English.
+        """
         found = [self.tuning(kind, lengths) for kind in pretrainings]
         records, makers = Records.read(STUDY), {}
         for kind, job in zip(pretrainings, found, strict=True):
@@ -135,10 +124,10 @@ class JobMaker:
                 makers[kind] = replace(self, training=own)
         runs = product(CONTROL_SEEDS, TUNED_EXAMPLES, makers)
         found += [makers[kind].few_shot(kind, count, seed) for seed, count, kind in runs]
-        if crossed.settings_of in makers:
-            maker = replace(makers[crossed.settings_of], label=crossed.label)
+        if "filtered" in makers:
+            maker = replace(makers["filtered"], label="crossed")
             pairs = product(CONTROL_SEEDS, TUNED_EXAMPLES)
-            found += [maker.few_shot(crossed.pretraining, count, seed) for seed, count in pairs]
+            found += [maker.few_shot("none", count, seed) for seed, count in pairs]
         return found
 
     def one_by_one(self, pretrainings: Sequence[str]) -> list[Job]:
@@ -192,7 +181,7 @@ def _full(corpus: Config, where: Config) -> list[Job]:
     found = maker.one_by_one(PRETRAININGS)
     if corpus["corpus"] != PACKAGED:  # the rest does not depend on the text
         return found
-    found += replace(maker, label="tuned").tuned(PRETRAININGS, (500, 750, 1000), SMALL_CROSSED)
+    found += replace(maker, label="tuned").tuned(PRETRAININGS, (500, 750, 1000))
     for picking, counts in TRACES_WITH_ZERO.items():
         found += [_agent(picking, count, seed) for count, seed in product(counts, SEEDS)]
     return found
@@ -216,7 +205,7 @@ def jobs(
     smoke = _published(GPT2, PUBLIC, "quick", corpus, where | {"device": "cpu"})
     public = _published(GPT2, PUBLIC, profile, corpus, where)
     compared = JobMaker("gpt2", TRIMMED, TRIMMED_TRAINING, corpus, where, 1000, TRIMMED_SEARCH)
-    tuned = compared.tuned(["none", PUBLISHED], (700, 900), GPT2_CROSSED)
+    tuned = compared.tuned(["none", PUBLISHED], (700, 900))
     return tuned + _long(corpus, where) + large.one_by_one(PRETRAININGS) + smoke + public
 
 

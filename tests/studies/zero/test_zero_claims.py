@@ -96,17 +96,15 @@ def test_a_saving_that_the_rate_alone_gives_is_only_partly_reproduced(control, f
     assert verdict("saves examples, 4", curves(costs)) == finding
 
 
-@pytest.mark.parametrize(("scratch", "finding"), [(0.2, PARTLY), (0.45, NO)])
-def test_a_censored_saving_is_at_best_partly_reproduced(scratch, finding):
-    records = [run(0.4, examples=64, pretraining="filtered"), run(scratch, examples=64)]
-    records += [run(0.9, examples=256, pretraining="filtered"), run(1.0, False, examples=256)]
-    assert verdict("saves examples, 4", records) == finding
+def test_a_saving_says_which_accuracies_it_covers():
+    records = curves({("gpt2", "none"): 6, ("gpt2", "published"): 3})
+    (found,) = (c for c in claims(Records(records)) if "saves examples, GPT-2" in c.claim)
+    assert found.ours.endswith("for accuracies of 50% to 70%")
 
 
-@pytest.mark.parametrize(("score", "finding"), [(0.91, PARTLY), (0.89, Finding.NOT_RUN)])
-def test_runs_below_the_bar_never_settle_that_examples_are_enough(score, finding):
-    records = [run(score, False, examples=1024, pretraining="filtered")]
-    assert verdict("1,024 examples are enough, 4", records) == finding
+def test_runs_below_the_bar_never_settle_that_examples_are_enough():
+    records = [run(0.91, False, examples=1024, pretraining="filtered")]
+    assert verdict("1,024 examples are enough, 4", records) == Finding.NOT_RUN
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_tuning_lengthens_the_best_rate_until_it_is_enough_and_never_sees_the_te
 
 @pytest.mark.parametrize(
     ("label", "training", "count"),
-    [("tuned", study.SMALL, 3 * 5 * 3), ("gpt2", study.TRIMMED_TRAINING, 2 * 5 * 2)],
+    [("tuned", study.SMALL, 3 * 5 * 3), ("gpt2", study.TRIMMED_TRAINING, 2 * 5 * 3)],
 )
 def test_each_tuned_run_has_the_settings_that_its_tuning_chose(label, training, count):
     results = Results(label)
