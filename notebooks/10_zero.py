@@ -352,9 +352,11 @@ display.savings_table(gpt2, "published")
 display.describe_gpt2_saving(gpt2)
 
 # %% [markdown]
-# **Neither start discovers 0, and the published weights learn it from fewer examples.** That is the paper's finding, with three cautions.
+# **Neither start discovers 0, and the published weights learn it from fewer examples.** The gain shows from 64 examples on; at 16 there is none.
+# That agrees with the paper, with three cautions.
 # The published weights have read digits and sums, where the paper's main comparison filters those out. Examples that come late measure
-# how quickly a model learns 0 as well as from how many examples. And resampling three seeds understates the uncertainty.
+# how quickly a model learns 0 as well as from how many examples. And resampling three seeds understates the uncertainty,
+# the more so as only one run from random weights counts at 1,024 examples.
 #
 # The records come from `dfst reproduce zero --profile paper --out results --only 'gpt2-*'`, run twice, as the few-shot jobs appear once
 # `gpt2-tuning-*` have records. The shared steps leave 0.4 GB in `runs/jobs/` for each condition, seed and rate.

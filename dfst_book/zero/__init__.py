@@ -10,7 +10,7 @@ from dfst_book.page import NOT_RUN
 from dfst_book.parameters import read_parameters
 from dfst_book.zero.display import interval, percent, tested
 from dfst_book.zero.plots import NAMES
-from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, THRESHOLDS, Results, mean, savings
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.records import Outcome, Records
@@ -104,13 +104,10 @@ def _saving(
 ) -> Claim:
     """`crossed` has runs with no pretraining, at the pretrained model's rate."""
     paper = f"about {SAVING:.0%}"
-    (*each, found), seeds = results.savings(pretraining), len(results.few_shot(pretraining))
+    found, seeds = results.savings(pretraining)[-1], len(results.few_shot(pretraining))
     if np.isnan(found.value):
         return _claim(claim, paper, None)
     ours = f"{percent(found.value, 0)} (95% interval: {interval(found)})"
-    reached = np.compress(np.isfinite([saving.value for saving in each]), THRESHOLDS)
-    if len(reached) < len(THRESHOLDS):
-        ours += f", for accuracies of {reached[0]:.0%} to {reached[-1]:.0%}"
     ours += f", so it needs {1 - found.value:.1f} times as many" * (found.value < 0)
     if seeds < len(CONTROL_SEEDS):
         return _claim(claim, paper, f"{ours}; from only {seeds} of {len(CONTROL_SEEDS)} seeds")

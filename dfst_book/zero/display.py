@@ -39,7 +39,7 @@ TARGET_ACCURACY = 0.99
 
 
 def percent(share: float, places: int = 1) -> str:
-    return "–" if np.isnan(share) else f"{share:.{places}%}".replace("-", "−")
+    return "–" if np.isnan(share) else f"{share:z.{places}%}".replace("-", "−")
 
 
 def tested(runs: Sequence[Outcome]) -> str:

@@ -96,12 +96,6 @@ def test_a_saving_that_the_rate_alone_gives_is_only_partly_reproduced(control, f
     assert verdict("saves examples, 4", curves(costs)) == finding
 
 
-def test_a_saving_says_which_accuracies_it_covers():
-    records = curves({("gpt2", "none"): 6, ("gpt2", "published"): 3})
-    (found,) = (c for c in claims(Records(records)) if "saves examples, GPT-2" in c.claim)
-    assert found.ours.endswith("for accuracies of 50% to 70%")
-
-
 def test_runs_below_the_bar_never_settle_that_examples_are_enough():
     records = [run(0.91, False, examples=1024, pretraining="filtered")]
     assert verdict("1,024 examples are enough, 4", records) == Finding.NOT_RUN
