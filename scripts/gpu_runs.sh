@@ -8,5 +8,4 @@ results=${2:-results}
 
 run sudoku --profile paper --data "$data" --only 'fresh-*' --jobs 8
 run zero --profile paper --only 'gpt2-*' --jobs 4
-run zero --profile paper --only 'crossed_gpt2-*' --jobs 4
 run sudoku --profile paper --data "$data" --only 'paper-serrm-*'
