@@ -7,5 +7,4 @@ run() { python -m dfst_lib reproduce "$@" --device cuda --out "${results}"; }
 results=${2:-results}
 
 run sudoku --profile paper --data "$data" --only 'fresh-*' --jobs 8
-run zero --profile paper --only 'gpt2-*' --jobs 4
 run sudoku --profile paper --data "$data" --only 'paper-serrm-*'
