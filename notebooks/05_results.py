@@ -135,8 +135,16 @@ once = [run for run in cycled if run["losses"][-1][0] == run["settings"]["steps"
 Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedule only once.")
 
 # %% tags=["remove-input"]
+longer = results.recorded("results", "mult10", "longer")
 Text(
-    "Regenerate it with `dfst reproduce results --profile full` and, for the fast rows, "
+    "On `mult10`, one run of `long` with twice the steps has an RLG of "
+    f"{results.each_seed(longer)} and a PLG of {results.each_seed(longer, 'probabilistic')}, after "
+    f"{results.cpu_time(longer, 'training')} of training. It is not shipped."
+)
+
+# %% tags=["remove-input"]
+Text(
+    "Regenerate these with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
     "with two or three jobs at a time. The processors differ in speed, so times compare only "
     "roughly: `authors`, and the paper's recipe on multiplication, ran on the slower ones."

@@ -18,11 +18,17 @@ SEEDS = {
 #: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the
 #: published recipes get this many, with their schedules fitted to them.
 MULT10_PAPER_STEPS = 375_000
+#: The job `mult10-longer-seed0` asks whether twice the steps of `long` reach further.
+MULT10_LONGER_STEPS = 1_200_000
 
 
 def ship() -> None:
     """Copy the best DFSTs of this study, of `exactness` and of `own` into the package."""
     ship_best_runs()
+
+
+def _caps(task: str) -> dict[str, int]:
+    return {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
 
 
 def jobs(profile: str) -> list[Job]:
@@ -34,8 +40,11 @@ def jobs(profile: str) -> list[Job]:
             found += seeded("results", recipe, 1, "add2", recipe=recipe, **small)
             continue
         for task, seeds in SEEDS[recipe].items():
-            caps = {"eval_digits": VALIDATION_DIGITS[task], "test_digits": TEST_DIGITS[task]}
+            caps = _caps(task)
             if (profile, task) == ("full", "mult10") and recipe in PUBLISHED_RECIPES:
                 caps["steps"] = MULT10_PAPER_STEPS
             found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
+    if profile == "full":
+        caps = _caps("mult10") | {"steps": MULT10_LONGER_STEPS}
+        found += seeded("results", "longer", 1, "mult10", recipe="long", **caps)
     return found
