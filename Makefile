@@ -40,7 +40,7 @@ test: lint book
 # After editing notebooks/NN_name.py: run it, and store the outputs in its .ipynb.
 notebooks: $(READY)
 	$(BIN)/jupytext --to ipynb --quiet $(NOTEBOOKS)
-	$(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
+	OMP_NUM_THREADS=1 $(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
 
 # A reader's copy of each released notebook must still run.
 released: $(READY)

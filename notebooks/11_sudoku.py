@@ -14,7 +14,8 @@
 # solves 95% of 4×4 puzzles, and gets about half of the cells right at 16×16 and a third at 25×25.
 #
 # This chapter builds that network, and tests those claims. We train it at two scales: *large* has a twentieth of the paper's
-# weights, and *small* a fortieth. The *shipped* model is the small one, trained further with dropout.
+# weights, and *small* a fortieth. The *shipped* model is the small one, trained further with dropout. *Spread* is the small one,
+# given wider heads and trained further on [puzzles of our own design](#what-decides-extrapolation). In the first table, neither is told the boxes or rescaled.
 #
 # Below, {term}`FSR` is the share of puzzles solved, and {term}`GPA` the share of blank cells that are right. The authors' code
 # counts the givens too. We take their figures to be of blanks alone, as at 25×25 theirs seems too low to include
@@ -248,7 +249,7 @@ figures.paper_table()
 
 # %% [markdown]
 # Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
-# relabelled. They have one seed each, but for the shipped model's recipe. A step is two passes (four for Grouped), where the paper's is
+# relabelled. They have one seed each, but for those under *What decides extrapolation?* A step is two passes (four for Grouped), where the paper's is
 # eighteen. Their recipe [differs too](#what-decides-extrapolation), and only Grouped has dropout. Half of the training puzzles have extra
 # givens, and one that the model has solved is soon replaced. An answer is the likeliest of the digits 1 to N.
 #
@@ -263,7 +264,7 @@ figures.paper_table()
 # trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
 # uncompiled updates.
 # `--profile paper` has the paper's model and recipe. We ran 48 updates of it on a GPU, at half the batch:
-# enough to show that it runs, and no more.
+# enough to show that it runs, and no more. That profile also has the large model with three rounds and Sudoku-Extreme (`deep-*`), which has not been run.
 
 # %% tags=["hide-input"]
 figures.costs(results)
@@ -363,21 +364,28 @@ Text(
 # eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.
 # The `paper` profile has the same rows from random weights, at the large scale (`fresh-*`). They want a GPU, and have not been run.
 #
-# One choice is ours. A model that expects boxes of 3×3 is misled at every other size. So we shuffle the rows and columns of a quarter of
-# the training puzzles with no regard to the boxes, which leaves only rows and columns to trust there.
+# Two choices are ours. Each tests one cause of the failure, and changes only the training puzzles, which stay 9×9.
+#
+# - A model that expects boxes of 3×3 is misled at every other size. In a *scrambled* puzzle, rows and columns are shuffled with no regard to the
+#   boxes, which leaves only rows and columns to trust. Half of each batch is scrambled.
+# - A model has never seen two cells more than eight lines apart. A *spread* puzzle is a scrambled one whose nine rows get nine random coordinates
+#   from 0 to 24, in order, and its columns likewise. Each place in the batch keeps its coordinates for the whole run. So training shows
+#   distances up to those of a 25×25 grid. At test time the coordinates are 0, 1, 2, … as usual.
 
 # %% tags=["hide-input"]
 extrapolation.choices_table(results)
 
 # %% [markdown]
-# **None of these short runs beats guessing above 9×9.** At 4×4 the score swings widely from run to run. Of the authors' choices,
-# dropout does best there, and then their weight decay with their optimiser. Under Muon, weight decay helps most on larger grids. But it undoes dropout's gain at 4×4, and at
+# **Much of the collapse above 9×9 comes from unseen distances.** Scrambled puzzles alone change little there, and spoil 9×9. With the same puzzles spread,
+# every run gains at both larger sizes. The best has the authors' rotary positions too, though these do nothing for large grids alone.
+#
+# **None of the authors' choices beats guessing above 9×9** in these short runs. At 4×4, dropout does best of them, and then their weight decay with their optimiser. Under
+# Muon, weight decay helps most on larger grids. But it undoes dropout's gain at 4×4, and at
 # full strength it ruins 9×9. Under Adam, whose rate is a sixth of Muon's, the same decay shrinks the weights a sixth as fast, and neither ruins 9×9 nor helps above it.
 #
-# Puzzles with no boxes do best of all at 4×4, and bring little on larger grids. So trust in 3×3 boxes may explain the errors at 4×4, but
-# these runs do not show that it explains those above 9×9.
+# The 4×4 column swings widely from run to run. *Spread*'s seed 0, below, is the last run trained again on another processor, and does far worse at 4×4.
 #
-# ### The shipped model
+# ### The tested models
 #
 # *Final* is the run with dropout, which of the authors' choices was best at 4×4 on validation, and lost nothing at 9×9. Its seed 0 is shipped as `serrm`.
 # `dfst sudoku solve FILE --model serrm --as-published` runs it as the paper would, with no rescaling.
@@ -389,7 +397,8 @@ extrapolation.choices_table(results)
 # is left out if a held-out set has it, however shuffled or relabelled. Those puzzles seem too hard for so small a model to learn
 # from: they lower its 9×9 score, on validation too. We had seen its test scores when we settled on *Final*.
 #
-# *Scrambled* is the run with dropout and our puzzles with no boxes, which no run beat on validation at 4×4 or at 9×9. It has one seed, and is not shipped.
+# *Spread* is the ablation's last run. Its wider heads more than double the weights. Its seed 1 is shipped as `serrm-spread`, as seed 0's weights were not kept. *Longer spread* has 2,400 updates, a length that
+# validation did not choose. We tested it first, and ran *Spread* after its two seeds had done poorly at 4×4, on validation as on the test.
 #
 # The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
 # one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
@@ -401,13 +410,16 @@ extrapolation.describe_final(results)
 
 # %% [markdown]
 # All three seeds of *Final* solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
-# widely, and the shipped one is the best. *Scrambled* comes near the paper at 4×4, and pays for it on hard 9×9 puzzles. Rows and columns alone
-# do about as well at 4×4.
+# widely, and the shipped one is the best.
+#
+# Two seeds of *Spread* match the paper at 4×4, and the third solves under half. Above 9×9, every seed of it beats every seed of *Final*. But that only
+# brings it to about the level of guessing at 16×16. At 25×25 its seeds differ widely: two pass the paper's figure, and none is clearly above guessing unless it is rescaled.
+# *Longer spread* does no better than the best of them there, and loses most 4×4 puzzles.
 #
 # The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
 # careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
 # boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and on these 25×25
-# puzzles, rows and columns alone go a long way. So not knowing the boxes does not explain our low scores there.
+# puzzles, rows and columns alone go a long way. So a high score there does not show that a model has found the boxes, and not knowing them does not excuse a low one.
 #
 # ## The paper's claims
 
@@ -420,7 +432,8 @@ Text(
     f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
     f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
     "not solving it. By itself, our SE-RRM beats guessing at neither 16×16 nor 25×25. Rescaled "
-    "beats it at 16×16 only. Our variant Grouped, which is told the boxes and has its factors "
+    "beats it at 16×16 only. Training on the distances of a large grid narrows the gap to "
+    "guessing, or closes it. Our variant Grouped, which is told the boxes and has its factors "
     "chosen at each size, finishes large grids. The small one, which we ship, solves "
     f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
     f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "

@@ -6,5 +6,6 @@ data=${1:?usage: scripts/gpu_runs.sh DATA [RESULTS]}
 run() { python -m dfst_lib reproduce "$@" --device cuda --out "${results}"; }
 results=${2:-results}
 
+run sudoku --profile paper --data "$data" --only 'deep-*'
 run sudoku --profile paper --data "$data" --only 'fresh-*' --jobs 8
 run sudoku --profile paper --data "$data" --only 'paper-serrm-*'

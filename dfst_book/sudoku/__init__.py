@@ -2,6 +2,8 @@
 
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
+from dfst_book.results import span
+from dfst_book.sudoku.extrapolation import percents
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
 from dfst_lib.records.record import PUBLISHED
 from dfst_studies.proportion import Proportion
@@ -57,11 +59,18 @@ def _at_nine(results: Results) -> list[Claim]:
     ]
 
 
+def _with_spread(results: Results, name: str) -> str:
+    """The Spread recipe's scores, with no rescaling, from its worst seed to its best."""
+    scores = percents(results, "spread", name)
+    return "our Spread recipe, by seed: " + (f"{span(scores)}%" if scores else NOT_RUN)
+
+
 def _at_four(results: Results) -> Claim:
     name, paper = "4x4 Black-Phoenix", PAPER_FSR[4]["SE-RRM"]
     ours, checks = NOT_RUN, []
     if (cell := results.final(name)) and (rescaled := results.final(name, kind="adjusted")):
         ours = f"shipped: {cell.fsr.value:.1%}; told the box size: {rescaled.fsr.value:.1%}"
+        ours += f"; {_with_spread(results, name)}"
         checks = [_reaches(cell.fsr, paper), cell.fsr.value > 0.5]
     return Claim("Trained on 9×9, it solves 4×4", f"FSR {paper}%", ours, Finding.of(*checks))
 
@@ -73,7 +82,8 @@ def _beyond_nine(results: Results, side: int, name: str) -> Claim:
         guess = Proportion(baselines[name]["guess"]["blanks"])
         ours = (
             f"shipped: {cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; "
-            f"told the box size: {rescaled.blanks.value:.1%}; guessing: {guess.value:.1%}"
+            f"told the box size: {rescaled.blanks.value:.1%}; "
+            f"{_with_spread(results, name)}; guessing: {guess.value:.1%}"
         )
         checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
     claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"

@@ -7,6 +7,7 @@ from dfst_book.results import span
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, Cell, Results, cell_of
 from dfst_studies.proportion import Proportion
 from dfst_studies.serrm.sudoku.choices import FINAL_SETS, RUNS, TESTED
+from dfst_studies.serrm.sudoku.model import SHIPPED_SEEDS
 
 CHOICE_NAMES = {
     "ours": "none",
@@ -19,7 +20,8 @@ CHOICE_NAMES = {
     "stablemax": "the stablemax loss",
     "adam": "Adam-atan2, with averaged weights",
     "extreme": "Sudoku-Extreme as half of the data",
-    "scrambled": "a quarter of the puzzles with no boxes (ours)",
+    "scrambled": "scrambled puzzles (ours)",
+    "spread": "spread puzzles (ours)",
 }
 RUN_AS = {"plain": "not rescaled", "adjusted": "rescaled"}
 BASELINES = {
@@ -30,10 +32,20 @@ BASELINES = {
 COLUMNS = "4×4 FSR", "9×9 FSR", "16×16 GPA", "25×25 GPA"
 PAPER = PAPER_FSR[4]["SE-RRM"], PAPER_FSR[9]["SE-RRM"], PAPER_GPA[16], PAPER_GPA[25]
 MEASURES = "solved", "solved", "blanks", "blanks"  # the paper's, at each size
+MEASURED = [*zip(FINAL_SETS, MEASURES, strict=True)]
+#: The title of each shipped recipe's row.
+TITLES = {"final": "Our shipped model, on other puzzles", "spread": "Our improvement, Spread"}
 
 
 def _measured(cell: Cell | None, measure: str) -> Proportion | str:
     return NOT_RUN if cell is None else cell.fsr if measure == "solved" else cell.blanks
+
+
+def percents(results: Results, label: str, name: str) -> list[int]:
+    """The score of each recorded seed of one recipe on one test set, with no rescaling."""
+    cells = (results.final(name, seed, label=label) for seed in TESTED[label][2])
+    scores = (_measured(cell, dict(MEASURED)[name]) for cell in cells)
+    return [round(100 * score.value) for score in scores if isinstance(score, Proportion)]
 
 
 def choices_table(results: Results) -> Text:
@@ -54,33 +66,34 @@ def choices_table(results: Results) -> Text:
 
 
 def beside_the_paper(results: Results) -> Text:
-    """The paper's four figures, the shipped model's with no rescaling, and its recipe's spread."""
-    ours: list[object] = []
-    spread = []
-    for name, measure in zip(FINAL_SETS, MEASURES, strict=True):
-        seeds = [_measured(results.final(name, seed), measure) for seed in TESTED["final"][2]]
-        ours.append(seeds[0])
-        spread.append(span(round(100 * s.value) for s in seeds if isinstance(s, Proportion)))
-    rows: list[list[object]] = [
-        ["The paper", *PAPER],
-        ["Our shipped model, on other puzzles", *ours],
-        ["Its recipe, from the worst seed to the best", *spread],
+    """The paper's four figures, and those of our two recipes with no rescaling."""
+    rows: list[list[object]] = [["The paper", *PAPER]]
+    for label, title in TITLES.items():
+        seed = SHIPPED_SEEDS[label]
+        shipped = (_measured(results.final(name, seed, label=label), m) for name, m in MEASURED)
+        spans = (span(percents(results, label, name)) for name in FINAL_SETS)
+        rows += [[title, *shipped], ["Its recipe, from the worst seed to the best", *spans]]
+    return table(["Percent", *COLUMNS], rows + _baselines(results)[:1])
+
+
+def _baselines(results: Results) -> list[list[object]]:
+    if not (found := results.outcome("guessing")):
+        return []
+    return [
+        [label, *(Proportion(found[name][key][m]) for name, m in MEASURED)]
+        for key, label in BASELINES.items()
     ]
-    return table(["Percent", *COLUMNS], rows)
 
 
 def final_table(results: Results) -> Text:
     """Each seed of the tested models, as published and rescaled, and the baselines."""
-    pairs, rows = [*zip(FINAL_SETS, MEASURES, strict=True)], list[list[object]]()
+    rows: list[list[object]] = []
     for label, (_, _, seeds) in TESTED.items():
         for seed, (kind, how) in product(seeds, RUN_AS.items()):
-            cells = [_measured(results.final(name, seed, kind, label), m) for name, m in pairs]
+            cells = [_measured(results.final(name, seed, kind, label), m) for name, m in MEASURED]
             if kind == "plain" or any(cell != NOT_RUN for cell in cells):
-                rows.append([f"{label.title()}, seed {seed}, {how}", *cells])
-    if found := results.outcome("guessing"):
-        for key, label in BASELINES.items():
-            rows.append([label, *(Proportion(found[name][key][m]) for name, m in pairs)])
-    return table(["Model", *COLUMNS], rows)
+                rows.append([f"{label.capitalize().replace('-', ' ')}, seed {seed}, {how}", *cells])
+    return table(["Model", *COLUMNS], rows + _baselines(results))
 
 
 def describe_final(results: Results) -> Text:

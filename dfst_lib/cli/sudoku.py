@@ -23,7 +23,7 @@ def solve(
         Option(help="The most steps for a puzzle; by default 14 or 20, and 64 above 9×9."),
     ] = None,
     model: Annotated[
-        str, Option(help="grouped, serrm, serrm-base, hinted, or a file that the study wrote.")
+        str, Option(help="grouped, serrm, serrm-base, serrm-spread, hinted, or a model's file.")
     ] = "grouped",
     as_json: AsJson = False,
     as_published: Annotated[

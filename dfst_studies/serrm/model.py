@@ -101,7 +101,7 @@ class Block(nn.Module):
     def forward(
         self,
         z: Float[Tensor, "batch symbol position width"],
-        angles: Float[Tensor, "position pair"],
+        angles: Float[Tensor, "... position pair"],
         sharpness: float = 1.0,
         symbol_sharpness: float = 1.0,
     ) -> Float[Tensor, "batch symbol position width"]:
@@ -206,6 +206,8 @@ class SERRM(Recurrent):
     first: Tensor  #: the fixed random vector with which every state starts
     #: for each task a vector, then a scalar for each symbol; `train.Slots` updates it by sign-SGD
     task_table: Tensor
+    #: ours: in training, the coordinates of each example's rows and columns, if not 0, 1, 2, ...
+    lines: Float[Tensor, "batch 2 line"] | None = None
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -244,11 +246,15 @@ class SERRM(Recurrent):
     def start(self, embedded: Tensor) -> Tensor:
         return self.first.to(embedded.dtype).expand_as(embedded)
 
-    def angles(self, size: torch.Size, scale: float = 1.0) -> Float[Tensor, "position pair"]:
+    def angles(self, size: torch.Size, scale: float = 1.0) -> Float[Tensor, "... position pair"]:
         """Rotary angles: half of the feature pairs turn with the row, half with the column."""
         shape, cells = self.shape, torch.arange(size.numel(), device=self.first.device)
-        places = (torch.stack([cells // size[1], cells % size[1]], -1) + 0.5) * scale - 0.5
-        angles = rotary_angles(places, shape.head_width // 4, shape.rotary_base).flatten(1)
+        rows, columns = cells // size[1], cells % size[1]
+        if self.training and self.lines is not None:  # as [example and symbol, head, cell]
+            lines = self.lines[:, None, None].expand(-1, shape.symbols, 1, -1, -1).flatten(0, 1)
+            rows, columns = lines[..., 0, rows], lines[..., 1, columns]
+        places = (torch.stack([rows, columns], -1) + 0.5) * scale - 0.5
+        angles = rotary_angles(places, shape.head_width // 4, shape.rotary_base).flatten(-2)
         return pad(angles, (0, 0, 0, shape.prefix))
 
     def step(

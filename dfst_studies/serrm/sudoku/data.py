@@ -139,13 +139,6 @@ def rearranged(puzzles: Puzzles, rng: np.random.Generator, keep_boxes: bool = Tr
 TRAINING, VALIDATION, TEST = range(3)  # streams of random numbers
 
 
-def scrambled(puzzles: Puzzles, share: float) -> Puzzles:
-    """The training puzzles, with about this share of them shuffled so that their boxes are lost."""
-    rng = np.random.default_rng([TRAINING, 3])
-    picked = rng.random((len(puzzles.grids), 1, 1)) < share
-    return Puzzles(*np.where(picked, rearranged(puzzles, rng, keep_boxes=False), puzzles))
-
-
 class Kind(NamedTuple):
     side: int
     blanks: int | None = None

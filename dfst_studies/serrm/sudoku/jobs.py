@@ -1,8 +1,8 @@
 """What the Sudoku study's jobs do: train a model, choose its corrections, and score it.
 
 A model's config has its `plan`, `amounts` and `seed`. With a `base`, which is another such config,
-it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme, and
-`scrambled` is the share of its training puzzles that lose their boxes.
+it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme. Its
+`scrambled` and `spread`, if it has them, are those of `learn`.
 """
 
 from dataclasses import asdict
@@ -16,7 +16,6 @@ from dfst_studies.serrm.sudoku.data import (
     Amounts,
     pattern,
     public,
-    scrambled,
     side_of,
     stored_corpus,
 )
@@ -35,8 +34,7 @@ def _learned(folder: Path, config: Config, device: str, data: str | None) -> tup
         options: dict[str, Any] = {"checkpoint": stage / CHECKPOINT}
         if config.get("extreme"):
             corpus, more["extreme"] = with_extreme(corpus, data or "")
-        if share := config.get("scrambled"):
-            corpus = corpus._replace(training=scrambled(corpus.training, share))
+        options |= {name: config[name] for name in ("scrambled", "spread") if name in config}
         if base := config.get("base"):
             found = shipped_stage(folder, "sudoku", base, base)
             weights, more["base"] = found or _learned(folder, base, device, data)

@@ -19,12 +19,14 @@ from dfst_studies.serrm.variants import Vanilla
 KIND = "Sudoku"
 SHIPPED = PRETRAINED / "sudoku"
 SHIPPED_SCALE = "small"
+SHIPPED_SEEDS = {"final": 0, "spread": 1}
 #: Each shipped model, and the job whose record describes it.
 SHIPPED_JOBS = {
     "grouped": f"{SHIPPED_SCALE}-grouped-train",
     "hinted": f"{SHIPPED_SCALE}-hinted-train",
-    "serrm": "final-seed0-train",
+    "serrm": f"final-seed{SHIPPED_SEEDS['final']}-train",
     "serrm-base": f"{SHIPPED_SCALE}-serrm-train",
+    "serrm-spread": f"spread-seed{SHIPPED_SEEDS['spread']}-train",
 }
 SHIPPED_NAMES = tuple(SHIPPED_JOBS)
 AT_REST = 0.5  # no probability has moved by this much in a step

@@ -1,7 +1,7 @@
 """`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
 
 Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-*, fresh-*, final-*, extreme-* and scrambled-* are those of `choices`.
+jobs choice-*, fresh-*, deep-*, final-*, extreme-* and *spread-* are those of `choices`.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from dfst_lib.records.sweep import Job
 from dfst_studies.records import Records
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
-from dfst_studies.serrm.sudoku.choices import choice_jobs, final_jobs, fresh_jobs
+from dfst_studies.serrm.sudoku.choices import choice_jobs, deep_jobs, final_jobs, fresh_jobs
 from dfst_studies.serrm.sudoku.data import (
     GENERATED,
     PUBLIC,
@@ -202,7 +202,7 @@ def _with_data(found: list[Job], data: str | None) -> list[Job]:
     """These jobs, less those that train on Sudoku-Extreme if there is no copy of it."""
     if data and (extreme_path(data).exists() or not Path(data).exists()):
         return found
-    leave_out(f"the jobs *extreme*, which train on your own copy of {extreme_path(data or 'data')}")
+    leave_out(f"the jobs that train on your own copy of {extreme_path(data or 'data')}")
     return [job for job in found if not job.config.get("extreme")]
 
 
@@ -221,7 +221,8 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
             found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
     if profile == "paper":
-        found += _with_data(fresh_jobs(_LARGE, device, data), data)
+        deep = deep_jobs(_LARGE, device, data) if data else []
+        found += _with_data(fresh_jobs(_LARGE, device, data) + deep, data)
     if profile == "full":
         final = final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
         found += _with_data(choice_jobs(_SMALL, SMALL.amounts, device, data) + final, data)

@@ -20,8 +20,8 @@ from dfst_studies.plan import Plan
 from dfst_studies.proportion import bootstrap_mean
 from dfst_studies.records import Outcome
 from dfst_studies.serrm.growth import inherit
-from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent
-from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, relabelled
+from dfst_studies.serrm.model import SERRM, Adjustment, Architecture, Block, Recurrent
+from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, rearranged, relabelled
 from dfst_studies.serrm.sudoku.guessing import candidates, expected_scores
 from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.search import units_of
@@ -82,27 +82,45 @@ def worth_compiling(plan: SudokuPlan, device: str) -> bool:
     return can_compile(device) and plan.recipe.steps * plan.batch >= 5_000
 
 
+def spread_lines(batch: int, spread: int, among: int) -> Tensor:
+    """For `SERRM.lines`: the first `spread` examples get nine of `among` places, in order."""
+    lines = torch.arange(9.0).repeat(batch, 2, 1)
+    lines[:spread] = torch.rand(spread, 2, among).argsort()[..., :9].sort().values
+    return lines
+
+
 def learn(
     plan: SudokuPlan,
     corpus: Corpus,
     seed: int = 0,
     device: str = "cpu",
     start: Recurrent | None = None,
+    scrambled: float = 0.0,
+    spread: int = 0,
     **options: Any,
 ) -> tuple[Network, History]:
     """Train a new network, from the weights of `start` if that is given.
 
+    In the share `scrambled` of the batch, rows and columns are shuffled with no regard to the
+    boxes. With `spread`, those puzzles' nine lines also lie at random places among so many.
     `options` go to `train`. The history's curve scores 9×9 validation puzzles.
     """
     torch.manual_seed(seed)
     network, pool = Network(build(plan.architecture)), corpus.training
     if start:
         inherit(network.model, start)
-    pool = relabelled(pool, np.random.default_rng(seed)) if plan.relabel else pool
+    rng, count = np.random.default_rng(seed), len(pool.grids)
+    pool = relabelled(pool, rng) if plan.relabel else pool
+    if boxless := round(scrambled * plan.batch):
+        without_boxes = rearranged(pool, rng, keep_boxes=False)
+        pool = Puzzles(*map(np.concatenate, zip(pool, without_boxes, strict=True)))
+    if spread and isinstance(network.model, SERRM):
+        network.model.lines = spread_lines(plan.batch, boxless, spread).to(device)
     pairs = torch.from_numpy(network.symbols_of(np.stack(pool))).to(device)
+    firsts = count * (torch.arange(plan.batch, device=device) < boxless)
 
     def batches(step: int, rng: np.random.Generator) -> tuple[Tensor, ...]:
-        return pairs[:, torch.randint(pairs.shape[1], (plan.batch,), device=device)].unbind()
+        return pairs[:, firsts + torch.randint(count, (plan.batch,), device=device)].unbind()
 
     options.setdefault("watch", lambda _: accuracy(network, corpus.validation[9]))
     options = {"rounds": 10, "compiled": worth_compiling(plan, device)} | options

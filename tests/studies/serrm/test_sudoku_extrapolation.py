@@ -6,10 +6,11 @@ import pytest
 import torch
 
 from dfst_lib import BadInput
-from dfst_studies.serrm.sudoku import choices, data, extreme, jobs
+from dfst_studies.serrm.model import Adjustment
+from dfst_studies.serrm.sudoku import choices, data, extreme, jobs, train
 from dfst_studies.serrm.sudoku.data import generate, rearranged, relabelled
 from dfst_studies.serrm.sudoku.guessing import candidates, reasoned_without_boxes
-from dfst_studies.serrm.sudoku.model import Network
+from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.solve import is_valid
 from dfst_studies.serrm.sudoku.study import SMALL, shortened
 
@@ -58,13 +59,29 @@ def test_a_useless_file_of_training_puzzles_is_refused(corpus, side, seed, reaso
         extreme.with_extreme(corpus, "data")
 
 
-def test_scrambling_loses_the_boxes_of_a_share_and_keeps_rows_columns_and_givens():
-    puzzles = generate(9, 100, 0)
-    grids, solutions = data.scrambled(puzzles, 0.25)
-    assert 10 < sum(not is_valid(*pair) for pair in zip(solutions, grids, strict=True)) < 40
+def test_a_share_of_each_batch_loses_its_boxes_and_has_its_lines_spread(corpus, monkeypatch):
+    monkeypatch.setattr(train, "train", lambda model, batches, *_, **__: batches(0, RNG))
+    network, batch = train.learn(SMALL.plans["serrm"], corpus, scrambled=0.25, spread=25)
+    grids, solutions = (part.numpy() for part in batch)
+    assert [*map(is_valid, solutions, grids)] == [False] * 2 + [True] * 6
     assert (np.sort([solutions, solutions.swapaxes(1, 2)]) == np.arange(1, 10)).all()
     assert ((grids == 0) | (grids == solutions)).all()
-    assert ((grids > 0).sum((1, 2)) == (puzzles.grids > 0).sum((1, 2))).all()
+    lines = network.model.lines
+    assert (lines[2:] == torch.arange(9)).all() and (lines.diff() > 0).all()
+    assert (lines[:2, :, -1] > 8).all() and lines.min() >= 0 and lines.max() < 25
+
+
+def test_each_example_has_its_own_lines_in_training_and_none_at_test_time():
+    model = build(SMALL.plans["serrm"].architecture).train()
+    grids = torch.tensor(generate(9, 2, 0).grids).long()
+    plain, stretched = (next(model.unroll(grids, 1, adjust=Adjustment(s))) for s in (1, 3))
+    model.lines = torch.stack([torch.arange(9.0), 3 * torch.arange(9.0) + 1])[:, None].repeat(
+        1, 2, 1
+    )
+    wanted = torch.stack([plain[0], stretched[1]])
+    assert not torch.allclose(plain[1], stretched[1], atol=1e-2)
+    torch.testing.assert_close(next(model.unroll(grids, 1)), wanted, atol=1e-4, rtol=0)
+    torch.testing.assert_close(next(model.eval().unroll(grids, 1)), plain, atol=1e-4, rtol=0)
 
 
 def test_the_fresh_ablation_has_every_run_and_no_base():
