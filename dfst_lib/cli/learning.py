@@ -35,7 +35,7 @@ def train(
     agent: Agent = None,
     inputs: Inputs = None,
     recipe: Annotated[
-        str | None, Option(help="fast (the default), long, paper or authors.")
+        str | None, Option(help="fast (the default), long, settled, paper or authors.")
     ] = None,
     seed: Annotated[
         int | None, Option(help="For the data, start and batches; by default 0.")

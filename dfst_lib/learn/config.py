@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from dfst_lib.errors import BadInput
 
 CHOICES = {
-    "recipe": ("fast", "long", "paper", "authors"),
+    "recipe": ("fast", "long", "settled", "paper", "authors"),
     "sampler": ("curated", "random"),
     "optimizer": ("soap", "adam", "adamw", "muon"),
     "schedule": ("hold", "linear", "cosine"),
@@ -37,6 +37,7 @@ RANGES = {
     "regrow": (0, 10_000),
     "goal": (1, 10**6),
     "clip": (0, 1e6),
+    "settling": (0, 100),
 }
 
 
@@ -48,7 +49,7 @@ class TrainConfig:
     `BadInput` if a value is of the wrong type or out of range.
     """
 
-    recipe: str  #: "fast", "long", "paper" or "authors"
+    recipe: str  #: "fast", "long", "settled", "paper" or "authors"
     seed: int  #: for the training inputs, the first weights and the batches
     samples: int  #: how many traces
     max_digits: int  #: the size of the longest training input
@@ -85,6 +86,10 @@ class TrainConfig:
     #: how the linear DFST's batches are drawn: among all "traces" alike, or by first drawing the
     #: "lengths" of the operands, among those that occur
     draw: str = "traces"
+    #: for the linear DFST: the weight of a penalty on states that keep changing along a run of one
+    #: symbol; with it, a cycle's last quarter is a second, lower schedule, in which each step
+    #: penalises the next symbol in turn
+    settling: float = 0.0
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -11,6 +11,7 @@ from typing import Any
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
+from dfst_lib.learn.settling import SETTLING_START
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.softmax import SoftmaxDFST
@@ -43,6 +44,8 @@ AUTHORS = {"clip": 1.0, "start": "ones", "draw": "lengths", "schedule": "hold"}
 AUTHORS_LAST_RATE = 1e-7
 AUTHORS_WARM_UP = 50_000  # steps, on the binary tasks alone; they try 25,000 to 100,000
 PUBLISHED_RECIPES = "paper", "authors"
+#: The weight of the penalty in the last phase that `settled` adds to `long`; chosen for mult10.
+SETTLING = 3e-5
 #: For any other controller, unless its `default_settings` differ.
 GENERAL = {
     "optimizer": "adamw",
@@ -107,7 +110,7 @@ def _published(task: Task | None, recipe: str, steps: int | None) -> dict[str, A
 
 
 def _general(data: Dataset, hidden: int, recipe: str, kind: type[Controller]) -> dict[str, Any]:
-    if recipe in PUBLISHED_RECIPES:
+    if recipe not in ("fast", "long"):
         raise BadInput(f"the recipe {recipe} is for the linear DFST; use fast or long")
     own = {name: checked(name, value) for name, value in kind.default_settings.items()}
     settings: dict[str, Any] = GENERAL | own
@@ -128,6 +131,9 @@ def configure(
     elif recipe in PUBLISHED_RECIPES:
         steps = whole_number("steps", chosen["steps"]) if "steps" in chosen else None
         settings = _published(task, recipe, steps)
+    elif recipe == "settled":
+        settings = _ours(task, data, "long", hidden)
+        settings |= {"settling": SETTLING, "steps": round(settings["steps"] / SETTLING_START)}
     else:
         settings = _ours(task, data, recipe, hidden)
     size = min(task.train_size, 1000) if task else 1

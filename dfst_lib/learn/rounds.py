@@ -14,6 +14,7 @@ from torch import Tensor
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
+from dfst_lib.learn.settling import SETTLING_RATE, SETTLING_START
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import new_network
@@ -50,6 +51,13 @@ def rates(config: TrainConfig, steps: np.ndarray) -> np.ndarray:
     """The learning rate at each of `steps`. Every cycle has the same schedule."""
     steps = steps % config.steps
     done = steps / config.steps
+    if config.settling:  # the usual schedule, shortened; then a warm-up and a second decay
+        usual = replace(config, settling=0, steps=max(int(SETTLING_START * config.steps), 1))
+        late = np.maximum(done - SETTLING_START, 0) / (1 - SETTLING_START)
+        again = np.minimum(100 * late, 1) * SETTLING_RATE ** (1 - late) * config.floor**late
+        return np.where(
+            late > 0, config.rate * again, rates(usual, steps.clip(max=usual.steps - 1))
+        )
     if config.schedule == "cosine":
         return config.rate * (1 + np.cos(np.pi * done)) / 2
     decayed = np.maximum(done - config.hold, 0) / (1 - config.hold)

@@ -17,6 +17,7 @@ from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.optimizers import OPTIMIZERS
 from dfst_lib.learn.regrowth import regrow
 from dfst_lib.learn.rounds import BaseTrainer, Snapshot
+from dfst_lib.learn.settling import SETTLING_START, add_settling
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import new_network
@@ -70,9 +71,13 @@ class Trainer(BaseTrainer):
         return self.by_length[(draws * share[:, None] * len(self.by_length)).astype(np.int64)]
 
     def _take_steps(self, steps: np.ndarray, schedule: np.ndarray) -> float | None:
-        losses, batches = [], self.batches(steps)
+        config, losses, batches = self.config, [], self.batches(steps)
+        matrices, gradients = self.optimizer.weights[0], self.optimizer.gradient[0]
         for step, rate, picks in zip(steps.tolist(), schedule.tolist(), batches, strict=True):
             losses.append(self.backprop(picks))
+            if config.settling and step % config.steps > SETTLING_START * config.steps:
+                symbol = step % len(matrices)
+                add_settling(matrices[symbol], gradients[symbol], config.settling)
             self.optimizer.step(step, rate)
         found = np.array([*map(float, losses)])  # the round's one wait for a GPU
         if not np.isfinite(found).all() or np.median(found[-50:]) > DIVERGED:
@@ -87,8 +92,8 @@ class ControllerTrainer(BaseTrainer):
         super().__init__(config, data)
         if config.optimizer == "soap":
             raise BadInput("the optimizer soap is for the linear DFST; use adamw or muon")
-        if (config.clip, config.start, config.draw) != (0, "random", "traces"):
-            raise BadInput("clip, start and draw are for the linear DFST")
+        if (config.clip, config.settling, config.start, config.draw) != (0, 0, "random", "traces"):
+            raise BadInput("clip, settling, start and draw are for the linear DFST")
         if config.regrow and not issubclass(kind, SoftmaxDFST):
             raise BadInput("regrow is for the softmax DFST")
         self.model = new_network(kind, data.symbols, config.hidden, config.seed).to(config.device)

@@ -1,4 +1,4 @@
-"""The paper's table, at its sample counts and widths: two published recipes, and our `long` one."""
+"""The paper's table, at its sample counts and widths: two published recipes, and two of ours."""
 
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_lib.records.sweep import Job
@@ -12,8 +12,8 @@ SEEDS = {
     "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
     "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
     "authors": {"add2": 3, "add10": 3, "mult2": 3, "mult10": 1},
+    "settled": {"mult10": 3},
 }
-
 
 #: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the
 #: published recipes get this many, with their schedules fitted to them.

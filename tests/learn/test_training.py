@@ -97,7 +97,7 @@ def test_the_papers_recipe():
     assert found == pytest.approx([1e-3, 5e-4, 0])
 
 
-@pytest.mark.parametrize("recipe", ["fast", "long", "paper", "authors"])
+@pytest.mark.parametrize("recipe", ["fast", "long", "settled", "paper", "authors"])
 def test_each_recipe_learns_and_repeats_from_any_snapshot(recipe):
     snapshots = list(trainer(recipe=recipe, steps=8000).run())
     assert snapshots[-1].losses[-1][1] < snapshots[0].losses[0][1] / 10
