@@ -15,6 +15,7 @@ from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_lib.records.record import Record
 from dfst_studies.records import Outcome, Records
 from dfst_studies.results.ablation import TRACES, VARIANTS
+from dfst_studies.results.study import SEEDS
 
 
 class Published(NamedTuple):
@@ -48,8 +49,9 @@ RECIPES = {
     "paper": ("paper's recipe", ORANGE),
     "authors": ("authors' code's recipe", COLOURS[2]),
     "long": ("our long recipe", BLUE),
+    "settled": ("our settled recipe", COLOURS[3]),
 }
-MARKERS = dict(zip(RECIPES, "s^o", strict=True))
+MARKERS = dict(zip(RECIPES, "s^oD", strict=True))
 CURVES_CAPTION = (
     "The recorded runs, with a line for each seed. A line above the shaded band has gone past the "
     "lengths that it was trained on, and one that meets the dotted line has passed the whole test. "
@@ -60,6 +62,16 @@ CURVES_CAPTION = (
 def recorded(study: str, task: str, label: str) -> Records:
     """The record of every seed of the jobs named TASK-LABEL-seedN."""
     return Records.read(study).named(f"{task}-{label}-seed*")
+
+
+def furthest(task: str) -> Records:
+    """The records of our recipe for long inputs: `settled` where that was run, and else `long`."""
+    return recorded("results", task, "settled") or recorded("results", task, "long")
+
+
+def _recipes(task: str) -> dict[str, str]:
+    """The recipes that the study `results` runs on a task, with their names in the book."""
+    return {recipe: name for recipe, (name, _) in RECIPES.items() if task in SEEDS[recipe]}
 
 
 def outcomes(records: Iterable[Record]) -> list[Outcome]:
@@ -93,7 +105,8 @@ def typical_reach(records: Records) -> str:
         return "failed" if records else NOT_RUN
     cap = tests[0]["eval_digits"]
     if capped := sum(test["robust"] == cap for test in tests):
-        return f"≥{cap:,} in {capped} of {len(records)} seeds"
+        share = f"in {capped} of {len(records)} seeds" if len(records) > 1 else "(one seed)"
+        return f"≥{cap:,} {share}"
     seeds = "one seed" if len(tests) == 1 else f"median of {len(tests)} seeds"
     return f"{median_low(test['robust'] for test in tests):,} ({seeds})"
 
@@ -152,16 +165,16 @@ def beside_the_paper() -> Text:
     """The length that the paper reports for each task, beside that of each recipe, as run here."""
     rows = []
     for task, paper in PAPER.items():
-        found = {recipe: recorded("results", task, recipe) for recipe in RECIPES}
+        found = {recipe: recorded("results", task, recipe) for recipe in PUBLISHED_RECIPES}
         cells = [typical_reach(found[r]) + _shortfall(task, found[r]) for r in PUBLISHED_RECIPES]
-        rows.append([TASKS[task], f"≥{paper.length:,}", *cells, typical_reach(found["long"])])
+        rows.append([TASKS[task], f"≥{paper.length:,}", *cells, typical_reach(furthest(task))])
     header = [
         "Digits reached",
         "The paper",
         "Its recipe, here",
         "Its authors' code, here",
     ]
-    return table([*header, "Our long recipe"], rows)
+    return table([*header, "Our recipe"], rows)
 
 
 def _recipe_row(name: str, records: Records) -> list[object]:
@@ -178,7 +191,7 @@ def _task_rows(task: str) -> Iterator[list[object]]:
     follow_up = f"the follow-up ({paper.follow_up_traces:,} traces)"
     reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_seeds} of 9 settings, at one seed"
     yield [follow_up, "up to 4,000,000", None, None, reached, None]
-    for recipe, (name, _) in RECIPES.items():
+    for recipe, name in _recipes(task).items():
         yield _recipe_row(f"{name}, run here", recorded("results", task, recipe))
     yield _recipe_row("our fast recipe, run here", recorded("exactness", task, "fast"))
 
@@ -271,7 +284,7 @@ def traces_table() -> Text:
 def length_claim(task: str, results: Records) -> Claim:
     """Reproduced if a seed of a published recipe reaches the length; partly, if only ours does."""
     paper, parts, reached = PAPER[task], [], {}
-    for recipe, (name, _) in RECIPES.items():
+    for recipe, name in _recipes(task).items():
         records = results.named(f"{task}-{recipe}-seed*")
         count = sum(outcome["test"]["robust"] >= paper.length for outcome in records.outcomes)
         note = _shortfall(task, records) if recipe in PUBLISHED_RECIPES else ""

@@ -14,7 +14,7 @@ from pkgutil import walk_packages
 import dfst_book
 from dfst_book.claims import claims_table
 from dfst_book.page import table
-from dfst_book.results import PAPER, recorded, share_proved, typical_reach, waiting_time
+from dfst_book.results import PAPER, furthest, recorded, share_proved, typical_reach, waiting_time
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import read_text, write_atomic
 from dfst_studies.records import Records
@@ -26,7 +26,7 @@ def headline() -> str:
     """The README's table: lengths reached, tables and networks proved, and how long each takes."""
     rows = []
     for task, paper in PAPER.items():
-        long, fast = recorded("results", task, "long"), recorded("exactness", task, "fast")
+        long, fast = furthest(task), recorded("exactness", task, "fast")
         reached = typical_reach(long), waiting_time(long)
         proved = share_proved(fast, detail=False), waiting_time(fast)
         softmax = recorded("weights", task, "walks")

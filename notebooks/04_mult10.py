@@ -53,7 +53,7 @@ task = get_task("mult10")
 #
 # By default this notebook trains for 1,500 steps, which is **too few to learn the task**. It gives us a
 # half-trained network to look at. With `-p steps 20000` it runs the whole `fast` {term}`recipe` in about two
-# minutes, and with `-p profile full` the `long` one in about an hour.
+# minutes, and with `-p profile full` the `long` one in about an hour. Add `-p recipe settled` for the one that reaches furthest.
 
 # %%
 run = train(task, **training.options(parameters, steps=1500))
@@ -136,8 +136,8 @@ training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rul
 #
 # ## The paper's result, and ours
 #
-# Here the two published recipes had only an eighth of their steps, so their rows do not test the paper's figure.
-# [The results](05_results.ipynb) give the details.
+# The recipe of the authors' code had all the paper's steps. The paper's own had only an eighth, so its row does not
+# test the paper's figure. [The results](05_results.ipynb) describe each recipe.
 
 # %% tags=["hide-input"]
 results.results_table("mult10")
@@ -150,7 +150,8 @@ fast = results.recorded("exactness", "mult10", "fast")
 page.Text(
     training.takeaway(run, "").markdown + f" In the recorded runs, the `long` recipe reached "
     f"{results.span(o['test']['robust'] for o in results.recorded('results', 'mult10', 'long').outcomes)} "
-    f"digits. The `fast` one reached only {results.span(o['test']['robust'] for o in fast.outcomes)}, yet "
+    f"digits, and `settled` {results.typical_reach(results.furthest('mult10'))}. "
+    f"The `fast` one reached only {results.span(o['test']['robust'] for o in fast.outcomes)}, yet "
     f"{results.share_proved(fast)} of its tables were proved at every length: a table is read "
     "from short runs, where the network is right, and it cannot drift."
 )

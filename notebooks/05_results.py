@@ -28,6 +28,7 @@ from dfst_book import results
 from dfst_book.page import Text, keep_results, table
 from dfst_book.parameters import read_parameters
 from dfst_lib import train
+from dfst_lib.learn.settling import unrest
 
 parameters = read_parameters(globals(), "seed steps")
 
@@ -35,6 +36,8 @@ parameters = read_parameters(globals(), "seed steps")
 results.beside_the_paper()
 
 # %% [markdown]
+# Our recipe is `settled` for decimal multiplication, and `long` for the rest.
+#
 # ## The recipes
 #
 # All start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32. `paper` is what the paper
@@ -108,6 +111,42 @@ table(
 )
 
 # %% [markdown]
+# ## Bringing the state to rest
+#
+# To cross a long number, the agent may read one symbol hundreds of times. If $A$ is that symbol's matrix, $k$
+# reads take the state $h$ to $A^k h$. The expert's state stops changing after a few reads. A network's may go on
+# drifting, too slowly to matter on five digits, so the loss does not stop it. This penalty does, and it needs no
+# trace. It is 0 if, after eight reads, a ninth changes no state:
+#
+# $$P(A) = \log\big(1 + \lVert A^9 - A^8 \rVert_F^2\big).$$
+
+
+# %%
+def penalty(A):
+    power = torch.linalg.matrix_power(A, 8)
+    return (power @ A - power).square().sum().log1p()
+
+
+matrices = {
+    "moves on once, then stays": torch.tensor([[0.0, 0], [1, 1]]),
+    "grows by 1% a read": torch.tensor([[0.0, 0], [1, 1.01]]),
+    "counts the reads": torch.tensor([[1.0, 0], [1, 1]]),
+}
+assert all(penalty(A) == unrest(A) for A in matrices.values())  # the library's own
+table(
+    ["A state that", "Size after 5 reads", "After 500", "Penalty"],
+    (
+        [name, *(f"{A.matrix_power(k)[1, 0]:.3g}" for k in (5, 500)), f"{penalty(A):.2g}"]
+        for name, A in matrices.items()
+    ),
+)
+
+# %% [markdown]
+# The recipe `settled` is `long`, and then a third as many steps again, from a sixth of the peak rate. Each of those
+# steps adds $3 \times 10^{-5} P(A)$ to the loss, for one symbol's $A$. The penalty comes last because, on a network that
+# does not yet fit its traces, it wears away the loops that traces seldom show. It does not suit an agent that must
+# count along a run of one symbol, as one that finds a parity does.
+#
 # ## The recorded table
 #
 # {term}`PLG` and {term}`RLG` are the lengths reached with no mistake, by **the networks as they came out of
@@ -123,8 +162,8 @@ table(
 #   training, on one thread.
 # - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
 #   numbers of steps.
-# - On `mult10` both published recipes had **an eighth of their steps**, with their schedules fitted to them, so their
-#   rows are no test of the paper's figure. `--profile paper` gives them all the steps, which take ten CPU-hours or more.
+# - On `mult10` the recipe `paper` had **an eighth of its steps**, with its schedule fitted to them, so that
+#   row is no test of the paper's figure. `--profile paper` gives it all the steps.
 
 # %% tags=["hide-input"]
 results.results_table("add2", "add10", "mult2", "mult10")
@@ -137,23 +176,23 @@ Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedul
 # %% tags=["remove-input"]
 longer = results.recorded("results", "mult10", "longer")
 Text(
-    "On `mult10`, one run of `long` with twice the steps has an RLG of "
+    "On `mult10`, more steps alone do less than `settled`. One run of `long` with twice the steps has an RLG of "
     f"{results.each_seed(longer)} and a PLG of {results.each_seed(longer, 'probabilistic')}, after "
-    f"{results.cpu_time(longer, 'training')} of training. It is not shipped."
+    f"{results.cpu_time(longer, 'training')} of training. "
+    "No recorded run has the last phase of `settled` without its penalty."
 )
 
 # %% tags=["remove-input"]
 Text(
     "Regenerate these with `dfst reproduce results --profile full` and, for the fast rows, "
     f"`dfst reproduce exactness --profile full`. Recorded on {results.hardware('results')}, "
-    "with two or three jobs at a time. The processors differ in speed, so times compare only "
-    "roughly: `authors`, and the paper's recipe on multiplication, ran on the slower ones."
+    "with two or three jobs at a time. The processors differ in speed, so times compare only roughly."
 )
 
 # %% [markdown]
 # The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
 # under lower caps, with a line for each seed. On decimal addition the paper's recipe gets there
-# sooner than our long one. A line that falls back on `mult2` is a schedule that starts again.
+# sooner than our long one. A line of ours that falls back late is a schedule that starts again.
 
 # %% tags=["hide-input"]
 results.plot_curves("add2", "add10", "mult2", "mult10").captioned(
@@ -193,8 +232,11 @@ results.traces_table()
 # seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
 # decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
 # code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed. `authors`
-# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication we gave both too few steps to say. Our recipes reach long inputs
-# in far fewer steps, and a proof needs fewer still.
+# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication its one seed
+# falls well short of the paper's length, even with all the steps: its reach stops growing in the first tenth of them. That
+# run diverged in its first round, so it had half the rate throughout.
+#
+# Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?

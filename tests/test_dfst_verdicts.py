@@ -120,3 +120,13 @@ def test_the_summary_reads_the_records_in_the_working_directory(page, capsys):
         Path("README.md").read_text("utf-8") if page else capsys.readouterr().out
     )
     assert "77" not in results.typical_reach(results.recorded("results", "add2", "long"))
+
+
+def test_a_lone_seed_at_the_cap_is_not_given_as_a_share():
+    assert results.typical_reach(Records([run("add2-long", 5000)])) == "≥5,000 (one seed)"
+
+
+@pytest.mark.parametrize(("task", "recipe"), [("mult10", "settled"), ("add10", "long")])
+def test_the_headline_is_of_settled_only_where_that_was_run(task, recipe):
+    assert {record["config"]["recipe"] for record in results.furthest(task)} == {recipe}
+    assert ("settled" in results.results_table(task).markdown) == (recipe == "settled")

@@ -59,7 +59,8 @@ def main() -> None:
     for task in (*PAPER_TASKS, *TEST_SIZES):
         fast = _finished("exactness" if task in PAPER_TASKS else "own", f"{task}-fast")
         if fast:
-            ship(task, _finished("results", f"{task}-long-") or fast, fast)
+            settled, long = (_finished("results", f"{task}-{r}-") for r in ("settled", "long"))
+            ship(task, settled or long or fast, fast)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The paper's table, at its sample counts and widths: two published recipes, and two of ours."""
+"""The paper's table, at its sample counts and widths: two published recipes, and ours."""
 
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_lib.records.sweep import Job
@@ -15,8 +15,8 @@ SEEDS = {
     "settled": {"mult10": 3},
 }
 
-#: The paper's 3,000,000 steps on mult10 take about 15 CPU-hours. In the `full` profile the
-#: published recipes get this many, with their schedules fitted to them.
+#: The paper's 3,000,000 steps on mult10 take five CPU-hours or more. In the `full` profile
+#: `authors` has them all, and `paper` this many, with its schedule fitted to them.
 MULT10_PAPER_STEPS = 375_000
 #: The job `mult10-longer-seed0` asks whether twice the steps of `long` reach further.
 MULT10_LONGER_STEPS = 1_200_000
@@ -41,7 +41,7 @@ def jobs(profile: str) -> list[Job]:
             continue
         for task, seeds in SEEDS[recipe].items():
             caps = _caps(task)
-            if (profile, task) == ("full", "mult10") and recipe in PUBLISHED_RECIPES:
+            if (profile, task, recipe) == ("full", "mult10", "paper"):
                 caps["steps"] = MULT10_PAPER_STEPS
             found += seeded("results", recipe, seeds, task, recipe=recipe, curve_points=10, **caps)
     if profile == "full":
