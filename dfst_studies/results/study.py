@@ -20,6 +20,9 @@ SEEDS = {
 MULT10_PAPER_STEPS = 375_000
 #: The job `mult10-longer-seed0` asks whether twice the steps of `long` reach further.
 MULT10_LONGER_STEPS = 1_200_000
+#: The job `mult10-unpenalised-seed0` is `settled` with a penalty too small to act.
+#: A weight of 0 would remove the last phase as well.
+NEGLIGIBLE_SETTLING = 1e-20
 
 
 def ship() -> None:
@@ -47,4 +50,6 @@ def jobs(profile: str) -> list[Job]:
     if profile == "full":
         caps = _caps("mult10") | {"steps": MULT10_LONGER_STEPS}
         found += seeded("results", "longer", 1, "mult10", recipe="long", **caps)
+        control = _caps("mult10") | {"settling": NEGLIGIBLE_SETTLING, "curve_points": 10}
+        found += seeded("results", "unpenalised", 1, "mult10", recipe="settled", **control)
     return found
