@@ -137,11 +137,14 @@ def cpu_time(records: Iterable[Record], *stages: str) -> str | None:
 
 
 def waiting_time(records: Records) -> str | None:
-    """The median CPU time of a whole job, its tests included."""
-    done = [record for record in records if record["outcome"]]
-    # A resumed job's own count starts at the resumption, while that of its stages goes on.
-    times = [max(r["cpu_seconds"], sum(r["outcome"]["seconds"].values())) for r in done]
-    return duration(median(times)) if times else None
+    """The median CPU time of a whole job, its tests included.
+
+    A resumed job's count starts at the resumption, so one that is less than its stages' sum is left
+    out. If that leaves none, this is the time of the stages, which have no tests.
+    """
+    done = [(r["cpu_seconds"], r["outcome"]["seconds"]) for r in records if r["outcome"]]
+    whole = [seconds for seconds, stages in done if seconds >= sum(stages.values())]
+    return duration(median(whole)) if whole else cpu_time(records)
 
 
 def hardware(*studies: str) -> str:

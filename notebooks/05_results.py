@@ -158,9 +158,7 @@ table(
 #   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
 # - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
-# - Every seed that finished under these recipes is shown, from seed 0 up. [The limits](../limits.md) name one that
-#   was stopped. CPU time is the median for
-#   training, on one thread.
+# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
 #   numbers of steps.
 # - On `mult10` the recipe `paper` had **an eighth of its steps**, with its schedule fitted to them, so that

@@ -81,9 +81,9 @@ def test_seeds_that_fall_short_or_fail_are_never_hidden():
     assert results.share_proved(records) == "4 of 5 (seed 4: failed)"
 
 
-@pytest.mark.parametrize(("cpu_seconds", "shown"), [(60, "60"), (3, "10")])
-def test_the_waiting_time_counts_testing_and_work_before_a_resumption(cpu_seconds, shown):
-    records = Records([run("add2-long", cpu_seconds=cpu_seconds)])
+@pytest.mark.parametrize(("counts", "shown"), [([60], "60"), ([3], "10"), ([60, 3, 80], "70")])
+def test_a_resumed_job_does_not_shorten_the_waiting_time(counts, shown):
+    records = Records(run("add2-long", seed=i, cpu_seconds=s) for i, s in enumerate(counts))
     assert results.waiting_time(records).split() == [shown, "s"]
 
 
