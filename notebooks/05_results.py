@@ -173,12 +173,13 @@ once = [run for run in cycled if run["losses"][-1][0] == run["settings"]["steps"
 Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedule only once.")
 
 # %% tags=["remove-input"]
-longer = results.recorded("results", "mult10", "longer")
+longer, control = (results.recorded("results", "mult10", job) for job in ("longer", "unpenalised"))
 Text(
-    "On `mult10`, more steps alone do less than `settled`. One run of `long` with twice the steps has an RLG of "
+    "On `mult10`, the gain of `settled` comes from its penalty. Without it, but with the same last phase, seed 0 has "
+    f"an RLG of {results.each_seed(control)} and a PLG of {results.each_seed(control, 'probabilistic')}. "
+    "With `long` and twice its steps, it has an RLG of "
     f"{results.each_seed(longer)} and a PLG of {results.each_seed(longer, 'probabilistic')}, after "
-    f"{results.cpu_time(longer, 'training')} of training. "
-    "No recorded run has the last phase of `settled` without its penalty."
+    f"{results.cpu_time(longer, 'training')} of training. Each of these two controls has that one seed."
 )
 
 # %% tags=["remove-input"]
