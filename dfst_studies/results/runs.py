@@ -79,8 +79,8 @@ def train_and_test(
     return outcome
 
 
-def seeded(study: str, label: str, seeds: int, task: str, **config: Any) -> list[Job]:
-    """A `train_and_test` job for each of the seeds from 0."""
+def seeded(study: str, label: str, seeds: int | range, task: str, **config: Any) -> list[Job]:
+    """A `train_and_test` job for each of `seeds`, or for so many seeds from 0."""
     return [
         Job(
             study,
@@ -88,5 +88,5 @@ def seeded(study: str, label: str, seeds: int, task: str, **config: Any) -> list
             train_and_test,
             {"task": task, "seed": seed, **config},
         )
-        for seed in range(seeds)
+        for seed in (seeds if isinstance(seeds, range) else range(seeds))
     ]

@@ -8,11 +8,12 @@ from dfst_studies.results.ship import main as ship_best_runs
 #: The follow-up's caps for the test, and the lower ones that validation uses along the way.
 TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
 VALIDATION_DIGITS = {"add2": 1000, "add10": 400, "mult2": 400, "mult10": 250}
-SEEDS = {
-    "long": {"add2": 9, "add10": 9, "mult2": 9, "mult10": 3},
+#: Seeds 0 to 8 helped to choose the `long` recipe of mult2, so the next nine are its test.
+SEEDS: dict[str, dict[str, int | range]] = {
+    "long": {"add2": 9, "add10": 9, "mult2": range(9, 18), "mult10": 3},
     "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
     "authors": {"add2": 3, "add10": 3, "mult2": 3, "mult10": 1},
-    "settled": {"mult10": 3},
+    "settled": {"mult10": 4},
 }
 
 #: The paper's 3,000,000 steps on mult10 take five CPU-hours or more. In the `full` profile
