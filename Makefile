@@ -8,7 +8,7 @@ NOTEBOOKS ?= $(wildcard notebooks/[0-9]*.py)
 SUM := 3141592653589793238462643383279502884197169399375105820974944592+2718281828459045235360287471352662497757247093699959574966967627
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: all learn book test lint notebooks released lock
+.PHONY: all learn book test lint notebooks lock
 
 all: learn book
 
@@ -41,11 +41,6 @@ test: lint book
 notebooks: $(READY)
 	$(BIN)/jupytext --to ipynb --quiet $(NOTEBOOKS)
 	OMP_NUM_THREADS=1 $(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
-
-# A reader's copy of each released notebook must still run.
-released: $(READY)
-	mkdir -p runs/released && cd runs/released \
-	&& for script in $(CURDIR)/tests/released/notebooks/*.py; do python $$script >/dev/null || exit 1; done
 
 # The versions now in .venv, less torch's build tag and what a CUDA build brings with it.
 lock:

@@ -8,9 +8,8 @@ from matplotlib.colors import ListedColormap
 from dfst_book.claims import Claim, Finding
 from dfst_book.maze import finished, origin, spent, trial
 from dfst_book.page import NOT_RUN, Picture, Text, picture, table
-from dfst_lib.records.record import Record
-from dfst_studies.proportion import Proportion, wilson
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.proportion import Proportion, wilson
+from dfst_studies.harness.records import Outcome, Record, Records
 from dfst_studies.serrm.arc.data import COLOURS, Tasks, made_tasks, read_tasks
 from dfst_studies.serrm.arc.study import FULL, LIVE, QUICK_TASKS
 from dfst_studies.serrm.arc.train import Guesses, Split, copied, pass_at, ranks, split, task_scores

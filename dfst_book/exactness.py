@@ -19,8 +19,8 @@ from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.model.dfst import DFST
 from dfst_lib.tasks import Task
 from dfst_lib.tasks.arithmetic import Arithmetic
-from dfst_studies.records import Records
-from dfst_studies.results.exactness import OTHER_BASES, TEST_DIGITS, WIDTHS
+from dfst_studies.dfst.exactness import OTHER_BASES, TEST_DIGITS, WIDTHS
+from dfst_studies.harness.records import Records
 
 LONGEST_SWEEP = 2**21  # digits, in the test of how far a network can walk along one operand
 ARROWS = {"U": "↑", "D": "↓", "L": "←", "R": "→", "S": "■"}

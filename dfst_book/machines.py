@@ -2,8 +2,8 @@
 
 from dfst_book.page import Text, table
 from dfst_book.results import recorded, share_proved, span, waiting_time
-from dfst_studies.machines import GALLERY, STUDY, gallery_machine
-from dfst_studies.records import Records
+from dfst_studies.dfst.machines import GALLERY, STUDY, gallery_machine
+from dfst_studies.harness.records import Records
 
 
 def gallery_table() -> Text:

@@ -10,9 +10,8 @@ from dfst_book.claims import Claim, Finding
 from dfst_book.page import BLUE, NOT_RUN, ORANGE, Picture, Text, picture, table
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import file_digest
-from dfst_lib.records.record import Record
-from dfst_studies.proportion import Proportion
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.proportion import Proportion
+from dfst_studies.harness.records import Outcome, Record, Records
 from dfst_studies.serrm.maze.data import GOAL, START, SYMBOLS, Mazes, fault
 from dfst_studies.serrm.maze.study import FULL, LIVE, Run, generated, runs, share
 from dfst_studies.serrm.maze.train import SHIPPED

@@ -2,7 +2,7 @@
 
 from dfst_book.page import Text, listed, table
 from dfst_book.results import recorded, share_proved, span, waiting_time
-from dfst_studies.results.own import EVERY_WALK, TEST_SIZES
+from dfst_studies.dfst.own import EVERY_WALK, TEST_SIZES
 
 
 def own_table() -> Text:

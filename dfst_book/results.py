@@ -12,10 +12,9 @@ from dfst_book.page import BLUE, COLOURS, NOT_RUN, ORANGE, Picture, Text, pictur
 from dfst_book.speed import gpu_passes, recorded_costs
 from dfst_book.training import length_axis, plot_curve
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
-from dfst_lib.records.record import Record
-from dfst_studies.records import Outcome, Records
-from dfst_studies.results.ablation import TRACES, VARIANTS
-from dfst_studies.results.study import SEEDS
+from dfst_studies.dfst.ablation import TRACES, VARIANTS
+from dfst_studies.dfst.study import SEEDS
+from dfst_studies.harness.records import Outcome, Record, Records
 
 
 class Published(NamedTuple):

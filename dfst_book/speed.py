@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import ScalarFormatter
 
 from dfst_book.page import BLUE, GREY, ORANGE, Picture, Text, picture, table
-from dfst_lib.speed.bench import PAPER_TASKS
-from dfst_studies.records import Outcome, Records
-from dfst_studies.results.scaling import METHODS
+from dfst_studies.dfst.bench import PAPER_TASKS
+from dfst_studies.dfst.scaling import METHODS
+from dfst_studies.harness.records import Outcome, Records
 
 RIVALS = {
     "autograd": "Fused, via autograd",
@@ -46,7 +46,7 @@ def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
 
 def gpu_table() -> Text:
     """The recorded passes on a GPU, and the name of the card."""
-    cards = {record["hardware"]["gpu"] for record in Records.read("speed").named("*-gpu")}
+    cards = {str(record["hardware"]["gpu"]) for record in Records.read("speed").named("*-gpu")}
     return Text(
         f"{pass_table(gpu_passes()).markdown}\n\nRecorded on an {', '.join(sorted(cards))} by "
         "`dfst reproduce speed --profile paper --out results`."

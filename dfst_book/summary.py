@@ -17,7 +17,7 @@ from dfst_book.page import table
 from dfst_book.results import PAPER, furthest, recorded, share_proved, typical_reach, waiting_time
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import read_text, write_atomic
-from dfst_studies.records import Records
+from dfst_studies.harness.records import Records
 
 PAGES = "README.md", "book/claims.md"
 
@@ -53,8 +53,7 @@ def studies() -> str:
 def _table(name: str) -> str:
     if name in ("headline", "studies"):
         return headline() if name == "headline" else studies()
-    module = "results" if name == "dfst_claims" else name  # as released pages name it
-    return claims_table(import_module(f"dfst_book.{module}").claims()).markdown
+    return claims_table(import_module(f"dfst_book.{name}").claims()).markdown
 
 
 def refreshed(page: str) -> str:

@@ -9,8 +9,8 @@ import torch
 from dfst_book.page import BLUE, GREY, NOT_RUN, ORANGE, Picture, Text, picture, table
 from dfst_book.results import duration, recorded, share_proved, span, waiting_time
 from dfst_lib.model.controller import Controller
-from dfst_studies.records import Records
-from dfst_studies.weights import SEEDS, STUDY
+from dfst_studies.dfst.weights import SEEDS, STUDY
+from dfst_studies.harness.records import Records
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])  # where three units' states are drawn
 

@@ -5,7 +5,4 @@
 
 import lazy_loader
 
-from dfst_lib import old_names
-
-old_names.install()
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

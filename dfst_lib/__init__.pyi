@@ -1,5 +1,6 @@
 from .api.checking import InvalidCertificate as InvalidCertificate
 from .api.checking import check as check
+from .api.collecting import collect as collect
 from .api.evaluation import evaluate as evaluate
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
@@ -10,6 +11,7 @@ from .api.solving import solve as solve
 from .api.solving import solve_file as solve_file
 from .api.sources import cover as cover
 from .api.sources import traces as traces
+from .api.studies import bench as bench
 from .api.studies import download as download
 from .api.studies import reproduce as reproduce
 from .api.studies import solve_caef as solve_caef
@@ -22,7 +24,6 @@ from .errors import BadInput as BadInput
 from .errors import DFSTError as DFSTError
 from .errors import DFSTWarning as DFSTWarning
 from .exact.prove import Verdict as Verdict
-from .grid.machines.reading import read_machine as read_machine
 from .grid.run import trace_table as trace_table
 from .grid.table import BLANK as BLANK
 from .grid.table import AgentTable as AgentTable
@@ -33,17 +34,16 @@ from .grid.trace import Trace as Trace
 from .grid.trace import read_traces as read_traces
 from .grid.trace import write_traces as write_traces
 from .learn.config import TrainConfig as TrainConfig
+from .machines.reading import read_machine as read_machine
 from .model.controller import Controller as Controller
 from .model.dfst import DFST as DFST
 from .model.onehot import dfst_to_table as dfst_to_table
 from .model.onehot import table_to_dfst as table_to_dfst
-from .records.collect import collect as collect
-from .records.run_folder import shipped_models as shipped_models
-from .records.saved_model import SavedModel as SavedModel
-from .records.saved_model import load_model as load_model
 from .show.player import Player as Player
 from .show.player import play as play
-from .speed.bench import bench as bench
+from .storage.run_folder import shipped_models as shipped_models
+from .storage.saved_model import SavedModel as SavedModel
+from .storage.saved_model import load_model as load_model
 from .tasks import Task as Task
 from .tasks import get_task as get_task
 from .tasks.builder import TableBuilder as TableBuilder

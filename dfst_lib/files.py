@@ -6,6 +6,7 @@ import json
 import os
 import re
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,7 @@ def write_atomic(path: PathLike, data: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: PathLike, value: dict[str, Any]) -> None:
+def write_json(path: PathLike, value: Mapping[str, object]) -> None:
     """Write an object with one key a line, which keeps records short and their diffs readable."""
     lines = (
         f" {json.dumps(key)}: {json.dumps(item, ensure_ascii=False, allow_nan=False)}"

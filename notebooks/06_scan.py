@@ -29,7 +29,7 @@ from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import bench
 from dfst_lib.model.scan import states_scan
-from dfst_lib.speed.bench import busy_model
+from dfst_studies.dfst.bench import busy_model
 
 task = read_parameters(globals(), "task")["task"]
 

@@ -26,10 +26,10 @@ from dfst_book import machines
 from dfst_book.page import Text, keep_results, source
 from dfst_book.parameters import read_parameters
 from dfst_lib import load_model, play, read_machine, run_machine, train
-from dfst_lib.grid.machines.encoding import Encoding
 from dfst_lib.learn.walks import walks
+from dfst_lib.machines.encoding import Encoding
 from dfst_lib.tasks import universal
-from dfst_studies.machines import GALLERY
+from dfst_studies.dfst.machines import GALLERY
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 

@@ -8,8 +8,6 @@ from hypothesis import settings
 import dfst_lib
 from dfst_lib.cli import main
 
-collect_ignore = ["released/notebooks"]  # `make released` runs these
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -11,10 +11,9 @@ import pytest
 import dfst_lib
 from dfst_book import summary
 from dfst_lib import load_model, shipped_models
-from dfst_lib.api.studies import STUDIES
-from dfst_lib.records.record import PUBLISHED, read_record
-from dfst_studies.registry import study_jobs
-from dfst_studies.results.runs import weights_digest
+from dfst_studies.dfst.runs import weights_digest
+from dfst_studies.harness.records import PUBLISHED, finished_record, read_record
+from dfst_studies.harness.registry import STUDIES, study_jobs
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -76,4 +75,4 @@ def test_every_record_is_of_a_job_that_a_profile_runs(study):
     options = {"data": "elsewhere", "device": "cuda"} if study in ("sudoku", "maze", "arc") else {}
     jobs = {job.name: job for p in ("paper", "full") for job in study_jobs(study, p, **options)}
     paths = list((PUBLISHED / study).glob("*.json"))
-    assert paths and all(jobs[path.stem].is_finished(PUBLISHED) for path in paths)
+    assert paths and all(finished_record(jobs[path.stem], PUBLISHED) for path in paths)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from dfst_book import results, summary, training
-from dfst_studies.records import Records
+from dfst_studies.harness.records import Records
 
 
 def run(job, robust=5000, verdict="proved", steps=500_000, seed=0, cpu_seconds=60):

@@ -8,8 +8,8 @@ import torch
 
 import dfst_lib
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.records.record import read_record
 from dfst_studies.caef import model as caef
+from dfst_studies.harness.records import read_record
 from dfst_studies.neural.loop import fit
 from dfst_studies.serrm.maze import train as maze
 from dfst_studies.serrm.sudoku.model import Network

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib.old_names import OLD_MODULES
-
 ROOT = Path(__file__).parents[1]
 #: A part may import only those before it.
-CORE = "errors extras files progress user_code grid tasks model kernels learn exact records speed"
-ORDER = [f"dfst_lib.{part}" for part in f"{CORE} show api cli old_names __main__".split()]
+CORE = "errors extras files progress user_code grid machines tasks model kernels learn exact"
+ORDER = [f"dfst_lib.{part}" for part in f"{CORE} storage show api cli __main__".split()]
 ORDER += ["dfst_studies", "dfst_book"]
 AGAINST_THE_ORDER = {
     ("dfst_lib/model/dfst.py", "dfst_lib.kernels"),  # `DFST.forward` offers the kernels, on demand
     ("dfst_lib/api/studies.py", "dfst_studies"),  # the lazy exports
+    ("dfst_lib/cli/studies.py", "dfst_studies"),  # the list of their commands
 }
 
 
@@ -69,14 +68,6 @@ def test_imports_point_one_way():
         for part in backward_imports(name.removesuffix(".py").replace("/", "."), source)
     }
     assert found == AGAINST_THE_ORDER
-
-
-def test_our_own_code_uses_no_old_module():
-    gone = {old for old in OLD_MODULES if not (ROOT / f"{old.replace('.', '/')}.py").exists()}
-    scripts = [(p.name, p.read_text(encoding="utf-8")) for p in ROOT.glob("notebooks/*.py")]
-    for name, source in [*sources(), *scripts]:
-        used = {m for found in named_modules(source) for m in (found, found.rpartition(".")[0])}
-        assert not used & gone, name
 
 
 def test_the_library_loads_no_study_unless_asked():

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from dfst_book.page import BLUE, COLOURS, ORANGE, Picture, Text, picture, table
-from dfst_lib.records.record import Record, load_records
 from dfst_studies.baselines.learners import LEARNERS, NETWORKS
 from dfst_studies.baselines.scoring import KINDS, LENGTHS, reached
 from dfst_studies.baselines.settings import TASKS
+from dfst_studies.harness.records import Record, Records
 
 _OURS: dict[str, dict[str, Any]] = {
     "dfst": {"color": BLUE, "ls": "--", "zorder": 3},
@@ -35,7 +35,7 @@ class Recorded:
     """The study's records, by task, learner and kind of job."""
 
     def __init__(self, records: Sequence[Record] | None = None) -> None:
-        self.records = load_records("baselines") if records is None else records
+        self.records = list(Records.read("baselines")) if records is None else records
 
     def jobs(self, task: str, learner: str, kind: str = "seed") -> list[Record]:
         return [r for r in self.records if r["job"].startswith(f"{task}-{learner}-{kind}")]

@@ -18,7 +18,7 @@ from dfst_studies.caef.plans import BUDGETS, Lesson
 from dfst_studies.caef.scoring import margins
 from dfst_studies.caef.study import PROBLEMS
 from dfst_studies.caef.train import train_adapters, train_base
-from dfst_studies.proportion import wilson
+from dfst_studies.harness.proportion import wilson
 
 #: The base's lesson. `paper` trains on operands as long as the paper's.
 PROFILES = {

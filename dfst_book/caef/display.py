@@ -16,8 +16,8 @@ from dfst_studies.caef.machines import reference
 from dfst_studies.caef.notation import OPERATORS
 from dfst_studies.caef.scoring import Cell, cell_problems
 from dfst_studies.caef.study import LENGTHS, LONG_TESTS, LOOPS, PROBLEMS, RIVAL_LENGTHS
-from dfst_studies.proportion import Proportion
-from dfst_studies.records import Records
+from dfst_studies.harness.proportion import Proportion
+from dfst_studies.harness.records import Records
 
 RIVAL_NAMES = {
     "columns": "CAEF, columns",

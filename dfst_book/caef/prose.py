@@ -8,7 +8,7 @@ from dfst_book.caef.display import long_label
 from dfst_book.caef.results import counts, lessons, outcome, rival
 from dfst_book.page import NOT_RUN, Text
 from dfst_studies.caef.study import LENGTHS, LONG_TESTS, RIVAL_LENGTHS
-from dfst_studies.proportion import Proportion
+from dfst_studies.harness.proportion import Proportion
 
 
 def _millions(trained: dict[str, Any]) -> str:

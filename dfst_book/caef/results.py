@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from dfst_lib.records.record import Record
 from dfst_studies.caef.notation import OPERATORS
 from dfst_studies.caef.plans import rival_plan
-from dfst_studies.proportion import Proportion
-from dfst_studies.records import Records
+from dfst_studies.harness.proportion import Proportion
+from dfst_studies.harness.records import Record, Records
 
 Scored = dict[str, Any]  #: a cell, as `scoring.score_cells` gives it
 BUDGET = "short"  #: that of the `full` profile

@@ -5,9 +5,8 @@ from dfst_book.page import NOT_RUN
 from dfst_book.results import span
 from dfst_book.sudoku.extrapolation import percents
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
-from dfst_lib.records.record import PUBLISHED
-from dfst_studies.proportion import Proportion
-from dfst_studies.records import Records
+from dfst_studies.harness.proportion import Proportion
+from dfst_studies.harness.records import PUBLISHED, Records
 
 MINIMAL, HARD = "9x9 minimal", "9x9 top1465"
 

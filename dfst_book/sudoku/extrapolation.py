@@ -5,7 +5,7 @@ from itertools import product
 from dfst_book.page import NOT_RUN, Text, table
 from dfst_book.results import span
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, Cell, Results, cell_of
-from dfst_studies.proportion import Proportion
+from dfst_studies.harness.proportion import Proportion
 from dfst_studies.serrm.sudoku.choices import FINAL_SETS, RUNS, TESTED
 from dfst_studies.serrm.sudoku.model import SHIPPED_SEEDS
 

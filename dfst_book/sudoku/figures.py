@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 
 from dfst_book.page import COLOURS, GREY, NOT_RUN, Picture, Text, picture, table
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, ROWS, Results
-from dfst_studies.proportion import Proportion
+from dfst_studies.harness.proportion import Proportion
 from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, side_of
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import SYMBOLS

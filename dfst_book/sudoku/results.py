@@ -5,9 +5,8 @@ from typing import NamedTuple
 from dfst_book.page import NOT_RUN
 from dfst_lib.errors import DFSTError
 from dfst_lib.files import PathLike
-from dfst_lib.records.record import PUBLISHED
-from dfst_studies.proportion import Proportion
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.proportion import Proportion
+from dfst_studies.harness.records import PUBLISHED, Outcome, Records
 from dfst_studies.serrm.sudoku.study import PROFILES, job_name
 from dfst_studies.serrm.sudoku.train import STEPS
 

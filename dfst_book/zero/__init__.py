@@ -13,7 +13,7 @@ from dfst_book.zero.plots import NAMES
 from dfst_book.zero.results import CUTOFF, FEW_SHOT, SAVING, Results, mean, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.records import Outcome, Records
 from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TRAINING, Run
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.jobs import restore, with_steps

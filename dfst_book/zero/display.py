@@ -20,7 +20,7 @@ from dfst_book.zero.results import (
     savings,
     scores,
 )
-from dfst_studies.records import Outcome
+from dfst_studies.harness.records import Outcome
 from dfst_studies.zero.agent import TEST_DIGITS, TESTS
 from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TRAINING, Problem
 from dfst_studies.zero.study import (

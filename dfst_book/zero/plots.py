@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from dfst_book.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
 from dfst_book.zero.results import CUTOFF, FEW_SHOT, Results, mean
-from dfst_studies.records import Outcome
+from dfst_studies.harness.records import Outcome
 from dfst_studies.zero.data import PRETRAININGS, TRAINING
 from dfst_studies.zero.study import COMPARED, EXAMPLES
 

@@ -16,8 +16,7 @@ from scipy.optimize import isotonic_regression
 from scipy.stats import spearmanr
 
 from dfst_lib.files import PathLike
-from dfst_lib.records.record import PUBLISHED
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.records import PUBLISHED, Outcome, Records
 from dfst_studies.zero.english import corpus_name
 from dfst_studies.zero.jobs import STUDY
 from dfst_studies.zero.study import EXAMPLES

@@ -15,9 +15,9 @@ from dfst_lib.exact.certificate import (
 from dfst_lib.exact.prove_network import is_provable, weights_of
 from dfst_lib.files import read_json
 from dfst_lib.model.controller import Controller
-from dfst_lib.records import run_folder as runs
-from dfst_lib.records.certificate_file import compare_with_sources, sources_of
-from dfst_lib.records.saved_model import Model, SavedModel, load_model
+from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.certificate_file import compare_with_sources, sources_of
+from dfst_lib.storage.saved_model import Model, SavedModel, load_model
 from dfst_lib.tasks import Task, built_in_task, get_task
 
 

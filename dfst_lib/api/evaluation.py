@@ -2,7 +2,7 @@
 
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.generalisation import Generalisation, length_generalisation
-from dfst_lib.records.saved_model import Model, load_model
+from dfst_lib.storage.saved_model import Model, load_model
 from dfst_lib.tasks import Task, get_task
 
 

@@ -13,20 +13,20 @@ from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.exact.prove_network import is_provable, prove_network
 from dfst_lib.exact.rocq import require_theorem, state_theorem
 from dfst_lib.files import PathLike, require_new, write_atomic, write_json
-from dfst_lib.grid.machines.reading import AgentSource, as_table, is_agent
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import Trace, write_traces
 from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.machines.reading import AgentSource, as_table, is_agent
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.onehot import table_to_dfst
-from dfst_lib.records import run_folder as runs
-from dfst_lib.records.certificate_file import (
+from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.certificate_file import (
     keep_beside,
     place_beside,
     with_source,
 )
-from dfst_lib.records.saved_model import Model, SavedModel, load_model, write_network
+from dfst_lib.storage.saved_model import Model, SavedModel, load_model, write_network
 from dfst_lib.tasks import Task, get_task
 
 

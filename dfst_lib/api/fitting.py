@@ -12,8 +12,8 @@ from dfst_lib.learn.generalisation import Generalisation
 from dfst_lib.learn.rounds import BaseTrainer, Snapshot
 from dfst_lib.model.controller import Controller
 from dfst_lib.progress import progress_bar
-from dfst_lib.records.checkpoint import CHECKPOINT, Progress, read_checkpoint, write_checkpoint
-from dfst_lib.records.run_folder import FORMAT_VERSION, HISTORY
+from dfst_lib.storage.checkpoint import CHECKPOINT, Progress, read_checkpoint, write_checkpoint
+from dfst_lib.storage.run_folder import FORMAT_VERSION, HISTORY
 
 CHECKPOINT_SECONDS = 2.0
 

@@ -7,15 +7,15 @@ from dfst_lib.api.solving import Solver, open_model
 from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.files import PathLike, require_new
 from dfst_lib.grid.inputs import parse_input
-from dfst_lib.grid.machines.encoding import Encoding
-from dfst_lib.grid.machines.machine import Action, Machine, Outcome
-from dfst_lib.grid.machines.reading import AgentSource, read_machine
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, MissingRule, Run, TableRun
 from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.grid.table_csv import write_table
+from dfst_lib.machines.encoding import Encoding
+from dfst_lib.machines.machine import Action, Machine, Outcome
+from dfst_lib.machines.reading import AgentSource, read_machine
 
 if TYPE_CHECKING:
-    from dfst_lib.records.saved_model import Model
+    from dfst_lib.storage.saved_model import Model
 
 MAX_UNIVERSAL_MOVES = 4_000_000_000  # of the universal agent, unless the user sets a step limit
 HALTED = "\n"  # ends the name of the state that stands for a table's halt

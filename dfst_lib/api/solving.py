@@ -11,13 +11,13 @@ from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Run, StepLimit, TableRun
-from dfst_lib.records.run_folder import PRETRAINED, shipped_models, task_in_place
-from dfst_lib.records.stored_table import StoredTable, open_table
+from dfst_lib.storage.run_folder import PRETRAINED, shipped_models, task_in_place
+from dfst_lib.storage.stored_table import StoredTable, open_table
 from dfst_lib.tasks import Addition, Multiplication, Task, get_task
 from dfst_lib.tasks.arithmetic import BASES, DIGITS, tidy
 
 if TYPE_CHECKING:  # torch takes seconds to load, and a table needs none
-    from dfst_lib.records.saved_model import Model, SavedModel
+    from dfst_lib.storage.saved_model import Model, SavedModel
 
 MAX_BARE_INPUT = 1_000_000  # symbols, for a model that has no task to set a limit
 
@@ -88,7 +88,7 @@ def open_model(model: Model) -> SavedModel | StoredTable:
     """As `load_model`, but a stored one-hot model opens as its table, with no torch."""
     if stored := open_table(model):
         return stored
-    from dfst_lib.records.saved_model import load_model
+    from dfst_lib.storage.saved_model import load_model
 
     return load_model(model)
 

@@ -13,7 +13,7 @@ from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_tra
 from dfst_lib.learn.walks import RunsAndWalks, random_walks, walks
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
-from dfst_lib.records.run_folder import EXPERT, INPUTS
+from dfst_lib.storage.run_folder import EXPERT, INPUTS
 from dfst_lib.tasks import Task, get_task
 from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.user import TableTask

@@ -22,8 +22,8 @@ from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import name_of
 from dfst_lib.model.softmax import SoftmaxDFST
-from dfst_lib.records import run_folder as runs
-from dfst_lib.records.saved_model import controller_of
+from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.saved_model import controller_of
 from dfst_lib.tasks import Task
 
 Say = Callable[[str], None]

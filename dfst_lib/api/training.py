@@ -24,8 +24,8 @@ from dfst_lib.learn.generalisation import Generalisation, check_cap, length_gene
 from dfst_lib.learn.rounds import one_fast_thread, require_device
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.registry import get_controller
-from dfst_lib.records import run_folder as runs
-from dfst_lib.records.saved_model import SavedModel, load_model, write_network
+from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.saved_model import SavedModel, load_model, write_network
 from dfst_lib.tasks import Task
 
 WALK_CORRECTIONS = 500  # the most, by default, for a task that is learned on every walk

@@ -6,22 +6,20 @@ import warnings
 
 import typer
 
-from dfst_lib.cli import caef, exactness, experiments, learning, solving, sudoku
+from dfst_lib.cli import collecting, exactness, learning, solving
+from dfst_lib.cli.studies import WithStudies
 from dfst_lib.errors import DFSTError, DFSTWarning, fault_in_users_code
 
 app = typer.Typer(
+    cls=WithStudies,
     help="Learn an algorithm from a grid agent's traces, then prove it right at every length.",
     epilog="Exit status: 0 done or proved; 1 wrong, refuted or failed; 2 bad input; 3 unknown.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (learning, solving, exactness, experiments):
+for group in (learning, solving, exactness, collecting):
     app.add_typer(group.app)
-app.add_typer(sudoku.app, name="sudoku", help="Solve Sudoku with a trained SE-RRM.")
-app.add_typer(
-    caef.app, name="caef", help="Do arithmetic with a language model as a Turing machine."
-)
 
 
 def _say(kind: str, message: object) -> None:

@@ -52,8 +52,6 @@ class Recipe:
         left = (1 + math.cos(math.pi * decayed)) / 2 if self.cosine else 1 - decayed
         return min((step + 1) / max(self.warm_up, 1), 1) * (self.floor + (1 - self.floor) * left)
 
-    share = relative_rate  # its released name
-
 
 def _newton_schulz(x: Tensor) -> Tensor:
     for _ in range(ITERATIONS):

@@ -9,16 +9,16 @@ from importlib.resources import files
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.inputs import parse_input
-from dfst_lib.grid.machines.machine import Machine
-from dfst_lib.grid.machines.reading import AgentSource, is_agent, read_machine
 from dfst_lib.grid.reference import cells_of
 from dfst_lib.grid.run import Run, Status, TableRun
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
 from dfst_lib.kernels.runners import runner_for
+from dfst_lib.machines.machine import Machine
+from dfst_lib.machines.reading import AgentSource, is_agent, read_machine
 from dfst_lib.model.controller import Controller
-from dfst_lib.records.run_folder import task_in_place
-from dfst_lib.records.saved_model import Model, load_model
+from dfst_lib.storage.run_folder import task_in_place
+from dfst_lib.storage.saved_model import Model, load_model
 from dfst_lib.tasks import Task
 
 MAX_STEPS, MAX_CELLS = 20_000, 4000

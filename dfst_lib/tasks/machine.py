@@ -2,9 +2,9 @@
 
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import read_inputs
-from dfst_lib.grid.machines.machine import Machine
-from dfst_lib.grid.machines.reading import AgentSource, read_machine
 from dfst_lib.grid.table import encode
+from dfst_lib.machines.machine import Machine
+from dfst_lib.machines.reading import AgentSource, read_machine
 from dfst_lib.tasks.user import TableTask
 
 

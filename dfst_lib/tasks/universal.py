@@ -12,8 +12,8 @@ import numpy as np
 
 from dfst_lib.errors import BadInput
 from dfst_lib.grid.inputs import parse_input
-from dfst_lib.grid.machines.program import DIGITS, ROWS, SIGNS, Program, Step, tape_of
 from dfst_lib.grid.table import BLANK, AgentTable
+from dfst_lib.machines.program import DIGITS, ROWS, SIGNS, Program, Step, tape_of
 from dfst_lib.tasks.base import Task
 from dfst_lib.tasks.builder import TableBuilder
 

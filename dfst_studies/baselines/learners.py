@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
 from dfst_lib.kernels.runners import runner_for
-from dfst_lib.records.run_folder import EXACT
-from dfst_lib.records.saved_model import load_model
+from dfst_lib.storage.run_folder import EXACT
+from dfst_lib.storage.saved_model import load_model
 from dfst_lib.tasks import get_task
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import automata, controllers, neural_gpu, transformer
 from dfst_studies.baselines.scoring import Learned, follower_judge, table_judge
-from dfst_studies.neural.stages import shared_stage
-from dfst_studies.results.runs import train_and_test
+from dfst_studies.dfst.runs import train_and_test
+from dfst_studies.neural.storage import shared_stage
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,7 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import examples
 from dfst_studies.baselines.scoring import Learned, Marks
-from dfst_studies.neural.devices import can_compile
-from dfst_studies.neural.loop import fit
+from dfst_studies.neural.loop import can_compile, fit
 
 SATURATION = 0.01  # the cost of saturated hard units, as a share of the loss
 COMPILE_FROM = 500  # steps; a shorter run would not win the time back

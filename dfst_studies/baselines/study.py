@@ -7,11 +7,11 @@ from statistics import mean
 from typing import Any
 
 from dfst_lib.exact.prove import prove_table
-from dfst_lib.records.sweep import Job
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.baselines.learners import GATED, learn, settings_of
 from dfst_studies.baselines.scoring import GATE, LENGTHS, Learned, curves, random_inputs
 from dfst_studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK, REPEATS
+from dfst_studies.harness.job import Job
 
 SEEDS = 3
 TUNING_SEED = 100  # and those after it; a seed also decides the training data

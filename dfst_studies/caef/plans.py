@@ -7,7 +7,7 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef.model import Shape
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.caef.scoring import Cell
-from dfst_studies.plan import Plan
+from dfst_studies.neural.plan import Plan
 
 Json = dict[str, Any]  #: a plan as it stands in a job's config
 

@@ -16,7 +16,6 @@ from typing import Literal, NamedTuple
 from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, read_lines
 from dfst_lib.grid.inputs import TITLE_LINES
-from dfst_lib.records.record import PACKAGE
 from dfst_studies.caef.driver import MAX_QUERIES, Ask, Driver, OverBudget, Query
 from dfst_studies.caef.notation import (
     ADAPTERS,
@@ -27,7 +26,7 @@ from dfst_studies.caef.notation import (
     squeezed,
 )
 
-SHIPPED = PACKAGE / "pretrained" / "caef" / "model.safetensors"
+SHIPPED = Path(__file__).with_name("pretrained") / "model.safetensors"
 SHIPPED_LONG = SHIPPED.with_stem("long")
 Watch = Callable[[Query], object]
 Method = Literal["long", "paper"]

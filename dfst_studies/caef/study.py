@@ -12,8 +12,7 @@ from threadpoolctl import threadpool_limits
 from dfst_lib.api.solving import solve
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.extras import require
-from dfst_lib.records.saved_model import load_model as load_dfst
-from dfst_lib.records.sweep import Job
+from dfst_lib.storage.saved_model import load_model as load_dfst
 from dfst_studies.caef.data import TRAINING, UNSEEN
 from dfst_studies.caef.driver import Driver
 from dfst_studies.caef.huggingface import prompted_job, tuned_job
@@ -38,8 +37,9 @@ from dfst_studies.caef.train import (
     scored_model,
     trained,
 )
-from dfst_studies.records import Outcome, Records
-from dfst_studies.ship import ship_recorded
+from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome, Records
+from dfst_studies.harness.shipping import Shipment
 
 STUDY = "caef"
 LENGTHS, RIVAL_LENGTHS, PROBLEMS = (5, 10, 50, 100), (5, 8, 10, 20, 100), 200
@@ -284,8 +284,8 @@ def jobs(profile: str, device: str = "cpu", model: str | None = None) -> list[Jo
     ]
 
 
-def ship() -> None:
-    """Copy the recorded model and its long adapters from the job folders into the package."""
-    records = Records.read(STUDY)
-    for job, target in (("short-model", SHIPPED), ("short-long-model", SHIPPED_LONG)):
-        ship_recorded(STUDY, records.outcome(job).get("weights"), target)
+def shipments() -> list[Shipment]:
+    """The recorded model, and its long adapters."""
+    records = Records.read(STUDY).by_job
+    chosen = (records["short-model"], SHIPPED), (records["short-long-model"], SHIPPED_LONG)
+    return [Shipment(record, record["outcome"]["weights"], target) for record, target in chosen]

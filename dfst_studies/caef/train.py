@@ -22,9 +22,9 @@ from dfst_studies.caef.layout import PROMPT, encode_query, lay_out
 from dfst_studies.caef.model import SmallModel, joined, load_model, on_base, save_model
 from dfst_studies.caef.plans import Json, Lesson, LongPlan, ModelPlan
 from dfst_studies.caef.scoring import cell_runs, margins, tally
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import fit
 from dfst_studies.neural.storage import shared_stage, shipped_stage
-from dfst_studies.records import Outcome
 
 WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 VALIDATION_DIGITS, VALIDATION_QUERIES = 20, 200  # for each long adapter

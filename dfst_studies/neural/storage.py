@@ -3,11 +3,11 @@
 A stage is work that several jobs need, such as pretraining. It is done once on each machine.
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import torch
 from filelock import FileLock
@@ -17,14 +17,15 @@ from torch import Tensor
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike, check_version, file_digest, read_json, write_atomic, write_json
-from dfst_lib.records.record import PACKAGE
-from dfst_studies.records import Outcome, Records
+from dfst_studies.harness.job import Config, config_digest
+from dfst_studies.harness.records import Outcome, Records
 
 FORMAT_VERSION = 1
+Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 def save_weights(
-    path: Path, kind: str, tensors: Mapping[str, Tensor], config: dict[str, Any], half: bool = False
+    path: Path, kind: str, tensors: Mapping[str, Tensor], config: Config, half: bool = False
 ) -> str:
     """Write the tensors, in float16 if `half`, with the `config` that rebuilds the model.
 
@@ -39,7 +40,7 @@ def save_weights(
     return file_digest(path)
 
 
-def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], Config]:
     """The tensors and the config in a file that `save_weights` wrote for this `kind` of model."""
     if not Path(path).is_file():
         raise BadInput(f"there is no model file at {path}")
@@ -56,14 +57,37 @@ def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], dict[str
     return tensors, config
 
 
-def stage_folder(job_folder: Path, name: str, config: dict[str, Any]) -> Path:
+@dataclass(frozen=True)
+class ModelFile(Generic[Network]):
+    """How one study's networks are saved and opened: their weights, and a config to build from."""
+
+    kind: str  #: names the study in the file, so that another study's file is refused
+    build: Callable[[Config], Network]  #: an untrained network, from its config
+    half: bool = False  #: whether the weights are stored in float16
+
+    def save(self, path: Path, network: Network, config: Config) -> str:
+        """Write the file, and return its digest, by which a record names it."""
+        return save_weights(path, self.kind, network.state_dict(), config, self.half)
+
+    def load(self, path: PathLike) -> Network:
+        """The saved network, in evaluation mode. Raises `BadInput` for any other file."""
+        tensors, config = load_weights(path, self.kind)
+        try:
+            with torch.random.fork_rng([]):
+                network = self.build(config)
+            network.load_state_dict(tensors)
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
+            raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
+        return network.eval()
+
+
+def stage_folder(job_folder: Path, name: str, config: Config) -> Path:
     """Where all jobs beside `job_folder` keep the stage with this name and config."""
-    digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
-    return job_folder.parent / f"stage-{name}-{digest[:8]}"
+    return job_folder.parent / f"stage-{name}-{config_digest(config)}"
 
 
 def shared_stage(
-    job_folder: Path, name: str, config: dict[str, Any], make: Callable[[Path], Outcome]
+    job_folder: Path, name: str, config: Config, make: Callable[[Path], Outcome]
 ) -> tuple[Path, Outcome]:
     """Run `make(folder)` unless a job already has. Return the folder, and what `make` returned.
 
@@ -80,8 +104,8 @@ def shared_stage(
 def shipped_stage(
     job_folder: Path,
     study: str,
-    config: dict[str, Any],
-    recorded_as: dict[str, Any],
+    config: Config,
+    recorded_as: Config,
     name: str = "model",
 ) -> tuple[Path, Outcome] | None:
     """The model file that the package ships for a stage, and the recorded outcome that names it.
@@ -93,7 +117,7 @@ def shipped_stage(
     if stage_folder(job_folder, name, config).exists():
         return None
     outcomes = Records.read(study).where(**json.loads(json.dumps(recorded_as))).outcomes
-    for path in (PACKAGE / "pretrained" / study).glob("*.safetensors"):
+    for path in Path(__file__).parents[1].glob(f"**/{study}/pretrained/*.safetensors"):
         digest = file_digest(path)
         for outcome in outcomes:
             if digest in outcome.values():

@@ -14,9 +14,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from dfst_lib.errors import DFSTWarning
 from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import Batches, History, can_compile, fit, mixed_precision
-from dfst_studies.plan import Plan
-from dfst_studies.records import Outcome
+from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
 from dfst_studies.serrm.variants import Chunked, Neighbours
 

@@ -24,7 +24,7 @@ from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.learn.recipes import TUNED
 from dfst_lib.tasks import get_task
 from dfst_lib.tasks.user import TableTask
-from dfst_studies.results.own import count_right
+from dfst_studies.dfst.own import count_right
 
 TASK, TEST_DIGITS, TESTS = "add10", 5, 200
 

@@ -12,10 +12,10 @@ from jaxtyping import Float, Int
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.blocks import Attention
 from dfst_studies.neural.low_rank import LowRankMuon
 from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
-from dfst_studies.records import Outcome
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.model import GPT2, SPREAD, HubModel, LanguageModel
 

@@ -9,6 +9,7 @@ import torch
 
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.learn.rounds import Diverged
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.storage import (
     load_weights,
     save_weights,
@@ -16,7 +17,6 @@ from dfst_studies.neural.storage import (
     shipped_stage,
     stage_folder,
 )
-from dfst_studies.records import Outcome
 from dfst_studies.zero.data import PUBLISHED, Run
 from dfst_studies.zero.english import english
 from dfst_studies.zero.gpt2 import TRIMMED, TrimmedGPT2, published_gpt2

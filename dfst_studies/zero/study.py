@@ -11,10 +11,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from dfst_lib.records.run_folder import PRETRAINED
-from dfst_lib.records.sweep import Job
-from dfst_studies.records import Outcome, Records
-from dfst_studies.ship import ship_recorded
+from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome, Records
+from dfst_studies.harness.shipping import Shipment
 from dfst_studies.zero.agent import learn_zero
 from dfst_studies.zero.data import PRETRAININGS, PUBLISHED, TESTS, TRAINING
 from dfst_studies.zero.english import PACKAGED, corpus_name
@@ -211,11 +210,10 @@ def jobs(
 
 def shipped(pretraining: str) -> Path:
     """The package's file of the small transformer's weights after this pretraining."""
-    return PRETRAINED / STUDY / f"{pretraining}.safetensors"
+    return Path(__file__).with_name("pretrained") / f"{pretraining}.safetensors"
 
 
-def ship() -> None:
-    """Copy the recorded pretrained transformers from the job folders into the package."""
-    records = Records.read(STUDY)
-    for kind in SHIPPED:
-        ship_recorded(STUDY, records.outcome(f"small-english-{kind}").get("weights"), shipped(kind))
+def shipments() -> list[Shipment]:
+    """The recorded pretrained transformers."""
+    records = {kind: Records.read(STUDY).by_job[f"small-english-{kind}"] for kind in SHIPPED}
+    return [Shipment(r, r["outcome"]["weights"], shipped(kind)) for kind, r in records.items()]

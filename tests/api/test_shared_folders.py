@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib.records.run_folder import locked
+from dfst_lib.storage.run_folder import locked
 
 MARKING_TASK = """
 from pathlib import Path

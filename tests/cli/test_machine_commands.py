@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dfst_lib import get_task, load_model, read_machine, run_machine, write_table
-from dfst_studies.machines import GALLERY, gallery_cases, random_cases, table_agrees
+from dfst_studies.dfst.machines import GALLERY, gallery_cases, random_cases, table_agrees
 
 BEAVER = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA"
 

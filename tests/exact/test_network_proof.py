@@ -23,9 +23,9 @@ from dfst_lib.kernels.softmax_stepping import _softmax
 from dfst_lib.kernels.vectorised import exp, vectorised
 from dfst_lib.model.runner import Runner
 from dfst_lib.model.softmax import SoftmaxDFST
-from dfst_lib.records.run_folder import PRETRAINED
-from dfst_lib.records.saved_model import write_network
-from dfst_studies.weights import leaky, perturbed, steps_outside
+from dfst_lib.storage.run_folder import PRETRAINED
+from dfst_lib.storage.saved_model import write_network
+from dfst_studies.dfst.weights import leaky, perturbed, steps_outside
 
 ADD2 = get_task("add2")
 

@@ -12,7 +12,7 @@ from dfst_lib.learn.optimizers import Adam, Soap
 from dfst_lib.learn.recipes import configure
 from dfst_lib.learn.rounds import Diverged, rates
 from dfst_lib.learn.trainer import Trainer
-from dfst_lib.speed.bench import busy_model
+from dfst_studies.dfst.bench import busy_model
 
 TASK, DATA = get_task("add2"), traces("add2")
 

@@ -22,7 +22,7 @@ from dfst_lib.kernels import gpu, stepping
 from dfst_lib.learn.data import expert_traces
 from dfst_lib.learn.gradients import torch_backprop, triton_backprop
 from dfst_lib.learn.optimizers import OPTIMIZERS
-from dfst_lib.speed.bench import busy_model
+from dfst_studies.dfst.bench import busy_model
 
 pytest.importorskip("triton")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

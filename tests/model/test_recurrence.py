@@ -16,7 +16,7 @@ from dfst_lib import DFST, BadInput, get_task
 from dfst_lib.kernels.clear_win import clear_win, clear_win_reference
 from dfst_lib.kernels.product import padded, product, product_reference
 from dfst_lib.model.scan import states_loop, states_scan
-from dfst_lib.speed.bench import busy_model
+from dfst_studies.dfst.bench import busy_model
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -9,8 +9,8 @@ from dfst_lib.grid.run import MissingRule, TableRun
 from dfst_lib.grid.table import MOVES, encode
 from dfst_lib.kernels.stepping import NetworkRun
 from dfst_lib.learn.generalisation import find_mistake
-from dfst_lib.speed.bench import busy_model
-from dfst_studies.results.costs import follow_in_torch
+from dfst_studies.dfst.bench import busy_model
+from dfst_studies.dfst.costs import follow_in_torch
 
 
 @given(st.integers(0, 2**32), st.text("01_/", min_size=1, max_size=20))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib.records.record import PUBLISHED, read_record
 from dfst_studies.caef import train
-from dfst_studies.registry import study_jobs
+from dfst_studies.harness.records import PUBLISHED, read_record
+from dfst_studies.harness.registry import study_jobs
 from dfst_studies.serrm.sudoku import jobs as sudoku
 
 

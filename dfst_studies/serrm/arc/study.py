@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.records.sweep import Job
-from dfst_studies.records import Outcome
+from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.arc.data import (
     DOWNLOAD,
     LARGEST,

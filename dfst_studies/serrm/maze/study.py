@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.records.record import Record
-from dfst_lib.records.sweep import Job
+from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome, Record, Records
+from dfst_studies.harness.shipping import Shipment
 from dfst_studies.neural.storage import shared_stage
-from dfst_studies.records import Outcome, Records
 from dfst_studies.serrm.maze.data import (
     DOWNLOAD,
     SYMBOLS,
@@ -32,7 +32,6 @@ from dfst_studies.serrm.train import (
     predict,
     summary,
 )
-from dfst_studies.ship import ship_recorded
 
 
 class Amounts(NamedTuple):
@@ -257,6 +256,6 @@ def best(records: Records | None = None) -> Run:
     )
 
 
-def ship() -> None:
-    """Copy the best recorded model into the package."""
-    ship_recorded("maze", best().record["outcome"]["digest"], SHIPPED)
+def shipments() -> list[Shipment]:
+    """The best recorded model."""
+    return [Shipment(record := best().record, record["outcome"]["digest"], SHIPPED)]

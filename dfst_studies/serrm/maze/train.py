@@ -8,17 +8,16 @@ import numpy as np
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
-from dfst_lib.records.run_folder import PRETRAINED
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import History
 from dfst_studies.neural.storage import load_weights, save_weights
-from dfst_studies.records import Outcome
 from dfst_studies.serrm.maze.data import Mazes, score
 from dfst_studies.serrm.model import SERRM, Architecture
 from dfst_studies.serrm.train import GridPlan, predict
 from dfst_studies.serrm.variants import Neighbours
 
 KIND = "maze"
-SHIPPED = PRETRAINED / "serrm-maze" / "model.safetensors"
+SHIPPED = Path(__file__).with_name("pretrained") / "model.safetensors"
 
 
 def learn(

@@ -8,7 +8,7 @@ published, on validation puzzles alone.
 from dataclasses import asdict, replace
 from typing import Any
 
-from dfst_lib.records.sweep import Job
+from dfst_studies.harness.job import Job
 from dfst_studies.serrm.sudoku.data import Amounts
 from dfst_studies.serrm.sudoku.jobs import (
     Config,

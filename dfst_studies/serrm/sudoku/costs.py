@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from dfst_lib.files import file_digest, write_atomic
-from dfst_studies.records import Outcome
+from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku.data import TEST, Amounts, build_corpus, generate
 from dfst_studies.serrm.sudoku.model import SHIPPED, Network, build

@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, UInt8
 
-from dfst_studies.records import Outcome
+from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.sudoku.data import Puzzles
 from dfst_studies.serrm.sudoku.search import units_of
 

@@ -9,8 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.storage import shared_stage, shipped_stage
-from dfst_studies.records import Outcome
 from dfst_studies.serrm.sudoku.data import (
     PUBLIC,
     Amounts,

@@ -9,7 +9,6 @@ import torch
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
-from dfst_lib.records.run_folder import PRETRAINED
 from dfst_studies.neural.loop import mixed_precision
 from dfst_studies.neural.storage import load_weights, save_weights
 from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
@@ -17,7 +16,7 @@ from dfst_studies.serrm.train import predict
 from dfst_studies.serrm.variants import Vanilla
 
 KIND = "Sudoku"
-SHIPPED = PRETRAINED / "sudoku"
+SHIPPED = Path(__file__).with_name("pretrained")
 SHIPPED_SCALE = "small"
 SHIPPED_SEEDS = {"final": 0, "spread": 1}
 #: Each shipped model, and the job whose record describes it.

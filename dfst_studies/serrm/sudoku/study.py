@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.records.sweep import Job
-from dfst_studies.records import Records
+from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Records
+from dfst_studies.harness.shipping import Shipment
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku import costs
 from dfst_studies.serrm.sudoku.choices import choice_jobs, deep_jobs, final_jobs, fresh_jobs
@@ -29,7 +30,6 @@ from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS
 from dfst_studies.serrm.sudoku.reading import SIZES
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
 from dfst_studies.serrm.train import Supervision, leave_out
-from dfst_studies.ship import ship_recorded
 
 
 class Scale(NamedTuple):
@@ -235,9 +235,10 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
     return found
 
 
-def ship() -> None:
-    """Copy the models that one CPU core trained into the package."""
-    records = Records.read("sudoku")
-    for name, job in SHIPPED_JOBS.items():
-        digest = records.outcome(job).get("digest")
-        ship_recorded("sudoku", digest, SHIPPED / f"{name}.safetensors")
+def shipments() -> list[Shipment]:
+    """The models that one CPU core trained."""
+    records = Records.read("sudoku").by_job
+    return [
+        Shipment(records[job], records[job]["outcome"]["digest"], SHIPPED / f"{name}.safetensors")
+        for name, job in SHIPPED_JOBS.items()
+    ]

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor, nn
 
 from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.harness.proportion import bootstrap_mean
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.blocks import rotated
 from dfst_studies.neural.loop import History, can_compile
-from dfst_studies.plan import Plan
-from dfst_studies.proportion import bootstrap_mean
-from dfst_studies.records import Outcome
+from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.growth import inherit
 from dfst_studies.serrm.model import SERRM, Adjustment, Architecture, Block, Recurrent
 from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, rearranged, relabelled

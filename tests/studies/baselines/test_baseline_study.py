@@ -11,12 +11,12 @@ from dfst_lib import get_task
 from dfst_lib.grid.table import Rule
 from dfst_lib.kernels.stepping import Follower
 from dfst_lib.learn.generalisation import length_generalisation
-from dfst_lib.records.record import PUBLISHED
-from dfst_lib.records.sweep import run_job
 from dfst_studies.baselines import scoring
 from dfst_studies.baselines.learners import learn, settings_of
 from dfst_studies.baselines.settings import CHOSEN, GRIDS
 from dfst_studies.baselines.study import jobs, measure
+from dfst_studies.harness.records import PUBLISHED, finished_record
+from dfst_studies.harness.sweep import run_job
 
 ADD2 = get_task("add2")
 
@@ -66,7 +66,7 @@ def test_a_dfst_is_judged_as_in_the_other_chapters(add2_run):
 
 
 def test_every_job_of_the_full_profile_is_recorded(study):
-    assert all(job.is_finished(PUBLISHED) for job in jobs("full"))
+    assert all(finished_record(job, PUBLISHED) for job in jobs("full"))
     assert len(study.records) == len(jobs("full"))
 
 

@@ -7,10 +7,9 @@ from dfst_book.caef import claims, display, results, teach
 from dfst_book.claims import Finding
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest
-from dfst_lib.records.record import PUBLISHED
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
 from dfst_studies.caef.study import jobs
-from dfst_studies.records import Records
+from dfst_studies.harness.records import PUBLISHED, Records, finished_record
 
 
 def test_the_shipped_model_is_the_recorded_one():
@@ -22,7 +21,7 @@ def test_the_shipped_model_is_the_recorded_one():
 
 
 def test_every_record_is_of_a_job_of_the_full_profile():
-    finished = {job.name for job in jobs("full") if job.is_finished(PUBLISHED)}
+    finished = {job.name for job in jobs("full") if finished_record(job, PUBLISHED)}
     assert finished == {path.stem for path in (PUBLISHED / "caef").glob("*.json")}
 
 

@@ -9,7 +9,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_lib.records.sweep import run_job
 from dfst_studies.caef import scoring
 from dfst_studies.caef.data import examples
 from dfst_studies.caef.layout import FIRST_WORD, VOCABULARY, encode_prompt, encode_query, lay_out
@@ -29,6 +28,7 @@ from dfst_studies.caef.scoring import margins, tally
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
 from dfst_studies.caef.study import damaged, jobs
 from dfst_studies.caef.train import hardest_first, packed, train_adapters, train_base
+from dfst_studies.harness.sweep import run_job
 
 
 def row(tokens):

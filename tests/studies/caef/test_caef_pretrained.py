@@ -8,10 +8,10 @@ import torch
 
 from dfst_lib.errors import DFSTError
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_lib.records.sweep import run_job
 from dfst_studies.caef.huggingface import Pretrained, prompted_job
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.study import SMALL_PRETRAINED, jobs
+from dfst_studies.harness.sweep import run_job
 
 transformers = pytest.importorskip("transformers")
 pytest.importorskip("peft")

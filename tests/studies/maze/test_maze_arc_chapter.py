@@ -7,7 +7,7 @@ import pytest
 from dfst_book import arc, maze
 from dfst_book.claims import Finding
 from dfst_lib.errors import BadInput
-from dfst_studies.records import Records
+from dfst_studies.harness.records import Records
 from dfst_studies.serrm.maze import study
 from dfst_studies.serrm.maze.data import generate, score
 from dfst_studies.serrm.maze.train import load_model, solve

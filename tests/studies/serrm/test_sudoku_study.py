@@ -12,7 +12,7 @@ from dfst_book.sudoku import figures
 from dfst_book.sudoku.results import Results
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.files import file_digest
-from dfst_lib.records.record import PUBLISHED
+from dfst_studies.harness.records import PUBLISHED, finished_record
 from dfst_studies.serrm.sudoku import costs, data, jobs, study
 from dfst_studies.serrm.sudoku.data import generate
 from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS, SHIPPED_NAMES, build
@@ -88,7 +88,7 @@ def test_the_baselines_get_the_compute_of_the_papers_architecture(scale):
 def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
     monkeypatch.setattr(study, "public_path", lambda *_: None)
     every = study.jobs("full", "cuda", "elsewhere")
-    assert {job.name for job in every if job.is_finished(PUBLISHED)} == {*Results().records}
+    assert {job.name for job in every if finished_record(job, PUBLISHED)} == {*Results().records}
     with pytest.warns(DFSTWarning, match="paper-trial"):
         study.jobs("full", data="elsewhere")
     with pytest.warns(DFSTWarning, match="your own copy of sudoku.9x9_extreme"):

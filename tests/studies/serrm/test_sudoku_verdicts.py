@@ -4,7 +4,7 @@ import pytest
 
 from dfst_book.claims import Finding
 from dfst_book.sudoku import claims
-from dfst_studies.records import Records
+from dfst_studies.harness.records import Records
 from dfst_studies.serrm.sudoku.study import job_name
 
 YES, PARTLY, NO = Finding.REPRODUCED, Finding.PARTLY, Finding.NOT_REPRODUCED

@@ -5,7 +5,7 @@ import pytest
 
 from dfst_book.claims import Finding
 from dfst_book.zero import claims
-from dfst_studies.records import Records
+from dfst_studies.harness.records import Records
 from dfst_studies.zero.data import Run
 from dfst_studies.zero.study import EXAMPLES
 

@@ -11,8 +11,8 @@ import pytest
 import torch
 
 from dfst_lib import reproduce
-from dfst_lib.records.sweep import run_job
-from dfst_studies.registry import study_jobs
+from dfst_studies.harness.registry import study_jobs
+from dfst_studies.harness.sweep import run_job
 from dfst_studies.zero import gpt2, jobs
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.gpt2 import TrimmedGPT2, trimmed_weights

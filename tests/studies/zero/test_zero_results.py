@@ -13,7 +13,7 @@ from dfst_book.zero.results import THRESHOLDS, Results, needed, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest, write_json
 from dfst_lib.learn.rounds import Diverged
-from dfst_studies.registry import study_jobs
+from dfst_studies.harness.registry import study_jobs
 from dfst_studies.zero import jobs, study
 from dfst_studies.zero.data import Run
 from dfst_studies.zero.study import EXAMPLES, SHIPPED, shipped

@@ -1,1 +1,0 @@
-"""Benchmarks. Each compares methods within one run."""

@@ -1,0 +1,95 @@
+"""Time one forward and backward pass, loss included, by each method, on the same traces."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from dfst_lib.errors import BadInput
+from dfst_lib.kernels.gpu import triton_fits
+from dfst_lib.learn.config import checked
+from dfst_lib.learn.data import Dataset, expert_traces
+from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
+from dfst_lib.learn.rounds import one_fast_thread, require_device
+from dfst_lib.model.dfst import DFST
+from dfst_lib.progress import progress_bar
+from dfst_lib.tasks import get_task
+from dfst_studies.harness.timing import milliseconds
+
+PAPER_TASKS = ("add2", "add10", "mult2", "mult10")
+BATCH = 32
+SCAN_FLOATS = 2**24  # on the CPU the scan takes only as many traces as have this many in matrices
+
+
+def busy_model(symbols: str, hidden: int) -> DFST:
+    """Dense weights under which the state neither dies nor overflows."""
+    model, generator = DFST(symbols, hidden), torch.Generator().manual_seed(0)
+    for weights in (model.A, model.B, model.C):
+        weights.data = torch.randn(weights.shape, generator=generator) / hidden**0.5
+    model.A.data = torch.linalg.qr(model.A.data).Q.contiguous()
+    return model
+
+
+def passes(
+    data: Dataset, hidden: int, device: str = "cpu"
+) -> Callable[[str, int], Callable[[], object]]:
+    """Given a method and a count, a pass over that many of the traces."""
+    start = busy_model(data.symbols, hidden).to_stack()
+    weights = [torch.tensor(array, device=device) for array in start]
+    gradient = [torch.zeros_like(tensor) for tensor in weights]
+
+    def make(method: str, count: int) -> Callable[[], object]:
+        if method == "fused" and device == "cpu":
+            return partial(fused_backprop(data, weights, gradient, count), np.arange(count))
+        if method == "fused":
+            return partial(triton_backprop(data, weights, gradient), np.arange(count))
+        if method == "autograd":
+            method = "fused" if device == "cpu" else "triton"
+        return partial(torch_backprop(data, weights, gradient, method), np.arange(count))
+
+    return make
+
+
+def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[str, Any]:
+    task, rng = get_task(name), np.random.default_rng(0)
+    data = expert_traces(
+        task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)]
+    )
+    hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
+    if device == "cuda" and not triton_fits(len(data.symbols), hidden):
+        raise BadInput(f"{name} is too wide for the Triton kernel")
+    few = BATCH if device == "cuda" else min(max(SCAN_FLOATS // (longest * hidden**2), 1), BATCH)
+    methods = ["fused", "loop", "scan", "autograd"] + ["compiled"] * compiled
+    if compiled:
+        torch.compiler.reset()  # after a few shapes it would silently stop compiling
+    with one_fast_thread():
+        make = passes(data, hidden, device)
+        calls = {method: make(method, few if method == "scan" else BATCH) for method in methods}
+        times = milliseconds(calls, wall=device == "cuda")
+    # The scan's work follows the padded batch: its traces times the longest of them.
+    times["scan"] *= BATCH * longest / (few * int(data.lengths[:few].max()))
+    sizes = {"batch": BATCH, "steps": int(data.ends[-1]), "hidden": hidden, "scan_traces": few}
+    return {f"{method}_ms": round(value, 4) for method, value in times.items()} | sizes
+
+
+def bench(
+    task: str | Sequence[str] | None = None,
+    *,
+    compiled: bool = False,
+    device: str = "cpu",
+    progress: bool = False,
+) -> dict[str, dict[str, Any]]:
+    """Milliseconds a pass on one thread, by task: `fused_ms`, `loop_ms`, `scan_ms` and more.
+
+    `fused_ms` is the kernel as training calls it (on CUDA, the Triton kernel), and `autograd_ms`
+    the same kernel behind `DFST.forward`. If `scan_traces` is less than `batch`, the scan was
+    timed on that many traces and scaled up. `compiled` adds the loop under `torch.compile`.
+    """
+    require_device(str(checked("device", device)))
+    names = [task] if isinstance(task, str) else task or PAPER_TASKS
+    for name in names:
+        get_task(name)
+    bar = progress_bar(progress, iterable=names, desc="timing")
+    return {name: bench_task(name, compiled, device) for name in bar}

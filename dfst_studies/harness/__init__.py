@@ -1,0 +1,1 @@
+"""What every study shares: jobs, sweeps, records, verifying and shipping."""
