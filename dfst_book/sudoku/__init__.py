@@ -9,6 +9,7 @@ from dfst_studies.harness.proportion import Proportion
 from dfst_studies.harness.records import PUBLISHED, Records
 
 MINIMAL, HARD = "9x9 minimal", "9x9 top1465"
+LARGER = {16: "16x16 goomii17", 25: "25x25 Lloyd"}  #: the test set of each larger size
 
 
 def _reaches(share: Proportion, percent: float) -> bool:
@@ -89,12 +90,38 @@ def _beyond_nine(results: Results, side: int, name: str) -> Claim:
     return Claim(claim, f"GPA {PAPER_GPA[side]}%", ours, Finding.of(*checks))
 
 
+def _at_other_sizes(results: Results) -> list[Claim]:
+    return [_at_four(results), *(_beyond_nine(results, *each) for each in LARGER.items())]
+
+
 def claims(records: Records | None = None) -> list[Claim]:
     """The paper's claims beside our records. Only its own model decides a verdict.
 
     We lack its test sets, so a figure is reproduced if our interval reaches it on our nearest set.
     """
     results = Results(PUBLISHED if records is None else records)
-    larger = {16: "16x16 goomii17", 25: "25x25 Lloyd"}
-    beyond = (_beyond_nine(results, side, name) for side, name in larger.items())
-    return [*_at_nine(results), _at_four(results), *beyond]
+    return _at_nine(results) + _at_other_sizes(results)
+
+
+def main_claim(records: Records | None = None) -> Claim:
+    """The paper's main claim, from the shipped `serrm` as published, and from guessing.
+
+    It is reproduced if it is at all three other sizes, and not reproduced if it fails at all three.
+    """
+    results = Results(PUBLISHED if records is None else records)
+    claim = "A network trained only on 9×9 Sudoku carries over to other sizes"
+    paper = (
+        f"solves {PAPER_FSR[4]['SE-RRM']:.0f}% of 4×4 puzzles, and gets {PAPER_GPA[16]:.0f}% of "
+        f"the blanks right at 16×16 and {PAPER_GPA[25]:.0f}% at 25×25"
+    )
+    four, sixteen, largest = map(results.final, ["4x4 Black-Phoenix", *LARGER.values()])
+    if not (four and sixteen and largest and (guessing := results.outcome("guessing"))):
+        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
+    guessed = " and ".join(f"{guessing[name]['guess']['blanks']:.0%}" for name in LARGER.values())
+    ours = (
+        f"our far smaller network solves {four.fsr.value:.0%} of 4×4 puzzles, and gets "
+        f"{sixteen.blanks.value:.0%} of the blanks right at 16×16 and {largest.blanks.value:.0%} "
+        f"at 25×25, where guessing gets {guessed}"
+    )
+    findings = {each.finding for each in _at_other_sizes(results)}
+    return Claim(claim, paper, ours, findings.pop() if len(findings) == 1 else Finding.PARTLY)

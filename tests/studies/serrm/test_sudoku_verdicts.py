@@ -3,7 +3,7 @@
 import pytest
 
 from dfst_book.claims import Finding
-from dfst_book.sudoku import claims
+from dfst_book.sudoku import claims, main_claim
 from dfst_studies.harness.records import Records
 from dfst_studies.serrm.sudoku.study import job_name
 
@@ -62,3 +62,17 @@ def test_our_own_variants_decide_no_verdict():
     ours = solving("4x4 Black-Phoenix", 1000, kind="adjusted")
     ours += solving("4x4 Black-Phoenix", 1000, model="hinted")
     assert {claim.finding for claim in claims(Records(ours))} == {Finding.NOT_RUN}
+
+
+@pytest.mark.parametrize(
+    ("four", "blanks", "finding"),
+    [(960, 0.6, YES), (960, 0.1, PARTLY), (850, 0.1, PARTLY), (400, 0.6, PARTLY), (400, 0.1, NO)],
+)
+def test_the_main_verdict_sums_up_those_of_the_three_sizes(four, blanks, finding):
+    larger = "16x16 goomii17", "25x25 Lloyd"
+    records = solving("4x4 Black-Phoenix", four)
+    records += [record for name in larger for record in scored(name, blanks=blanks)]
+    guessing = {name: {"guess": {"blanks": 0.2}} for name in larger}
+    claim = main_claim(Records([*records, {"job": "guessing", "outcome": guessing}]))
+    assert claim.finding == finding and "guessing gets 20% and 20%" in claim.ours
+    assert main_claim(Records(solving("4x4 Black-Phoenix", four))).finding == Finding.NOT_RUN
