@@ -1,19 +1,20 @@
-"""caef solve."""
+"""The command `dfst caef solve`."""
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from dfst_lib.api import studies
 from dfst_lib.cli.solving import MINUS_IS_TEXT, refuse_unknown_options
 from dfst_lib.errors import BadInput
+from dfst_studies.caef.driver import MAX_QUERIES, Query
+from dfst_studies.caef.solve import Method, solve_caef, solve_caef_file
 
 app = Typer(add_completion=False, rich_markup_mode=None)
 
 
-def _show(query: Any) -> None:
+def _show(query: Query) -> None:
     print(f"{query.adapter:>15}  " + query.reply.replace("\n", "\n" + 17 * " "), file=sys.stderr)
 
 
@@ -28,14 +29,11 @@ def solve(
         Path | None,
         Option(help="A weights file, or a folder of peft adapters. By default the shipped model."),
     ] = None,
-    max_queries: Annotated[
-        int | None, Option(help="Give up after this many queries; by default 10,000.")
-    ] = None,
+    max_queries: Annotated[int, Option(help="Give up after this many queries.")] = MAX_QUERIES,
     trace: Annotated[bool, Option("--trace", help="Show each reply on standard error.")] = False,
     method: Annotated[
-        str | None,
+        Method | None,
         Option(
-            metavar="long|paper",
             help="Multiply and divide digit by digit, or by the paper's repeated addition. "
             "By default long; with --model, paper.",
         ),
@@ -45,11 +43,10 @@ def solve(
     refuse_unknown_options(problem or ())
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "85+7", or --file')
-    options: dict[str, Any] = {"method": method, "watch": _show if trace else None}
-    if max_queries is not None:
-        options["max_queries"] = max_queries
+    watch = _show if trace else None
     if file is None:
-        print(studies.solve_caef(" ".join(problem or ()), model, **options))
-    else:
-        for answer in studies.solve_caef_file(file, model, **options):
-            print(answer, flush=True)
+        text = " ".join(problem or ())
+        print(solve_caef(text, model, max_queries=max_queries, watch=watch, method=method))
+        return
+    for answer in solve_caef_file(file, model, max_queries=max_queries, watch=watch, method=method):
+        print(answer, flush=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dfst_lib.errors import DFSTError
 from dfst_studies.caef.notation import (
+    COMPARISONS,
     COMPOSERS,
     EXECUTORS,
     EXPRESSION,
@@ -104,7 +105,7 @@ class Driver:
         machine = LONG.get(machine, machine) if self.long else machine
         halted = self._run(self._query("in", aligner_of(machine), expression), (machine,))
         equation = self._query("out", aligner_of(machine), halted)
-        form = "True|False" if found[2] in ("<", ">", "==") else "0|[1-9][0-9]*"
+        form = "True|False" if found[2] in COMPARISONS else "0|[1-9][0-9]*"
         if not re.fullmatch(f"{re.escape(expression)}(?:{form})", equation):
             raise Malformed("equation", equation)
         return equation.removeprefix(expression)

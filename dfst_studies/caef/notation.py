@@ -21,6 +21,7 @@ OPERATORS = {
     "<": "LESS",
     "==": "EQUAL",
 }
+COMPARISONS = (">", "<", "==")
 SYMBOLS = {machine: symbol for symbol, machine in OPERATORS.items()}
 #: Our long multiplication and long division, by the paper's machine that each replaces.
 LONG = {"MUL": "LONGMUL", "DIV": "LONGDIV"}

@@ -18,8 +18,7 @@ from dfst_studies.caef.driver import Query
 from dfst_studies.caef.layout import encode_query, lay_out
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.model import SmallModel, by_adapter
-from dfst_studies.caef.notation import OPERATORS, ROUTER
-from dfst_studies.caef.solve import parse_request
+from dfst_studies.caef.notation import OPERATORS, ROUTER, squeezed
 
 #: For each of one adapter's queries, the least lead of a right token's logit over the others.
 Margins = Callable[[Sequence[Query]], np.ndarray]
@@ -173,7 +172,7 @@ def score_wordings(
     for wording in wordings:
         for operator in each * list(OPERATORS):
             expression = problem(rng, operator, rng.randint(1, 20))
-            sentence = parse_request(wording.format(expression)).sentence
+            sentence = squeezed(wording.format(expression))
             queries.append(Query(ROUTER, sentence, f"{OPERATORS[operator]} {expression}="))
     right = (score(queries) > 0).reshape(len(wordings), -1)
     return {w: [int(row.sum()), len(row)] for w, row in zip(wordings, right, strict=True)}

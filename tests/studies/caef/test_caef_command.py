@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib import DFSTWarning, solve_caef
-from dfst_studies.caef.driver import MAX_QUERIES
+from dfst_lib import DFSTError, solve_caef
 from dfst_studies.caef.model import Shape, SmallModel, save_model
-from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG, read_request
+from dfst_studies.caef.reader import read_problem, read_problems
+from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
+
+#: The shipped model's replies to this are well formed, but its answer is 200.
+MISSED = "100*47090001020003"
 
 
 @pytest.mark.parametrize(
@@ -33,6 +36,7 @@ from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG, read_request
         ("0*102", "0"),
         ("100100//1001", "100"),
         ("7//1234", "0"),
+        ("1 000 000 + 1", "1000001"),
     ],
 )
 def test_answers(dfst, problem, answer):
@@ -50,8 +54,8 @@ def test_answers(dfst, problem, answer):
         ("What is - 5 + 3?", "negative operand"),
         ("What is minus 5 + 3?", "negative operand"),
         ("5+3 - x", "joined"),
-        ("2*3 squared", "'squared' beside"),
-        ("half of (4+6)", "'half' beside"),
+        ("2*3 squared", "'squared'"),
+        ("half of (4+6)", "'half'"),
         ("0x10", "hexadecimal"),
         ("5*(-7)", "negative operand"),
         ("5/2", "unknown operator '/'"),
@@ -64,13 +68,29 @@ def test_answers(dfst, problem, answer):
         ("(5*3) !", "factorial"),
         ("What is 5*3!", "factorial"),
         ("Compute 5*3! for me", "factorial"),
-        ("not 3>4", "'not' beside"),
-        ("!(3>4)", "'!' beside"),
-        ("Is it false that 3>4?", "'false' beside"),
-        ("What is 3+4, doubled?", "'doubled' beside"),
-        ("3+4 and a half", "'half' beside"),
-        ("3+4 in binary", "'binary' beside"),
-        ("a third of 8+1", "'third' beside"),
+        ("not 3>4", "'not'"),
+        ("!(3>4)", "'!'"),
+        ("Is it false that 3>4?", "'false'"),
+        ("What is 3+4, doubled?", "'doubled'"),
+        ("What is the first digit of 8 + 12?", "'first'"),
+        ("Is 3+4 even?", "'even'"),
+        ("Round 3+4 down to tens", "'round'"),
+        ("What is the product of 3+4?", "'product'"),
+        ("What do I add to 3+4?", "'add'"),
+        ("What isn't 3+4?", "isn't"),
+        ("Is 3+4 the answer?", "yes or no"),
+        ("3 + 4 i", "'i'"),
+        ("Compute 3+4!", "factorial"),
+        ("7 divided by 2", "remainder"),
+        ("1  40+2", "white space"),
+        ("1 40+2", "white space"),
+        ("1\t400+2", "white space"),
+        ("1 0000+2", "white space"),
+        ("①40+2", "'①'"),
+        ("3≮4", "unknown operator"),
+        ("3+4 and a half", "'and'"),
+        ("3+4 in binary", "'in'"),
+        ("one third of 8+1", "'one'"),
         ("5 2", "no operator"),
         ("1+2+3", "two numbers"),
         ("hello", "two numbers"),
@@ -78,7 +98,7 @@ def test_answers(dfst, problem, answer):
         (".5+2", "joined"),
         ("sqrt(4+5)", "joined"),
         ("2+3x", "joined"),
-        ("2+3²", "'^'"),
+        ("2+3²", "'²'"),
         ("50+10%", "'%'"),
         ("1" * 301 + "+1", "300 digits"),
         ("1" * 20_000, "too long"),
@@ -89,32 +109,48 @@ def test_refusals(dfst, problem, cause):
     assert dfst("caef", "solve", problem).refused(cause)
 
 
-def test_a_request_loses_only_spaces_case_accents_and_leading_zeros():
-    with pytest.warns(DFSTWarning, match="'voila'"):
-        assert read_request("Voilà: ０85 ×\u00a0007 = ?", 100) == "voila:85*7=?"
+def test_a_problem_loses_only_spaces_case_and_leading_zeros():
+    assert read_problem("Solve: ０85 ×\u00a0007 = ?").sentence == "solve:85*7=?"
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "What’s {}?",
+        "How much is {}?",
+        "What does {} equal?",
+        "I need to know what {} comes to.",
+        "Hi, can you help me with {}? Thank you!",
+        "What is the sum of {}?",
+        "Evaluate the following expression: ({})",
+        "Question: {} Answer:",
+    ],
+)
+def test_plain_wordings(wording):
+    assert read_problem(wording.format("8 + 12"))[1:] == (8, "+", 12)
+
+
 @pytest.mark.parametrize(
     ("words", "sign"),
     [("plus", "+"), ("Minus", "-"), ("times", "*"), ("multiplied by", "*"), ("divided  by", "//")],
 )
 def test_an_operator_in_words_becomes_its_sign(words, sign):
-    assert read_request(f"What is 98 {words} 7?", 500) == f"whatis98{sign}7?"
+    assert read_problem(f"What is 98 {words} 7?").sentence == f"whatis98{sign}7?"
 
 
-@pytest.mark.parametrize(
-    ("problem", "answer", "named"),
-    [
-        ("Is 3+4 even?", "7", ["'even'", "3+4"]),
-        ("Round 3+4 down to tens", "7", ["'round', 'down', 'tens'", "3+4"]),
-        ("Quick, 3+4!", "7", ["'quick', '!'", "3+4"]),
-        ("7 divided by 2", "3", ["rounded down", "7//2"]),
-    ],
-)
-def test_what_was_not_read_is_named(dfst, problem, answer, named):
-    outcome = dfst("caef", "solve", problem)
-    assert outcome[:2] == (0, answer + "\n") and all(text in outcome.err for text in named)
+def test_a_wrong_answer_is_an_error():
+    replies = []
+    with pytest.raises(DFSTError, match="200, is wrong; it should be 4709000102000300") as raised:
+        solve_caef(MISSED, watch=replies.append)
+    assert replies[-1].reply == f"{MISSED}=200" and raised.value.exit_status == 1
+
+
+def test_a_failed_line_of_a_file_loses_no_other(dfst):
+    Path("sums").write_text(f"1+1\n{MISSED}\n{'9' * 100}*{'8' * 100}\n2+2\n")
+    outcome = dfst("caef", "solve", "--file", "sums")
+    assert outcome[:2] == (1, "2\n?\n?\n4\n")
+    assert "line 2: the model's answer, 200, is wrong" in outcome.err
+    assert "line 3: this needs more than the budget" in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -130,10 +166,6 @@ def test_what_was_not_read_is_named(dfst, problem, answer, named):
 def test_which_method_multiplies(dfst, options, composer):
     outcome = dfst("caef", "solve", "7*2", "--trace", *options)
     assert outcome.out == "14\n" and outcome.err.splitlines()[2].split()[0] == composer
-
-
-def test_the_help_gives_the_default_budget(dfst):
-    assert f"{MAX_QUERIES:,}" in dfst("caef", "solve", "--help").out
 
 
 @pytest.mark.parametrize(
@@ -166,7 +198,7 @@ def test_bad_models_and_options(dfst):
     assert dfst("caef", "solve", "1+1", "--model", ".").refused("adapters.json")
     assert dfst("caef", "solve", "1+1", "--max-queries", 0).refused("at least 1")
     assert dfst("caef", "solve", "1+1", "--file", "text").refused("either")
-    assert dfst("caef", "solve", "1+1", "--method", "fast").refused("long or paper")
+    assert dfst("caef", "solve", "1+1", "--method", "fast").refused("long", "paper")
     assert dfst("caef", "solve", "1+1", "--model", SHIPPED_LONG).refused("--method long")
     assert dfst("caef", "solve", "1+1", "--budget").refused("no such option")
 
@@ -179,11 +211,25 @@ def test_a_file_as_people_save_it(dfst):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("1+1\n\n4//0", "line 3"), ("What is 4//0?\n1+1", "line 1"), ("\n", "no problems")],
+    [
+        ("1+1\n\n4//0", "line 3"),
+        ("What is 4//0?\n1+1", "line 1"),
+        ("\n", "no problems"),
+        ("What is seven plus two?\n1+1", "line 1"),
+        ("1  40+2\n2  7+1", "white space"),
+        ("1\t40+2", "white space"),
+        ("1 400+2", "line number"),
+        ("1 400 000+2\n2 300 000+5", "line number"),
+    ],
 )
 def test_a_bad_file_is_refused_before_any_answer(dfst, text, cause):
     Path("sums").write_text(text)
     assert dfst("caef", "solve", "--file", "sums").refused(cause)
+
+
+def test_a_file_may_group_its_digits():
+    Path("sums").write_text("1 000 000 + 1\n2 000 + 1\n12 345 678 + 1\n")
+    assert [problem.a for problem in read_problems("sums").values()] == [10**6, 2000, 12345678]
 
 
 def test_the_trace_goes_to_standard_error(dfst):
