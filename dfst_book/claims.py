@@ -27,6 +27,8 @@ class Finding(StrEnum):
 
 
 class Claim(NamedTuple):
+    """One row of the verdict page."""
+
     claim: str
     paper: str  #: the paper's figure
     ours: str  #: computed from the records

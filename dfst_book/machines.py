@@ -3,7 +3,6 @@
 from dfst_book.page import Text, table
 from dfst_book.results import recorded, share_proved, span, waiting_time
 from dfst_studies.dfst.machines import GALLERY, STUDY, gallery_machine
-from dfst_studies.harness.records import Records
 
 
 def gallery_table() -> Text:
@@ -23,7 +22,7 @@ def gallery_table() -> Text:
 def universal_table() -> Text:
     """For each recorded run: the unseen programs that the network and its table get right."""
     rows = []
-    for record in Records.read(STUDY).named("universal-*"):
+    for record in recorded(STUDY, "universal", "fast"):
         run, outcome = f"{record['config']['recipe']}, seed {record['seed']}", record["outcome"]
         for form, label in ("network", "as trained"), ("table", f"table, {outcome['verdict']}"):
             tests = (outcome[test] for test in ("random", "gallery", "long"))

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from matplotlib.ticker import EngFormatter
 
-from dfst_book.claims import Claim, Finding
 from dfst_book.page import BLUE, COLOURS, NOT_RUN, ORANGE, Picture, Text, picture, table
-from dfst_book.speed import gpu_passes, recorded_costs
 from dfst_book.training import length_axis, plot_curve
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_studies.dfst.ablation import TRACES, VARIANTS
-from dfst_studies.dfst.study import SEEDS
+from dfst_studies.dfst.study import SEEDS, TUNING_SEEDS
 from dfst_studies.harness.records import Outcome, Record, Records
+from dfst_studies.harness.registry import study_jobs
 
 
 class Published(NamedTuple):
@@ -51,31 +50,33 @@ RECIPES = {
     "settled": ("our settled recipe", COLOURS[3]),
 }
 MARKERS = dict(zip(RECIPES, "s^oD", strict=True))
-CURVES_CAPTION = (
-    "The recorded runs, with a line for each seed. A line above the shaded band has gone past the "
-    "lengths that it was trained on, and one that meets the dotted line has passed the whole test. "
-    "These tests were made during training, and stop sooner than the final ones above."
-)
 
 
-def recorded(study: str, task: str, label: str) -> Records:
-    """The record of every seed of the jobs named TASK-LABEL-seedN."""
-    return Records.read(study).named(f"{task}-{label}-seed*")
+def recorded(study: str, task: str, label: str, records: Records | None = None) -> Records:
+    """Every seed of one task and label, from `records` or else from the study's published ones."""
+    records = Records.read(study) if records is None else records
+    return records.of(study_jobs(study, "full"), task=task, label=label)
+
+
+def fresh_and_tuning(task: str, recipe: str, records: Records | None = None) -> list[Records]:
+    """A recipe's records: those of fresh seeds, and those of the seeds that it was tuned with."""
+    found, tuning = recorded("results", task, recipe, records), TUNING_SEEDS.get((task, recipe), ())
+    return [Records(r for r in found if (r["seed"] in tuning) == used) for used in (False, True)]
 
 
 def furthest(task: str) -> Records:
-    """The records of our recipe for long inputs: `settled` where that was run, and else `long`."""
-    return recorded("results", task, "settled") or recorded("results", task, "long")
+    """The fresh seeds of our recipe for long inputs: `settled` where that has any, else `long`."""
+    return fresh_and_tuning(task, "settled")[0] or recorded("results", task, "long")
 
 
-def _recipes(task: str) -> dict[str, str]:
-    """The recipes that the study `results` runs on a task, with their names in the book."""
-    return {recipe: name for recipe, (name, _) in RECIPES.items() if task in SEEDS[recipe]}
-
-
-def outcomes(records: Iterable[Record]) -> list[Outcome]:
-    """The outcomes of the jobs that did not fail."""
-    return Records(records).outcomes
+def recipe_groups(task: str, records: Records | None = None) -> Iterator[tuple[str, str, Records]]:
+    """Each recipe that is run on a task, with its name and records. Tuning seeds come apart."""
+    for recipe, (name, _) in RECIPES.items():
+        if task in SEEDS[recipe]:
+            fresh, tuning = fresh_and_tuning(task, recipe, records)
+            yield recipe, name, fresh
+            if tuning:
+                yield recipe, f"{name}, on the seeds that it was tuned with", tuning
 
 
 def each_seed(records: Iterable[Record], measure: str = "robust") -> str:
@@ -129,21 +130,16 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f}\u00a0s" if seconds < 120 else f"{seconds / 60:.0f}\u00a0min"
 
 
-def cpu_time(records: Iterable[Record], *stages: str) -> str | None:
+def cpu_time(records: Records, *stages: str) -> str | None:
     """The median CPU time of these stages, or of making traces, training and proving together."""
-    times = [sum(o["seconds"][s] for s in stages or o["seconds"]) for o in outcomes(records)]
+    times = [sum(o["seconds"][s] for s in stages or o["seconds"]) for o in records.outcomes]
     return duration(median(times)) if times else None
 
 
 def waiting_time(records: Records) -> str | None:
-    """The median CPU time of a whole job, its tests included.
-
-    A resumed job's count starts at the resumption, so one that is less than its stages' sum is left
-    out. If that leaves none, this is the time of the stages, which have no tests.
-    """
-    done = [(r["cpu_seconds"], r["outcome"]["seconds"]) for r in records if r["outcome"]]
-    whole = [seconds for seconds, stages in done if seconds >= sum(stages.values())]
-    return duration(median(whole)) if whole else cpu_time(records)
+    """The median CPU time of a whole job, its tests included."""
+    times = [record["cpu_seconds"] for record in records if record["outcome"]]
+    return duration(median(times)) if times else None
 
 
 def hardware(*studies: str) -> str:
@@ -157,7 +153,7 @@ def _steps_taken(records: Records) -> list[int]:
     return [outcome["losses"][-1][0] for outcome in records.outcomes]
 
 
-def _shortfall(task: str, records: Records) -> str:
+def shortfall(task: str, records: Records) -> str:
     """A note for runs of the paper's recipe that had fewer steps than the paper gave it."""
     steps = min(_steps_taken(records), default=PAPER[task].steps)
     return f", in only {steps:,} steps" if steps < PAPER[task].steps else ""
@@ -168,7 +164,7 @@ def beside_the_paper() -> Text:
     rows = []
     for task, paper in PAPER.items():
         found = {recipe: recorded("results", task, recipe) for recipe in PUBLISHED_RECIPES}
-        cells = [typical_reach(found[r]) + _shortfall(task, found[r]) for r in PUBLISHED_RECIPES]
+        cells = [typical_reach(found[r]) + shortfall(task, found[r]) for r in PUBLISHED_RECIPES]
         rows.append([TASKS[task], f"≥{paper.length:,}", *cells, typical_reach(furthest(task))])
     header = [
         "Digits reached",
@@ -193,9 +189,9 @@ def _task_rows(task: str) -> Iterator[list[object]]:
     follow_up = f"the follow-up ({paper.follow_up_traces:,} traces)"
     reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_seeds} of 9 settings, at one seed"
     yield [follow_up, "up to 4,000,000", None, None, reached, None]
-    for recipe, name in _recipes(task).items():
-        yield _recipe_row(f"{name}, run here", recorded("results", task, recipe))
-    yield _recipe_row("our fast recipe, run here", recorded("exactness", task, "fast"))
+    for _, name, records in recipe_groups(task):
+        yield _recipe_row(f"here: {name}", records)
+    yield _recipe_row("here: our fast recipe", recorded("exactness", task, "fast"))
 
 
 def results_table(*tasks: str) -> Text:
@@ -281,61 +277,3 @@ def traces_table() -> Text:
             rows.append(row)
     header = ["Task", "Traces", "Curated: RLG", "Curated: proved", "Random: RLG", "Random: proved"]
     return table(header, rows)
-
-
-def length_claim(task: str, results: Records) -> Claim:
-    """Reproduced if a seed of a published recipe reaches the length; partly, if only ours does."""
-    paper, parts, reached = PAPER[task], [], {}
-    for recipe, name in _recipes(task).items():
-        records = results.named(f"{task}-{recipe}-seed*")
-        count = sum(outcome["test"]["robust"] >= paper.length for outcome in records.outcomes)
-        note = _shortfall(task, records) if recipe in PUBLISHED_RECIPES else ""
-        parts.append(
-            f"{name}: " + (f"{count} of {len(records)} seeds{note}" if records else NOT_RUN)
-        )
-        if records:
-            reached[recipe] = count > 0
-    checks = (any(map(reached.get, PUBLISHED_RECIPES)), any(reached.values())) if reached else ()
-    return Claim(
-        f"{paper.traces:,} traces of up to {paper.training_digits} digits teach {TASKS[task]}",
-        f"no error up to {paper.length:,} digits",
-        "; ".join(parts),
-        Finding.of(*checks),
-    )
-
-
-def exactness_claim(results: Records, exactness: Records) -> Claim:
-    """Reproduced if each fast run's table is proved, and no network of a longer run errs."""
-    fast = Records(r for task in PAPER for r in exactness.named(f"{task}-fast-seed*"))
-    proved, longer = [o["verdict"] for o in fast.outcomes].count("proved"), results.outcomes
-    erring = sum(o["test"]["robust"] < o["test"]["eval_digits"] for o in longer)
-    return Claim(
-        "What is learned is exact",
-        "tested, not proved",
-        f"tables are proved in {proved} of {len(fast)} fast runs, and in "
-        f"{sum(o['verdict'] == 'proved' for o in longer)} of {len(longer)} longer ones; "
-        f"{erring} of those {len(longer)} networks err within the test",
-        Finding.of(proved == len(fast), not erring) if fast and longer else Finding.NOT_RUN,
-    )
-
-
-def scan_claim(speed: Records) -> Claim:
-    """Reproduced if the scan beats the loop on a GPU, on every task. A CPU gives no verdict."""
-    passes = (on_gpu := gpu_passes(speed)) or recorded_costs("pass", speed)
-    gains = [row["loop_ms"] / row["scan_ms"] for row in passes.values()]
-    where = "on a GPU" if on_gpu else "on one CPU core"
-    return Claim(
-        "A parallel scan speeds up training on a GPU",
-        "logarithmic depth",
-        f"{where}, {min(gains):.2g} to {max(gains):.2g} times the loop's speed"
-        if gains
-        else NOT_RUN,
-        Finding.of(*(gain > 1 for gain in gains)) if on_gpu else Finding.NOT_RUN,
-    )
-
-
-def claims() -> list[Claim]:
-    """What the DFST paper claims of its own networks, with our verdict on each."""
-    results, exactness, speed = map(Records.read, ("results", "exactness", "speed"))
-    lengths = [length_claim(task, results) for task in PAPER]
-    return [*lengths, exactness_claim(results, exactness), scan_claim(speed)]

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import ScalarFormatter
 
 from dfst_book.page import BLUE, GREY, ORANGE, Picture, Text, picture, table
-from dfst_studies.dfst.bench import PAPER_TASKS
 from dfst_studies.dfst.scaling import METHODS
+from dfst_studies.dfst.speed import jobs
 from dfst_studies.harness.records import Outcome, Records
 
 RIVALS = {
@@ -21,7 +21,8 @@ RIVALS = {
 
 def _outcomes_on(device: str, records: Records | None) -> dict[str, Outcome]:
     records = Records.read("speed") if records is None else records
-    return {task: found for task in PAPER_TASKS if (found := records.outcome(f"{task}-{device}"))}
+    chosen = records.of(jobs("full") + jobs("paper"), label=device)
+    return {record["config"]["task"]: record["outcome"] for record in chosen if record["outcome"]}
 
 
 def recorded_costs(part: str, records: Records | None = None) -> dict[str, Outcome]:
@@ -44,13 +45,9 @@ def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
     return table(["Task", "Fused", *map(RIVALS.__getitem__, rivals), "Traces in the scan"], rows)
 
 
-def gpu_table() -> Text:
-    """The recorded passes on a GPU, and the name of the card."""
-    cards = {str(record["hardware"]["gpu"]) for record in Records.read("speed").named("*-gpu")}
-    return Text(
-        f"{pass_table(gpu_passes()).markdown}\n\nRecorded on an {', '.join(sorted(cards))} by "
-        "`dfst reproduce speed --profile paper --out results`."
-    )
+def gpu_name() -> str:
+    """The card on which the GPU's timings were recorded."""
+    return ", ".join({str(r["hardware"]["gpu"]) for r in Records.read("speed").of(jobs("paper"))})
 
 
 def training_table() -> Text:

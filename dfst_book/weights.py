@@ -9,7 +9,7 @@ import torch
 from dfst_book.page import BLUE, GREY, NOT_RUN, ORANGE, Picture, Text, picture, table
 from dfst_book.results import duration, recorded, share_proved, span, waiting_time
 from dfst_lib.model.controller import Controller
-from dfst_studies.dfst.weights import SEEDS, STUDY
+from dfst_studies.dfst.weights import SEEDS, STUDY, jobs
 from dfst_studies.harness.records import Records
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])  # where three units' states are drawn
@@ -66,6 +66,7 @@ def proof_table() -> Text:
             [
                 task,
                 "runs and walks" if label == "walks" else "runs",
+                span((outcome["traces"] for outcome in found), ","),
                 share_proved(records) if records else NOT_RUN,
                 waiting_time(records),
                 duration(longest) if longest else None,
@@ -73,15 +74,19 @@ def proof_table() -> Text:
                 f"{max(checks):.1f}\u00a0s" if checks else None,
             ]
         )
-    header = ["Task", "Learns from", "Proved", "Median time", "Longest", "Regions", "Longest check"]
-    return table(header, rows)
+    header = ["Task", "Learns from", "Traces", "Proved", "Median time", "Longest", "Regions"]
+    return table([*header, "Longest check"], rows)
+
+
+def _labelled(label: str) -> Records:
+    return Records.read(STUDY).of(jobs("full"), label=label)
 
 
 def noise_table() -> Text:
     """The shipped networks' noisy copies, by verdict and by whether they were seen to fail."""
     kinds = "proved, passes", "unproved, passes", "unproved, fails", "proved, fails"
     by_noise: dict[float, Counter[str]] = {}
-    for outcome in Records.read(STUDY).named("*-perturbed").outcomes:
+    for outcome in _labelled("perturbed").outcomes:
         for row in outcome["noises"]:
             by_noise.setdefault(row["noise"], Counter()).update({k: row.get(k, 0) for k in kinds})
     rows = ([f"{noise:g}", *(counts[k] for k in kinds)] for noise, counts in by_noise.items())
@@ -92,18 +97,13 @@ def leak_table() -> Text:
     """The networks that were built to fail late: when each did, and its verdict."""
     rows = [
         [record["config"]["task"], f"{row['leak']:g}", row["fails_at"], row["verdict"]]
-        for record in Records.read(STUDY).named("*-leaky")
+        for record in _labelled("leaky")
         for row in record["outcome"]["leaks"]
     ]
     return table(["Task", "Leak", "First wrong step", "Verdict"], rows)
 
 
-def states_inspected() -> Text:
-    """How many real states were held against the certificates, and how many lay outside."""
-    found = Records.read(STUDY).named("*-perturbed").outcomes
-    steps, outside = (sum(outcome[key] for outcome in found) for key in ("steps", "outside"))
-    return Text(
-        f"We also looked at the kernel's state at {steps:,} steps of real runs of the "
-        f"{len(found)} shipped networks. At **{outside:,}** of them it lay outside the regions "
-        "that the certificate gives for the expert's state."
-    )
+def states_inspected() -> tuple[int, int]:
+    """How many states of real runs were held against the certificates, and how many lay outside."""
+    found = _labelled("perturbed").outcomes
+    return sum(o["steps"] for o in found), sum(o["outside"] for o in found)

@@ -23,6 +23,9 @@ SEEDS: dict[str, dict[str, int | range]] = {
     "settled": {"mult10": 4},
 }
 
+#: The seeds that were looked at while a recipe was being chosen, and so are no test of it.
+TUNING_SEEDS = {("mult10", "settled"): range(3)}
+
 #: The paper's 3,000,000 steps on mult10 take five CPU-hours or more. In the `full` profile
 #: `authors` has them all, and `paper` this many, with its schedule fitted to them.
 MULT10_PAPER_STEPS = 375_000
