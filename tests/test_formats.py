@@ -1,4 +1,4 @@
-"""Files that version 1 wrote. They stay as they are, and every release must open them."""
+"""Files that the releases wrote. They stay as they are, and every later release must open them."""
 
 import shutil
 from pathlib import Path
@@ -14,14 +14,16 @@ from dfst_studies.neural.loop import fit
 from dfst_studies.serrm.maze import train as maze
 from dfst_studies.serrm.sudoku.model import Network
 
-V1 = Path(__file__).parent / "fixtures" / "v1"
+V1, V2 = (Path(__file__).parent / "fixtures" / version for version in ("v1", "v2"))
 
 
-def test_a_finished_run_with_its_table_traces_and_certificate():
-    saved = dfst_lib.load_model(V1 / "run")
+@pytest.mark.parametrize("release", [V1, V2], ids=lambda path: path.name)
+def test_a_finished_run_with_its_table_traces_and_certificate(release):
+    saved = dfst_lib.load_model(release / "run")
     assert dfst_lib.solve("101+11", model=saved) == "1000" and len(saved.traces()) == 20
-    assert dfst_lib.run(V1 / "run/exact/table.csv", "101+11") == "1000"
-    assert dfst_lib.check(V1 / "run/exact").startswith("valid")
+    assert dfst_lib.run(release / "run/exact/table.csv", "101+11") == "1000"
+    assert dfst_lib.check(release / "run/exact").startswith("valid")
+    assert dfst_lib.collect(release / "run").status[0] == "done"
 
 
 def test_an_unfinished_run_of_an_agent_table_resumes():
@@ -30,11 +32,51 @@ def test_an_unfinished_run_of_an_agent_table_resumes():
     assert dfst_lib.solve("1011", model=run.exact) == "1100"
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("unfinished", {"recipe": "settled", "steps": 200, "hidden": 6}),
+        ("unfinished-gru", {"controller": "gru", "steps": 20, "hidden": 8}),
+    ],
+)
+def test_an_unfinished_run_resumes_to_the_weights_of_an_unbroken_one(name, settings):
+    brief = {"eval_digits": 1, "prove": False}
+    resumed = dfst_lib.train(out=shutil.copytree(V2 / name, "run"), resume=True, **brief)
+    unbroken = dfst_lib.train("add2", samples=5, **settings, **brief)
+    assert resumed.config == unbroken.config and resumed.steps == settings["steps"]
+    weights = (run.model.network.state_dict() for run in (resumed, unbroken))
+    torch.testing.assert_close(*weights, atol=0.05, rtol=0)  # another processor took the first half
+
+
+def test_a_run_of_another_controller():
+    saved = dfst_lib.load_model(V2 / "gru")
+    assert (saved.network.hidden, saved.task.name, len(saved.traces())) == (8, "add2", 20)
+
+
+def test_a_learned_turing_machine(root):
+    machine, learned = root / "examples/machines/palindrome.jff", V2 / "acceptor/exact"
+    assert dfst_lib.check(learned).startswith("valid")
+    outcomes = (dfst_lib.run_machine(machine, text, model=learned) for text in ("abba", "ab"))
+    assert [outcome.accepted for outcome in outcomes] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["adder.certificate.json", "softmax"])
+def test_the_certificate_of_a_tables_file_and_of_a_network(name):
+    assert dfst_lib.check(V2 / name).startswith("valid")
+
+
+def test_an_executed_notebook():
+    (row,) = dfst_lib.collect(V2 / "executed.ipynb").to_dict("records")
+    assert (row["status"], row["task"], row["verdict"]) == ("done", "add2", "proved")
+
+
 def test_a_record():
     assert read_record(V1 / "record.json")["outcome"]["verdict"] == "proved"
+    assert read_record(V2 / "record.json")["outcome"]["leaks"][-1]["verdict"] == "proved"
 
 
 def test_the_studies_models():
+    """Both releases write these files alike, byte for byte."""
     folder = V1 / "studies"
     assert Network.load(folder / "sudoku.safetensors").adjustments[4].sharpness == 0.6
     assert maze.load_model(folder / "maze.safetensors").shape.width == 8
