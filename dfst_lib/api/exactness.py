@@ -13,19 +13,13 @@ from dfst_lib.exact.prove import Verdict, prove_table
 from dfst_lib.exact.prove_network import is_provable, prove_network
 from dfst_lib.exact.rocq import require_theorem, state_theorem
 from dfst_lib.files import PathLike, require_new, write_atomic, write_json
-from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import Trace, write_traces
 from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.machines.reading import AgentSource, as_table, is_agent
-from dfst_lib.model.controller import Controller
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.storage import run_folder as runs
-from dfst_lib.storage.certificate_file import (
-    keep_beside,
-    place_beside,
-    with_source,
-)
+from dfst_lib.storage.certificate_file import keep_with, with_source
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model, write_network
 from dfst_lib.tasks import Task, get_task
 
@@ -43,9 +37,8 @@ def save_crystal(
         task = store_task(folder, parent.task)
     else:
         task = runs.task_to_pass_on(parent.folder, parent.config)
-    for name in () if parent.in_memory else (runs.EXPERT, runs.INPUTS):
-        if (parent.folder / name).exists():
-            write_atomic(folder / name, (parent.folder / name).read_bytes())
+        for file in filter(Path.exists, (parent.folder / name for name in runs.TASK_FILES)):
+            write_atomic(folder / file.name, file.read_bytes())
     write_traces(traces, folder / runs.TRACES)
     write_table(crystal.table, folder / runs.TABLE)
     write_network(folder, network)
@@ -132,48 +125,42 @@ def prove(
         BadInput: If no method covers the model, no task is known, or the expert is seen to be
             wrong.
     """
-    if is_agent(model):
-        saved, in_file = None, isinstance(model, str | os.PathLike) and Path(model).is_file()
-        source = Path(str(model)) if in_file else None
-        if network:
-            raise BadInput("--network is for a trained softmax DFST, and this is a table")
-        subject: AgentTable | Controller = as_table(
-            model, get_task(task).table.symbols if task else ""
+    require_new(certificate, ".json")
+    saved = None if is_agent(model) else load_model(cast(Model, model))
+    if saved is None and network:
+        raise BadInput("--network is for a trained softmax DFST, and this is a table")
+    if saved and not (saved.table or network or is_provable(saved.network)):
+        raise BadInput(
+            f"{model if isinstance(model, str) else saved.label} is not one-hot, so it has no "
+            "table; run dfst crystallize on it, and prove the result"
+            + ("" if saved.in_memory else exact_hint(saved.folder))
         )
-    else:
-        saved = load_model(cast(Model, model))
-        source, subject = None if saved.in_memory else saved.folder, saved.table or saved.network
-        if not (saved.table or network or is_provable(saved.network)):
-            raise BadInput(
-                f"{model if isinstance(model, str) else saved.label} is not one-hot, so it has no "
-                "table; run dfst crystallize on it, and prove the result"
-                + ("" if saved.in_memory else exact_hint(saved.folder))
-            )
-    chosen = get_task(task) if task is not None else saved.task if saved else None
-    if chosen is None:
+    if (chosen := get_task(task) if task is not None else saved.task if saved else None) is None:
         raise BadInput("say with --task which task's expert to prove this against")
     if rocq is not None:
         require_theorem(chosen)
-        if every_walk or not isinstance(subject, AgentTable):
+        if every_walk or (saved and not saved.table):
             raise BadInput("the Rocq theorem is about a table, and needs no --every-walk")
-    require_new(certificate)
 
     chosen = chosen.on_every_walk() if every_walk else chosen
-    verdict = (
-        prove_table(subject, chosen)
-        if isinstance(subject, AgentTable)
-        else prove_network(subject, chosen)
-    )
     if saved:
-        note_extra_traces(verdict, saved)
+        source, table = None if saved.in_memory else saved.folder, saved.table
+        verdict = prove_table(table, chosen) if table else prove_network(saved.network, chosen)
+        made = saved.config.get("crystallized")
+        verdict.corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
+        verdict.walks = saved.config["walks"] or 0
+    else:
+        source = (
+            Path(model) if isinstance(model, str | os.PathLike) and Path(model).is_file() else None
+        )
+        verdict = prove_table(as_table(cast(AgentSource, model), chosen.table.symbols), chosen)
     if verdict.certificate and rocq is not None:
         verdict.theorem = state_theorem(verdict.certificate, chosen, rocq)
     if verdict.certificate and certificate is not None:
         write_json(certificate, with_source(verdict.certificate, Path(certificate), source))
         verdict.certificate_path = str(certificate)
     elif verdict.certificate and source:
-        path = source / runs.CERTIFICATE if saved else place_beside(source)
-        verdict.certificate_path = keep_beside(path, with_source(verdict.certificate, path, source))
+        verdict.certificate_path = keep_with(source, verdict.certificate)
     return verdict
 
 

@@ -15,7 +15,24 @@ import re
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+WALK_END = -2  # the joint that `read_grammar` puts after the whole walk
+
+
+class Certificate(TypedDict, total=False):
+    """A proof, as it is stored in JSON. The manual's page on formats explains each key."""
+
+    format_version: int  # 1 for a table, and 2 for a softmax DFST
+    task: str
+    source: str
+    sha256: dict[str, str]
+    expert: list[list[str]]
+    grammar: str
+    table: list[list[str]]  # of a table, as is `invariant`
+    invariant: list[list[Any]]
+    symbols: str  # of a softmax DFST, as is `regions`
+    regions: list[list[Any]]
 
 
 class Rejected(Exception):
@@ -31,11 +48,15 @@ def digest(part: object) -> str:
     return hashlib.sha256(json.dumps(part, separators=(",", ":")).encode()).hexdigest()
 
 
+def check_digests(certificate: Certificate, *parts: str) -> None:
+    for part in parts:
+        found = digest(certificate.get(part))
+        require(found == certificate["sha256"][part], f"its {part} was altered")
+
+
 def index_rules(rows: list[list[str]]) -> dict[tuple[str, str], tuple[str, str, str]]:
     for row in rows:  # one spelling for each rule, or a look-up could miss it
-        require(
-            type(row) is list and all(type(field) is str for field in row), "a rule is not text"
-        )
+        require(type(row) is list and all(type(part) is str for part in row), "a rule is not text")
         require(all(len(field) == 1 and field != "_" for field in row[1:4]), "a rule is misspelt")
     rules = {(state, read): (write, move, after) for state, read, write, move, after in rows}
     require(len(rules) == len(rows), "a table has two rules for one state and symbol")
@@ -83,20 +104,19 @@ def read_grammar(text: str) -> tuple[list[tuple[str, str]], dict[int, list[int]]
 
 
 def next_steps(edges: dict[int, list[int]], position: int) -> list[int]:
-    nodes = list(edges[position])
-    for node in nodes:
-        nodes += [other for other in edges[node] if other not in nodes] if node < 0 else []
-    return [node for node in nodes if node > 0]
+    """The steps that can follow this one, through joints alone."""
+    seen, new = set(), set(edges[position])
+    while new:
+        seen |= new
+        new = {other for node in new if node < 0 for other in edges[node]} - seen
+    return [node for node in seen if node > 0]
 
 
-def check(certificate: dict[str, Any]) -> None:
+def check(certificate: Certificate) -> None:
     """Raise `Rejected` unless the certificate is valid."""
     try:
         require(certificate["format_version"] == 1, "its format_version is not 1")
-        for part in ("table", "expert", "grammar"):
-            require(
-                digest(certificate[part]) == certificate["sha256"][part], f"its {part} was altered"
-            )
+        check_digests(certificate, "table", "expert", "grammar")
         table, expert = index_rules(certificate["table"]), index_rules(certificate["expert"])
         steps, edges = read_grammar(certificate["grammar"])
         invariant = {tuple(triple) for triple in certificate["invariant"]}
@@ -112,11 +132,8 @@ def check(certificate: dict[str, Any]) -> None:
                     where = f"state {state!r} on {read!r}"
                     if got is None or got[:2] != wanted[:2]:
                         raise Rejected(f"{where} does not act as the expert does")
-                    if got[:2] != (read, "S"):  # otherwise both halt here
-                        require(
-                            (got[2], wanted[2], target) in invariant,
-                            f"{where} leaves the invariant",
-                        )
+                    halts, after = got[:2] == (read, "S"), (got[2], wanted[2], target)
+                    require(halts or after in invariant, f"{where} leaves the invariant")
     except (LookupError, TypeError, ValueError, AttributeError, NameError, RecursionError) as error:
         raise Rejected(f"it is malformed ({type(error).__name__}: {error})") from None
 

@@ -12,11 +12,10 @@ brackets, and may use the names above them. A line that starts with `#` is a com
 """
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
-from dfst_lib.grid.table import BLANK, MOVES
+from dfst_lib.exact.checker import WALK_END, next_steps, read_grammar
+from dfst_lib.grid.table import MOVES
 from dfst_lib.grid.trace import Trace
 
 MAX_TOKENS = 5000  # once names are expanded
@@ -24,133 +23,87 @@ MAX_DEPTH = 100
 TOKEN, STEP = re.compile(r"\w+|\S", re.ASCII), re.compile(f"[a-z][{MOVES}]")
 
 
-class Fragment(NamedTuple):
-    """An expression, by the positions that can begin and end it."""
+def any_walk(symbols: str) -> str:
+    """The grammar that allows any of these symbols, with any move, at every step."""
+    return f"a: {symbols}\nwalk = ({' | '.join('a' + move for move in MOVES)})*"
 
-    optional: bool
-    first: frozenset[int]
-    last: frozenset[int]
+
+def _check_expression(tokens: list[str], classes: set[str]) -> None:
+    depth, needs_step = 0, True
+    for token in tokens:
+        is_step = STEP.fullmatch(token) and token[0] in classes
+        if not (is_step or token == "(" or (token in ")|*+?" and not needs_step)):
+            raise BadInput(f"{excerpt(token)} is neither a name nor a class and a move, like dR")
+        depth, needs_step = depth + (token == "(") - (token == ")"), token in "(|"
+        if depth < 0:
+            raise BadInput("a ')' has no '('")
+        if depth > MAX_DEPTH:
+            raise BadInput(f"brackets nest deeper than the limit of {MAX_DEPTH}")
+    if needs_step:
+        raise BadInput("the expression ends where a step was expected")
+    if depth:
+        raise BadInput("a '(' is never closed")
+
+
+def _check_line(line: str, classes: set[str], names: dict[str, list[str]]) -> None:
+    """Refuse a faulty definition, or add it to the classes or names that are known so far."""
+    if match := re.fullmatch(r"([a-z])\s*:\s*(.+)", line):
+        if match[1] in classes:
+            raise BadInput(f"the class {match[1]} is defined twice")
+        classes.add(match[1])
+        return
+    if not (match := re.fullmatch(r"(\w+)\s*=(.*)", line, re.ASCII)):
+        raise BadInput(f"{excerpt(line)} is neither 'd: symbols' nor 'NAME = expression'")
+    if STEP.fullmatch(match[1]) or match[1] in names:
+        raise BadInput(f"the name {match[1]} is taken, or looks like a step")
+    tokens: list[str] = []
+    for token in TOKEN.findall(match[2]):
+        tokens += ["(", *names[token], ")"] if token in names else [token]
+        if len(tokens) > MAX_TOKENS:
+            raise BadInput(f"the expression expands past the limit of {MAX_TOKENS:,} tokens")
+    _check_expression(tokens, classes)
+    names[match[1]] = tokens
 
 
 class WalkGrammar:
-    """Glushkov's automaton: its states are 0, for the start, and the steps from left to right."""
+    """A grammar as an automaton. Its *positions* are 0, for the start, and the steps in order.
+
+    The checker builds it, so that we test the expert's runs against the very automaton that a
+    certificate will be checked with.
+    """
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._classes: dict[str, str] = {}
-        self._names: dict[str, list[str]] = {}
-        for number, line in enumerate(text.split("\n"), start=1):
+        classes, names = set[str](), dict[str, list[str]]()
+        for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
             try:
-                self._define(line.strip())
+                if line and not line.startswith("#"):
+                    _check_line(line, classes, names)
             except BadInput as error:
                 raise BadInput(f"walk grammar, line {number}: {error}") from None
-        if not self._names:
+        if not names:
             raise BadInput("the walk grammar defines no walk; write a line like: walk = dR+ bS")
-        self._accepted: dict[tuple[frozenset[int], str, str], frozenset[int]] = {}
+        steps, edges = read_grammar(text)
+        edges[WALK_END].append(end := len(steps))  # one more position, which follows a whole walk
+        follow = [sorted(next_steps(edges, position)) for position in range(end)]
+        self.text, self.steps = text, steps
+        self._final = {position for position in range(end) if end in follow[position]}
+        self._options = [
+            [(read, steps[to][1], to) for to in targets if to != end for read in steps[to][0]]
+            for targets in follow
+        ]
+        self._after: dict[tuple[frozenset[int], str, str], frozenset[int]] = {}  # a cache
 
-    @classmethod
-    def anything(cls, symbols: str) -> "WalkGrammar":
-        """Every walk over these symbols. A proof against it compares all of two tables' paths."""
-        return cls(f"a: {symbols}\nwalk = ({' | '.join('a' + move for move in MOVES)})*")
-
-    def _define(self, line: str) -> None:
-        if not line or line.startswith("#"):
-            return
-        if match := re.fullmatch(r"([a-z])\s*:\s*(.+)", line):
-            if match[1] in self._classes:
-                raise BadInput(f"the class {match[1]} is defined twice")
-            self._classes[match[1]] = "".join(match[2].split()).replace("_", BLANK)
-            return
-        if not (match := re.fullmatch(r"(\w+)\s*=(.*)", line, re.ASCII)):
-            raise BadInput(f"{excerpt(line)} is neither 'd: symbols' nor 'NAME = expression'")
-        if STEP.fullmatch(match[1]) or match[1] in self._names:
-            raise BadInput(f"the name {match[1]} is taken, or looks like a step")
-        tokens: list[str] = []
-        for token in TOKEN.findall(match[2]):
-            tokens += ["(", *self._names[token], ")"] if token in self._names else [token]
-            if len(tokens) > MAX_TOKENS:
-                raise BadInput(f"the expression expands past the limit of {MAX_TOKENS:,} tokens")
-        self._compile(tokens)  # each line, so that errors name it; the last one stays
-        self._names[match[1]] = tokens
-
-    def _compile(self, tokens: list[str]) -> None:
-        self.steps: list[tuple[str, str]] = [("", "")]  #: per position: (symbols, move)
-        self.follow: list[set[int]] = [set()]  #: the positions that may come next
-        self._rest = tokens[::-1]
-        whole = self._choice(0)
-        if self._rest:
-            raise BadInput("a ')' has no '('")
-        self.follow[0] = set(whole.first)
-        self.final = whole.last
-
-    def _link(self, sources: frozenset[int], targets: frozenset[int]) -> None:
-        for source in sources:
-            self.follow[source] |= targets
-
-    def _choice(self, depth: int) -> Fragment:
-        result = self._sequence(depth)
-        while self._rest and self._rest[-1] == "|":
-            self._rest.pop()
-            optional, first, last = self._sequence(depth)
-            result = Fragment(result.optional or optional, result.first | first, result.last | last)
-        return result
-
-    def _sequence(self, depth: int) -> Fragment:
-        result = self._repeated(depth)
-        while self._rest and self._rest[-1] not in ("|", ")"):
-            item = self._repeated(depth)
-            self._link(result.last, item.first)
-            result = Fragment(
-                result.optional and item.optional,
-                result.first | item.first if result.optional else result.first,
-                item.last | result.last if item.optional else item.last,
-            )
-        return result
-
-    def _repeated(self, depth: int) -> Fragment:
-        item = self._atom(depth)
-        while self._rest and self._rest[-1] in ("*", "+", "?"):
-            mark = self._rest.pop()
-            if mark != "?":
-                self._link(item.last, item.first)
-            item = item._replace(optional=item.optional or mark != "+")
-        return item
-
-    def _atom(self, depth: int) -> Fragment:
-        if not self._rest:
-            raise BadInput("the expression ends where a step was expected")
-        token = self._rest.pop()
-        if token == "(":
-            if depth == MAX_DEPTH:
-                raise BadInput(f"brackets nest deeper than the limit of {MAX_DEPTH}")
-            inner = self._choice(depth + 1)
-            if not self._rest:
-                raise BadInput("a '(' is never closed")
-            self._rest.pop()
-            return inner
-        if not STEP.fullmatch(token) or token[0] not in self._classes:
-            raise BadInput(f"{excerpt(token)} is neither a name nor a class and a move, like dR")
-        self.steps.append((self._classes[token[0]], token[1]))
-        self.follow.append(set())
-        position = frozenset([len(self.steps) - 1])
-        return Fragment(False, position, position)
-
-    def options(self, position: int) -> Iterator[tuple[str, str, int]]:
+    def options(self, position: int) -> list[tuple[str, str, int]]:
         """Each (read, move, next position) that is allowed from `position`."""
-        for target in sorted(self.follow[position]):
-            symbols, move = self.steps[target]
-            for symbol in symbols:
-                yield symbol, move, target
+        return self._options[position]
 
     def first_uncovered(self, trace: Trace) -> int | None:
         """The index of the first step of a whole run that leaves the grammar, if one does."""
         here = frozenset([0])
-        for index, (read, move) in enumerate(zip(trace.read, trace.move, strict=True)):
-            if (key := (here, read, move)) not in self._accepted:
-                targets = set[int]().union(*(self.follow[position] for position in here))
-                self._accepted[key] = frozenset(
-                    t for t in targets if read in self.steps[t][0] and move == self.steps[t][1]
-                )
-            if not (here := self._accepted[key]):
+        for index, step in enumerate(zip(trace.read, trace.move, strict=True)):
+            if (key := (here, *step)) not in self._after:
+                allowed = (option for position in here for option in self.options(position))
+                self._after[key] = frozenset(option[2] for option in allowed if option[:2] == step)
+            if not (here := self._after[key]):
                 return index
-        return None if here & self.final else trace.steps - 1
+        return None if here & self._final else trace.steps - 1

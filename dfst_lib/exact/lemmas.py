@@ -9,9 +9,10 @@ from itertools import islice
 import numpy as np
 
 from dfst_lib.errors import BadInput, excerpt
-from dfst_lib.exact.certificate import has_users_grammar
+from dfst_lib.exact.certificate import has_users_grammar, is_built_in
 from dfst_lib.exact.grammar import WalkGrammar
-from dfst_lib.exact.refute import expert_solves
+from dfst_lib.exact.refute import expert_solves, fault_of
+from dfst_lib.grid.plane import GridTooLarge
 from dfst_lib.grid.run import Status, StepLimit, TableRun
 from dfst_lib.grid.table import BLANK, Rule
 from dfst_lib.grid.trace import Trace
@@ -19,6 +20,7 @@ from dfst_lib.tasks.base import Task
 
 RANDOM_INPUTS, LARGEST = 3000, 8
 LONG_RUN = 50_000  # steps of the expert's run on a long input that are held against the grammar
+LONGEST_RUN = 10_000_000  # steps that we wait for its answer there
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Evidence:
     inputs: list[str]  #: those on which it was seen to be right
     fired: frozenset[Rule]
     uncovered: tuple[str, Trace] | None  #: an input, and its walk as far as the grammar's gap
-    largest: int = LARGEST  #: the largest size on which the grammar was tried
+    largest: int  #: the size up to which both its answers and the grammar were tested
 
 
 def _short_inputs(task: Task) -> list[str]:
@@ -62,23 +64,33 @@ def _long_inputs(task: Task, grammar: WalkGrammar) -> Iterator[str]:
 
 
 def _require_right(task: Task, run: TableRun) -> None:
-    if (got := task.read_answer(str(run.grid))) != (wanted := task.answer(run.text)):
-        raise BadInput(
-            f"the expert of {task.name} is wrong: on {excerpt(run.text)} it gives {excerpt(got)}, "
-            f"but the answer is {excerpt(wanted)}"
-        )
+    if fault := fault_of(run, task):
+        raise BadInput(f"the expert of {task.name} is wrong: on {excerpt(run.text)}, {fault}")
+
+
+def _largest_right(task: Task, long: list[str]) -> int:
+    """Hold the expert against `answer`, and return the size up to which every run was finished."""
+    sizes = [0]
+    for text in sorted(long, key=task.size):
+        run = TableRun(task.table, text)
+        with suppress(GridTooLarge):
+            run.advance(min(task.step_limit(text), LONGEST_RUN))
+        _require_right(task, run)
+        if run.status == Status.RUNNING:
+            return max(size for size in sizes if size < task.size(text))
+        sizes.append(task.size(text))
+    return sizes[-1]
 
 
 @lru_cache(maxsize=16)
 def gather_evidence(task: Task, grammar_text: str) -> Evidence:
-    """Run the expert on short, hard and random inputs. A user's grammar is tried on more."""
+    """Run the expert on short, hard and random inputs, and a user's expert on long ones too."""
     grammar, drawn = WalkGrammar(grammar_text), _short_inputs(task)
     fired = np.zeros(task.table.array.shape[:2], dtype=np.bool_)
-    solved, gaps, sizes = list[str](), list[tuple[str, Trace]](), list[int]()
+    solved, gaps = list[str](), list[tuple[str, Trace]]()
 
     def hold_against_grammar(run: TableRun, trace: Trace) -> None:
         fired[run.fired] = True
-        sizes.append(task.size(run.text))
         step = None if gaps else grammar.first_uncovered(trace)
         if step is not None and (run.status == Status.HALTED or step < trace.steps - 1):
             gaps.append((run.text, Trace(*(field[: step + 1] for field in trace))))
@@ -91,11 +103,14 @@ def gather_evidence(task: Task, grammar_text: str) -> Evidence:
         except StepLimit:
             if task.size(text) <= task.train_size:
                 raise
+            _require_right(task, run)
             break  # a slow expert, which will be slower still on the rest
         _require_right(task, run)
         solved.append(text)
         hold_against_grammar(run, trace)
-    for text in _long_inputs(task, grammar) if users else ():
+    long = list(_long_inputs(task, grammar)) if task.can_sample and not is_built_in(task) else []
+    largest = max(_largest_right(task, long), *map(task.size, solved))
+    for text in long if users else ():
         hold_against_grammar(run := TableRun(task.table, text), run.record(LONG_RUN))
     uncovered = gaps[0] if gaps else None
-    return Evidence(solved, frozenset(task.table.rules_where(fired)), uncovered, max(sizes))
+    return Evidence(solved, frozenset(task.table.rules_where(fired)), uncovered, largest)

@@ -35,7 +35,8 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from dfst_lib.exact.checker import Rejected, digest, index_rules, next_steps, read_grammar, require
+from dfst_lib.exact import checker
+from dfst_lib.exact.checker import Certificate, Rejected, require
 
 GAIN, MOVES = 4, "UDLRS"
 ONE = 2**16  # shares and weights count in units of 1 / ONE, so outputs count in 1 / ONE²
@@ -71,7 +72,7 @@ class Network:
         require((A.shape, head.shape) == shapes and width <= MAX_WIDTH, "the weights are misshapen")
         require(A.dtype == head.dtype == np.float32, "the weights are not float32")
         stacked = np.concatenate([A.reshape(count, width, width).swapaxes(1, 2), head], axis=2)
-        require((np.abs(stacked) <= MAX_WEIGHT / GAIN).all(), "a weight is too large")
+        require((np.abs(stacked) <= MAX_WEIGHT / GAIN).all(), "a weight is past ±4,096")
         #: [read, from, logits | write | move]; scaling by a power of two is exact
         self.weights = np.floor(stacked * np.float32(GAIN * ONE)).astype(np.int64)
         largest = int(np.abs(self.weights).max()) + 1
@@ -125,22 +126,21 @@ def read_regions(rows: list[Any], width: int) -> dict[tuple[str, int], list[dict
     return dict(regions)
 
 
-def check(certificate: dict[str, Any], tensors: Tensors) -> None:
+def check(certificate: Certificate, tensors: Tensors) -> None:
     """Raise `Rejected` unless the certificate is valid for these weights."""
     try:
         require(certificate["format_version"] == 2, "its format_version is not 2")
         symbols, hashes = certificate["symbols"], certificate["sha256"]
         require(len(set(symbols)) == len(symbols), "its symbols repeat")
         require(weights_digest(symbols, tensors) == hashes["weights"], "it is of other weights")
-        for part in ("expert", "grammar"):
-            require(digest(certificate[part]) == hashes[part], f"its {part} was altered")
-        network, expert = Network(symbols, tensors), index_rules(certificate["expert"])
-        steps, edges = read_grammar(certificate["grammar"])
+        checker.check_digests(certificate, "expert", "grammar")
+        network, expert = Network(symbols, tensors), checker.index_rules(certificate["expert"])
+        steps, edges = checker.read_grammar(certificate["grammar"])
         regions = read_regions(certificate["regions"], network.width)
         starts = regions.get((certificate["expert"][0][0], 0), [])
         require(any(set(floor) <= {0} for floor in starts), "no region holds the first state")
         for (state, position), floors in regions.items():
-            for target in next_steps(edges, position):
+            for target in checker.next_steps(edges, position):
                 for read in steps[target][0]:
                     wanted = expert.get((state, read))
                     if wanted is None or wanted[1] != steps[target][1]:

@@ -1,26 +1,26 @@
 """Decide, where we can, whether a table or a network does a task rightly at every length."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from functools import partial
+from typing import Literal, TypeVar
 
 from dfst_lib.errors import excerpt
 from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import Certificate, grammar_of, has_users_grammar, make_certificate
+from dfst_lib.exact.certificate import grammar_of, has_users_grammar, new_certificate
+from dfst_lib.exact.checker import Certificate
 from dfst_lib.exact.grammar import WalkGrammar
 from dfst_lib.exact.lemmas import Evidence, gather_evidence
-from dfst_lib.exact.refute import Agent, refute
+from dfst_lib.exact.refute import Start, refute
 from dfst_lib.exact.rocq import Theorem
-from dfst_lib.exact.search import Search, search
+from dfst_lib.exact.search import Search, Steps, Triple, search
+from dfst_lib.grid.run import TableRun
 from dfst_lib.grid.table import AgentTable, Rule, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
-if TYPE_CHECKING:
-    from dfst_lib.exact.regions import Regions
-
-Found = TypeVar("Found", bound="Search | Regions")
+Reached = TypeVar("Reached", bound=Sized)
 MEND_GRAMMAR = "widen the task's walk_grammar, or train with --every-walk, which needs none"
 SHOW_MORE = "train with --every-walk, if you have not, to show what the expert does on such walks"
 TRY_AGAIN = "train again with another --seed, or with --recipe long"
@@ -50,8 +50,8 @@ class Verdict:
         advice = f"\nto try next: {self.advice}" if self.advice else ""
         return f"{self.verdict}{shown}{asked}: {self.reason}{advice}"
 
-    def to_json(self) -> dict[str, Any]:
-        """Here "certificate" is the path of the certificate's file."""
+    def to_json(self) -> dict[str, object]:
+        """The fields as `dfst prove --json` prints them, with the path for "certificate"."""
         fields = {**vars(self), "walk": self.walk and self.walk._asdict()}
         fields["certificate"] = fields.pop("certificate_path")
         return fields | {"theorem": self.theorem and vars(self.theorem)}
@@ -77,48 +77,57 @@ def _claim(subject: str, task: Task, evidence: Evidence, unreached: tuple[Rule, 
 def decide(
     subject: str,
     task: Task,
-    explore: Callable[[WalkGrammar], Found],
-    certify: Callable[[Found], Certificate],
-    agent: Agent | None,
+    explore: Callable[[AgentTable, WalkGrammar], Search[Reached]],
+    certify: Callable[[Reached], Certificate],
+    start: Start,
 ) -> Verdict:
-    """Search; certify what closes; and otherwise look for an input that `agent` fails."""
+    """Search for a proof; and if there is none, for an input on which the model fails."""
     grammar = grammar_of(task)
     evidence = gather_evidence(task, grammar.text)
     started = time.process_time()
-    found = explore(grammar)
+    found = explore(task.table, grammar)
     seconds = round(time.process_time() - started, 4)
-    unknown = Verdict("unknown", "", triples=len(found), search_seconds=seconds)
+    verdict = Verdict("unknown", "", triples=len(found.reached), search_seconds=seconds)
     if has_users_grammar(task):
-        unknown.unreached = tuple(r for r in task.table.rows if r not in found.expert_rules)
+        verdict.unreached = tuple(r for r in task.table.rows if r not in found.expert_rules)
 
     if evidence.uncovered:
         text, walk = evidence.uncovered
         reason = f"the walk grammar misses step {walk.steps} of the expert's run on {excerpt(text)}"
-        unknown = replace(unknown, reason=reason, walk=walk, advice=MEND_GRAMMAR)
+        verdict.walk, verdict.advice = walk, MEND_GRAMMAR
     elif found.blocks:
-        reason = f"a walk blocks the proof, and no input was seen to fail: {found.blocks[0]}"
-        advice = f"{SHOW_MORE}; or {TRY_AGAIN}"
-        unknown = replace(unknown, reason=reason, walk=found.blocks[0].walk, advice=advice)
+        verdict.walk, fault = found.blocks[0]
+        reason = f"a walk blocks the proof, and no input was seen to fail: {fault}"
+        verdict.advice = f"{SHOW_MORE}; or {TRY_AGAIN}"
     elif unreached := evidence.fired - found.expert_rules:
         reason = f"the search never reached a rule that fires: {','.join(min(unreached))}"
-        unknown = replace(unknown, reason=reason, advice=MEND_GRAMMAR)
+        verdict.advice = MEND_GRAMMAR
     else:
-        reason = _claim(subject, task, evidence, unknown.unreached)
-        return replace(unknown, verdict="proved", reason=reason, certificate=certify(found))
+        try:
+            verdict.certificate = certify(found.reached)
+        except checker.Rejected as error:
+            reason = f"the checker refuses the proof, and no input was seen to fail: {error}"
+            verdict.advice = TRY_AGAIN
+        else:
+            claim = _claim(subject, task, evidence, verdict.unreached)
+            return replace(verdict, verdict="proved", reason=claim)
 
-    if agent and (failure := refute(agent, task, evidence.inputs, found.blocks)):
-        reason = f"on {excerpt(failure.input)}, {failure.reason}"
-        refuted = replace(unknown, verdict="refuted", reason=reason, input=failure.input)
-        return replace(refuted, walk=None, advice=None)
-    return unknown
+    if failure := refute(start, task, evidence.inputs, found.blocks):
+        verdict.input, fault = failure
+        reason = f"on {excerpt(verdict.input)}, {fault}"
+        return replace(verdict, verdict="refuted", reason=reason, walk=None, advice=None)
+    return replace(verdict, reason=reason)
 
 
-def prove_table(table: AgentTable, task: Task, seek_refutation: bool = True) -> Verdict:
+def prove_table(table: AgentTable, task: Task) -> Verdict:
     """Prove that `table` acts as the expert, or see it fail, or say what stands in the way."""
 
-    def certify(found: Search) -> Certificate:
-        checker.check(certificate := make_certificate(table, task, found.reached))
+    def certify(triples: dict[Triple, Steps]) -> Certificate:
+        rows = [list(rule) for rule in table.rows]
+        certificate = new_certificate(task, 1, table=checker.digest(rows))
+        certificate |= {"table": rows, "invariant": [list(triple) for triple in triples]}
+        checker.check(certificate)
         return certificate
 
-    agent = table.over(task.table.symbols) if seek_refutation else None
-    return decide("table", task, lambda grammar: search(table, task.table, grammar), certify, agent)
+    start = partial(TableRun, table.over(task.table.symbols))
+    return decide("table", task, partial(search, table), certify, start)

@@ -1,15 +1,18 @@
 """Decide, where we can, whether a softmax DFST's own weights do a task at every length."""
 
+from functools import partial
 from typing import TypeGuard
 
+import numpy as np
+
 from dfst_lib.errors import BadInput
-from dfst_lib.exact import network_checker
-from dfst_lib.exact.certificate import Certificate, grammar_of, make_network_certificate
+from dfst_lib.exact.certificate import grammar_of, new_certificate
+from dfst_lib.exact.checker import Certificate
+from dfst_lib.exact.network_checker import ONE, Tensors, check, weights_digest
 from dfst_lib.exact.prove import Verdict, decide
-from dfst_lib.exact.regions import Regions, find_regions
+from dfst_lib.exact.regions import Floor, Node, find_regions
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.model.controller import Controller
-from dfst_lib.model.dfst import DFST
 from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.tasks.base import Task
 
@@ -19,7 +22,7 @@ def is_provable(network: Controller) -> TypeGuard[SoftmaxDFST]:
     return type(network) is SoftmaxDFST
 
 
-def weights_of(network: SoftmaxDFST) -> network_checker.Tensors:
+def weights_of(network: SoftmaxDFST) -> Tensors:
     """The weights as the checker takes them, and as the kernel runs them: in float32."""
     return {name: t.float().numpy(force=True) for name, t in network.state_dict().items()}
 
@@ -29,48 +32,30 @@ def regions_close(network: Controller, task: Task) -> bool:
     return is_provable(network) and not find_regions(network, task.table, grammar_of(task)).blocks
 
 
-def _require_provable(network: Controller, task: Task) -> SoftmaxDFST:
+def prove_network(network: Controller, task: Task) -> Verdict:
+    """Prove that the weights act as the expert, or see them fail, or say what stands in the way."""
     if not is_provable(network):
-        why = (
-            "nothing pulls a linear state back, so its errors add up"
-            if isinstance(network, DFST)
-            else "the proof bounds only the step softmax(A h)"
-        )
         raise BadInput(
-            f"the weights of a {type(network).__name__} cannot be proved: {why}; train with "
+            f"the weights of a {type(network).__name__} cannot be proved: the proof covers only "
+            "the step softmax(A h), which does not drift as a linear state does; train with "
             "--controller softmax, or run dfst crystallize and prove the table"
         )
-    if set(task.table.symbols) - set(network.symbols):
+    symbols, weights = network.symbols, weights_of(network)
+    if set(task.table.symbols) - set(symbols):
         raise BadInput(
-            f"{task.name} uses the symbols {task.table.symbols}, "
-            f"but the network knows {network.symbols}"
+            f"{task.name} uses the symbols {task.table.symbols}, but the network knows {symbols}"
         )
-    limit = network_checker.MAX_WEIGHT / network_checker.GAIN
-    if not all((abs(weights) <= limit).all() for weights in weights_of(network).values()):
-        raise BadInput(f"the proof covers only finite weights of at most {limit:,.0f} in size")
-    return network
+    if not all(np.isfinite(tensor).all() for tensor in weights.values()):
+        raise BadInput("the proof covers only finite weights")
 
-
-def prove_network(controller: Controller, task: Task, seek_refutation: bool = True) -> Verdict:
-    """Prove that the weights act as the expert, or see them fail, or say what stands in the way."""
-    network = _require_provable(controller, task)
-
-    def certify(found: Regions) -> Certificate:
-        one, weights = network_checker.ONE, weights_of(network)
-        regions = [
-            [
-                state,
-                position,
-                [[unit, int(floor[unit] * one)] for unit in floor.nonzero()[0].tolist()],
-            ]
-            for (state, position, _), floor in found.floors.items()
-        ]
-        digest = network_checker.weights_digest(network.symbols, weights)
-        certificate = make_network_certificate(network.symbols, digest, task, regions)
-        network_checker.check(certificate, weights)
+    def certify(floors: dict[Node, Floor]) -> Certificate:
+        certificate = new_certificate(task, 2, weights=weights_digest(symbols, weights))
+        certificate |= {"symbols": symbols, "regions": []}
+        for (state, position, _), floor in floors.items():
+            shares = [[unit, int(floor[unit] * ONE)] for unit in floor.nonzero()[0].tolist()]
+            certificate["regions"].append([state, position, shares])
+        check(certificate, weights)
         return certificate
 
-    agent = runner_for(network).alone if seek_refutation else None
-    return decide(
-        "network", task, lambda grammar: find_regions(network, task.table, grammar), certify, agent
-    )
+    start = runner_for(network).alone
+    return decide("network", task, partial(find_regions, network), certify, start)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement, groupby, islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from dfst_lib.exact.loops import loop_period
 from dfst_lib.exact.search import Block
 from dfst_lib.grid.plane import GridTooLarge
 from dfst_lib.grid.run import Run, Status, TableRun, run_table
-from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
+from dfst_lib.grid.table import BLANK, OFFSETS
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
@@ -21,37 +20,36 @@ from dfst_lib.tasks.base import Task
 BUDGET = 1_500_000_000
 RUN_COST, LOOP_CHECK_COST = 50_000, 10_000_000
 
-#: A table, or a function that puts a network on the grid with an input.
-Agent = AgentTable | Callable[[str], Run]
+#: A function that puts a table or a network on the grid, with an input.
+Start = Callable[[str], Run]
 
 
-class Failure(NamedTuple):
-    input: str
-    reason: str
-
-
-def try_input(table: Agent, task: Task, text: str) -> tuple[Failure | None, int]:
-    """Run an agent on one input. Return its failure, if one is seen, and the work that it took."""
-    run = TableRun(table, text) if isinstance(table, AgentTable) else table(text)
-    step_cost, limit = max(TableRun.slice_steps // run.slice_steps, 1), task.step_limit(text)
-    with suppress(GridTooLarge):
-        run.advance(limit if isinstance(run, TableRun) else min(limit, BUDGET // step_cost))
-    cost = RUN_COST + run.steps * step_cost
-    if run.status == Status.RUNNING and isinstance(run, TableRun):
-        period = loop_period(run)
-        reason = f"it never halts: it repeats a loop of {period} step(s)"
-        return (Failure(text, reason) if period else None), cost + LOOP_CHECK_COST
-    if run.status == Status.RUNNING:
-        reason = f"it has not halted after {limit:,} steps, which is more than the expert takes"
-        return (Failure(text, reason) if run.steps == limit else None), cost
+def fault_of(run: Run, task: Task) -> str | None:
+    """What is seen to be wrong with a run, as far as it has gone."""
     if run.status == Status.STUCK:
-        return Failure(text, f"at step {run.steps + 1:,}, {run.why_stuck()}"), cost
-    wanted, grid = task.answer(text), str(run.grid)
-    with suppress(DFSTError):
-        if task.read_answer(grid) == wanted:
-            return None, cost
-    shown = excerpt(grid.replace("\n", "/"))
-    return Failure(text, f"it leaves {shown}, but the answer is {excerpt(wanted)}"), cost
+        return f"at step {run.steps + 1:,}, {run.why_stuck()}"
+    if run.status == Status.HALTED:
+        wanted, grid = task.answer(run.text), str(run.grid)
+        with suppress(DFSTError):
+            if task.read_answer(grid) == wanted:
+                return None
+        shown = excerpt(grid.replace("\n", "/"))
+        return f"it leaves {shown}, but the answer is {excerpt(wanted)}"
+    if isinstance(run, TableRun):
+        period = loop_period(run)
+        return f"it never halts: it repeats a loop of {period} step(s)" if period else None
+    if run.steps == task.step_limit(run.text):
+        return f"it has not halted after {run.steps:,} steps, which is more than the expert takes"
+    return None
+
+
+def _advance(run: Run, limit: int) -> int:
+    """Take up to `limit` steps, and return the work that judging the run takes in all."""
+    is_table, step_cost = isinstance(run, TableRun), max(TableRun.slice_steps // run.slice_steps, 1)
+    with suppress(GridTooLarge):
+        run.advance(limit if is_table else min(limit, BUDGET // step_cost))
+    may_loop = is_table and run.status == Status.RUNNING
+    return RUN_COST + run.steps * step_cost + LOOP_CHECK_COST * may_loop
 
 
 def expert_solves(task: Task, text: str) -> bool:
@@ -114,18 +112,20 @@ def long_inputs(task: Task, longest: int) -> Iterator[str]:
 
 
 def refute(
-    table: Agent, task: Task, short: Iterable[str], blocks: Sequence[Block]
-) -> Failure | None:
-    """Try the `short` inputs, then those that the blocking walks suggest, then long ones."""
+    start: Start, task: Task, short: Iterable[str], blocks: Sequence[Block]
+) -> tuple[str, str] | None:
+    """An input that the model fails, and how: a `short` one, one near a block, or a long one."""
     longest = max([512, *(2 * block.walk.steps for block in blocks)])
     for inputs in (short, guided_inputs(task, blocks), long_inputs(task, longest)):
         spent = 0
         for text in inputs:
             # `parse` may let in more than the expert was made for. Such inputs refute nothing.
-            in_domain = inputs is short or expert_solves(task, text)
-            failure, cost = try_input(table, task, text) if in_domain else (None, RUN_COST)
-            if failure:
-                return failure
-            if (spent := spent + cost) > BUDGET:
+            if inputs is short or expert_solves(task, text):
+                spent += _advance(run := start(text), task.step_limit(text))
+                if fault := fault_of(run, task):
+                    return text, fault
+            else:
+                spent += RUN_COST
+            if spent > BUDGET:
                 break
     return None

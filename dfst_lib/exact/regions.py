@@ -5,11 +5,10 @@ total of 1, the slack, may lie on any unit. So a linear function of the state is
 the slack on one unit, and that bounds each difference between two scores or two logits.
 
 Nothing here is trusted: `network_checker` does the sums again, and explains the allowances for
-rounding. Ours are a little larger than its own, so that it accepts what we find.
+rounding. For weights of ordinary size ours are larger, so that it accepts what we find.
 """
 
 from collections import deque
-from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -17,9 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfst_lib.exact.grammar import WalkGrammar
-from dfst_lib.exact.search import MAX_BLOCKS, Block
+from dfst_lib.exact.search import MAX_BLOCKS, Search, Steps
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
-from dfst_lib.grid.trace import Trace
 from dfst_lib.model.softmax import SoftmaxDFST
 
 LEADING = 0.1  # the units with more than this share tell a node from its neighbours
@@ -28,8 +26,6 @@ WIDENING = 0.02  # a floor that must sink sinks further by this much of the slac
 MAX_VISITS = 50_000
 
 Floor = NDArray[np.float64]
-#: A walk, as its last rule and the walk before that.
-Path = tuple["Path", Rule] | None
 
 
 class Node(NamedTuple):
@@ -76,66 +72,34 @@ class Bounds:
         return np.where(after > 2 * LOST, after, 0)
 
 
-class Doubt(Block):
-    """A walk after which the network cannot be shown to act as the expert."""
-
-    def __str__(self) -> str:
-        read, write, move = (field[-1] for field in self.walk)
-        return (
-            f"on step {self.walk.steps:,} it reads {read}, and is not sure to write {write} "
-            f"and move {move} as the expert does"
-        )
-
-
-@dataclass
-class Regions:
-    """With no blocks, every step that the grammar allows leads from a region into a region."""
-
-    floors: dict[Node, Floor]
-    expert_rules: set[Rule] = field(default_factory=set)
-    blocks: list[Block] = field(default_factory=list)  #: in the order found, so short ones first
-
-    def __len__(self) -> int:
-        return len(self.floors)
-
-
-def _trace(path: Path) -> Trace:
-    rules = []
-    while path:
-        path, rule = path
-        rules.append(rule)
-    _, read, write, move, _ = map("".join, zip(*reversed(rules), strict=True))
-    return Trace(read, write, move)
-
-
-def find_regions(network: SoftmaxDFST, expert: AgentTable, grammar: WalkGrammar) -> Regions:
+@np.errstate(all="ignore")  # huge weights overflow; the checker then refuses what we find
+def find_regions(
+    network: SoftmaxDFST, expert: AgentTable, grammar: WalkGrammar
+) -> Search[dict[Node, Floor]]:
     """Follow the walks that the grammar and the expert allow, widening regions until they close."""
     bounds, start = Bounds(network), Node(expert.start, 0, (0,))
-    found, blocked = Regions({start: np.eye(network.hidden)[0]}), set[tuple[object, Rule]]()
-    options = [list(grammar.options(position)) for position in range(len(grammar.steps))]
+    floors = {start: np.eye(network.hidden)[0]}
+    found, blocked = Search(expert, grammar, floors), set[tuple[object, Rule]]()
     queue, visits = deque([start]), 0
-    waiting: dict[Node, Path] = {start: None}  # each with the walk that last widened it
+    waiting: dict[Node, Steps] = {start: None}  # each with the walk that last widened it
     while queue and len(blocked) < MAX_BLOCKS:
-        floor, before = found.floors[node := queue.popleft()], waiting.pop(node)
+        floor, before = floors[node := queue.popleft()], waiting.pop(node)
         visits += 1
-        for read, move, target in options[node.position]:
-            rule = expert.rules.get((node.expert_state, read))
-            if rule is None or rule.move != move:
-                continue
-            found.expert_rules.add(rule)
+        for rule, target in found.allowed(node.expert_state, node.position):
             after = bounds.step(floor, rule) if visits < MAX_VISITS else None
             if after is None and (node.units, rule) not in blocked:
                 blocked.add((node.units, rule))
-                found.blocks.append(Doubt(_trace((before, rule)), None))
+                action = f"write {rule.write} and move {rule.move}"
+                found.block((before, rule), f", and is not sure to {action} as the expert does")
             if after is None or rule.halts:
                 continue
             reached = Node(rule.next_state, target, tuple(np.flatnonzero(after > LEADING).tolist()))
-            if (known := found.floors.get(reached)) is not None:
+            if (known := floors.get(reached)) is not None:
                 if (known <= after).all():
                     continue
                 wider = after * (1 - WIDENING * (1 - after.sum()))
                 after = np.where(known <= after, known, wider)
-            found.floors[reached] = after
+            floors[reached] = after
             if reached not in waiting:
                 queue.append(reached)
                 waiting[reached] = before, rule

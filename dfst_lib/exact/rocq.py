@@ -8,12 +8,11 @@ table, the certificate, and the theorem about that table.
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.exact.certificate import Certificate
+from dfst_lib.exact.checker import Certificate
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.tasks import Addition, Multiplication, Task
@@ -28,6 +27,7 @@ EXPERTS: dict[type[Task], tuple[str, str]] = {
     Addition: ("Addition", "+"),
     Multiplication: ("Multiplication", "*"),
 }
+COMPILERS = ["rocq", "compile"], ["coqc"]  # from Rocq 9 on, and before it
 NO_ASSUMPTIONS = "Closed under the global context"  # what `Print Assumptions` then says
 SYMBOLS = {BLANK: "Blank", "+": "Plus", "x": "Times"}
 SYMBOLS |= {digit: f"(Digit {value})" for value, digit in enumerate(DIGITS)}
@@ -41,9 +41,9 @@ Theorem table_is_right : forall a b,
     holds_only {base} (value {base} a {operation} value {base} b) final."""
 
 MAIN = """\
-(** The theorem. Its statement uses only Grid.v and Table.v. To check it, in this folder:
-
-    {command} *)
+(** The theorem. Its statement uses only Grid.v and Table.v. To check it, give these files in turn
+    to "rocq compile", which before Rocq 9 is "coqc":
+    {files} *)
 Require Import Grid Table.
 Require {expert} Invariant.
 
@@ -64,7 +64,7 @@ class Theorem:
 
     folder: str
     statement: str  #: in Rocq's language
-    command: str  #: the shell command that checks it, in the folder
+    command: str  #: the shell command that checks it in the folder, with the installed compiler
     checked: bool  #: whether Rocq was there to accept it, which it did with no axioms
 
     def __str__(self) -> str:
@@ -73,15 +73,13 @@ class Theorem:
         return (
             f"The theorem in {self.folder} was not checked, as Rocq (Coq) is not installed. "
             "Install it (apt install coq, or see https://rocq-prover.org/install), "
-            f"then repeat this command, or run in that folder:\n{self.command}"
+            "then repeat this command, which finds `rocq` or the older `coqc`."
         )
 
 
 def find_compiler() -> list[str] | None:
     """The command that compiles a file, if Rocq is installed under its old name or its new one."""
-    if shutil.which("coqc"):
-        return ["coqc"]
-    return ["rocq", "compile"] if shutil.which("rocq") else None
+    return next((command for command in COMPILERS if shutil.which(command[0])), None)
 
 
 def require_theorem(task: Task) -> Arithmetic:
@@ -138,32 +136,26 @@ def statement(task: Arithmetic) -> str:
     return STATEMENT.format(base=task.base, sign=SYMBOLS[task.operator], operation=operation)
 
 
-def _command(task: Arithmetic) -> str:
-    expert, _ = EXPERTS[type(task)]
-    names = " ".join([*SHARED_FILES, f"{expert}.v", "Table.v", "Invariant.v", "Main.v"])
-    return f"for file in {names}; do coqc $file || break; done"
-
-
 def sources(certificate: Certificate, task: Arithmetic) -> dict[str, str]:
     """Each file's name and text, in the order in which they compile."""
     expert, _ = EXPERTS[type(task)]
     fixed = (*SHARED_FILES, f"{expert}.v")
-    return {name: (PROOFS / name).read_text(encoding="utf-8") for name in fixed} | {
-        "Table.v": (
-            "(** Each rule is: state, symbol read, symbol written, move, next state. *)\n"
-            "Require Import Grid.\n\n"
-            f"Definition table := {table_term(AgentTable(certificate['table']))}.\n"
-        ),
-        "Invariant.v": (
-            "(** The certificate. Rocq checks it, so it need not be read or trusted. *)\n"
-            f"Require Import {expert}.\n\n"
-            f"Definition invariant : N -> list (N * state) := {invariant_term(certificate)}.\n"
-        ),
-        "Main.v": MAIN.format(expert=expert, statement=statement(task), command=_command(task)),
-    }
+    files = {name: (PROOFS / name).read_text(encoding="utf-8") for name in fixed}
+    files["Table.v"] = (
+        "(** Each rule is: state, symbol read, symbol written, move, next state. *)\n"
+        "Require Import Grid.\n\n"
+        f"Definition table := {table_term(AgentTable(certificate['table']))}.\n"
+    )
+    files["Invariant.v"] = (
+        "(** The certificate. Rocq checks it, so it need not be read or trusted. *)\n"
+        f"Require Import {expert}.\n\n"
+        f"Definition invariant : N -> list (N * state) := {invariant_term(certificate)}.\n"
+    )
+    names = " ".join([*files, "Main.v"])
+    return files | {"Main.v": MAIN.format(expert=expert, statement=statement(task), files=names)}
 
 
-def _write(files: Mapping[str, str], folder: Path) -> None:
+def _write(files: dict[str, str], folder: Path) -> None:
     """Write all the files, or none if one would replace something else."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file; name a folder for the theorem")
@@ -202,4 +194,6 @@ def state_theorem(certificate: Certificate, task: Task, folder: PathLike) -> The
         *_, assumptions = [compile_file(folder / name, compiler) for name in files]
         if assumptions.strip() != NO_ASSUMPTIONS:
             raise DFSTError(f"the theorem in {folder} rests on assumptions: {assumptions[:300]}")
-    return Theorem(str(folder), statement(task), _command(task), checked=compiler is not None)
+    names, program = " ".join(files), " ".join(compiler or COMPILERS[0])
+    command = f"for file in {names}; do {program} $file || break; done"
+    return Theorem(str(folder), statement(task), command, checked=compiler is not None)

@@ -1,4 +1,4 @@
-"""A certificate on disk: where it is kept, and the files that hold the table it is about."""
+"""A certificate on disk: where it is kept, and which models it is taken to be about."""
 
 import os
 import warnings
@@ -6,19 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from dfst_lib.errors import BadInput, DFSTWarning
-from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import Certificate
+from dfst_lib.exact.checker import Certificate
 from dfst_lib.files import read_json, write_json
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.grid.table_csv import read_table
-from dfst_lib.machines.reading import as_table
+from dfst_lib.machines.reading import as_table, is_agent
 from dfst_lib.storage import run_folder as runs
-from dfst_lib.storage.stored_table import open_table
 
 
-def place_beside(table_file: Path) -> Path:
-    """The default place of the certificate of a table's file."""
-    return table_file.with_suffix(f".{runs.CERTIFICATE}")
+def default_place(source: Path) -> Path:
+    """Where the certificate of a run folder, or of a table's file, is kept."""
+    beside = not source.is_dir()
+    return source.with_suffix(f".{runs.CERTIFICATE}") if beside else source / runs.CERTIFICATE
 
 
 def with_source(certificate: Certificate, path: Path, source: Path | None) -> Certificate:
@@ -31,12 +29,12 @@ def with_source(certificate: Certificate, path: Path, source: Path | None) -> Ce
     return certificate | {"source": source.name if source.parent == runs.PRETRAINED else name}
 
 
-def keep_beside(path: Path, certificate: Certificate) -> str | None:
+def keep_with(source: Path, certificate: Certificate) -> str | None:
     """Write a certificate at its default place, over an earlier one, even if that is damaged."""
-    earlier: Certificate = {}
+    path, earlier = default_place(source), {}
     with suppress(BadInput):
         earlier = read_json(path)
-    if earlier == certificate:
+    if earlier == (certificate := with_source(certificate, path, source)):
         return str(path)
     if path.is_relative_to(runs.PRETRAINED):
         return None
@@ -50,45 +48,37 @@ def keep_beside(path: Path, certificate: Certificate) -> str | None:
     return str(path)
 
 
-def _is_table(path: Path) -> bool:
+def _table_in(file: Path, symbols: str) -> AgentTable | None:
     with suppress(BadInput), warnings.catch_warnings(action="ignore"):
-        return bool(path.is_file() and as_table(path))
-    return False
+        return as_table(file, symbols) if file.is_file() and is_agent(file) else None
+    return None
 
 
-def sources_of(path: Path, named: object) -> list[Path]:
-    """What the certificate at `path` names, and whatever it would be taken to belong to."""
-    if path.name == runs.CERTIFICATE and (path.parent / runs.CONFIG).exists():
-        return [path.parent]
-    stated = []
-    if isinstance(named, str):
-        shipped = named in runs.shipped_models() and not (path.parent / named).exists()
-        stated = [(runs.PRETRAINED if shipped else path.parent) / named]
-    beside = [file for file in sorted(path.parent.iterdir()) if place_beside(file) == path]
-    if stated and stated[0] in beside:
-        return stated
-    return [*filter(_is_table, beside), *filter(Path.exists, stated)]
+def models_of(path: Path, certificate: Certificate, symbols: str) -> list[Path]:
+    """The weights and tables that a reader would take the certificate at `path` to be about.
 
-
-def compare_with_sources(path: Path, certificate: Certificate) -> str | None:
-    """Raise `Rejected` if what was proved has changed since. If that cannot be told, say why."""
-    table, sources = AgentTable(certificate["table"]), sources_of(path, certificate.get("source"))
-
-    def require_same(found: AgentTable | None, file: Path) -> None:
-        checker.require(found == table, f"its table is not the one in {file}")
-
-    for source in sources:
-        if not source.is_dir():
-            require_same(as_table(source, table.symbols), source)
-            continue
-        require_same(
-            stored.table if (stored := open_table(source)) else None, source / runs.WEIGHTS
-        )
-        if _is_table(copy := source / runs.TABLE):
-            require_same(read_table(copy), copy)
-        elif copy.exists():
-            return f"it could not be compared with {copy}, which holds no table"
-    if sources:
-        return None
-    missing = certificate.get("source", "a table beside it")
-    return f"it could not be compared with what was proved, for want of {missing}"
+    These are the `source` that it names, the run that it lies in, and tables of its own name.
+    Failing all those, it is about one of the other tables beside it, if there are any.
+    """
+    folder, name = path.parent, str(certificate.get("source", ""))
+    source = folder / name if name else None
+    if name in runs.shipped_models() and not (folder / name).exists():
+        source = runs.PRETRAINED / name
+    places = [source] if source and source.exists() else []
+    source_is_here = places and places[0].resolve().is_relative_to(folder.resolve())
+    if path.name == runs.CERTIFICATE or not source_is_here:
+        places.append(folder)
+    found = [place for place in places if place.is_file()]
+    names = (runs.WEIGHTS, runs.TABLE) if "table" in certificate else (runs.WEIGHTS,)
+    found += [place / name for place in places for name in names if (place / name).exists()]
+    if "table" not in certificate:  # an unfinished run has its weights in the checkpoint
+        return found or [place for place in places if (place / runs.CHECKPOINT).exists()]
+    if path in map(default_place, found):
+        return found
+    files = sorted(folder.iterdir())
+    found += [file for file in files if default_place(file) == path and _table_in(file, symbols)]
+    if found:
+        return found
+    tables = {file: table for file in files if (table := _table_in(file, symbols))}
+    proved = AgentTable(certificate["table"])
+    return [file for file in tables if tables[file] == proved] or list(tables)

@@ -96,30 +96,37 @@ def test_digests_and_weights_are_bound(certificate, run_copy):
         check(run_copy / "exact")
 
 
-@given(EXPRESSIONS, EXPRESSIONS)
-def test_the_search_and_the_checker_read_a_grammar_alike(part, whole):
-    grammar = WalkGrammar(text := f"{CLASSES}PART = {part} | aR\nwalk = {whole} PART* | PART")
-    steps, edges = checker.read_grammar(text)
-    assert steps == grammar.steps
-    assert [set(checker.next_steps(edges, n)) for n in range(len(steps))] == grammar.follow
-
-
 @given(
+    EXPRESSIONS,
     EXPRESSIONS,
     st.lists(st.lists(st.sampled_from(["0R", "1R", "1L"]), min_size=1, max_size=4), min_size=10),
 )
-def test_a_grammar_means_what_its_regular_expression_does(expression, walks):
+def test_a_grammar_means_what_its_regular_expression_does(part, whole, walks):
+    expression = f"{whole} ({part} | aR)* | ({part} | aR)"
     pattern = re.sub(
         r"([ab])([RL])", lambda m: f"({'0' if m[1] == 'a' else '[01]'}{m[2]})", expression
     )
-    grammar = WalkGrammar(f"{CLASSES}walk = {expression}")
+    grammar = WalkGrammar(f"{CLASSES}PART = {part} | aR\nwalk = {whole} PART* | PART")
     for walk in map("".join, walks):
         covered = grammar.first_uncovered(Trace(walk[::2], walk[::2], walk[1::2])) is None
         assert covered == bool(re.fullmatch(pattern.replace(" ", ""), walk))
 
 
 @pytest.mark.parametrize(
-    "body", ["(aR", "aR)", "aR |", "cR", "aQ", "* aR", "(" * 200 + "aR" + ")" * 200, "walk"]
+    "body",
+    [
+        "(aR",
+        "aR)",
+        "aR |",
+        "cR",
+        "aQ",
+        "* aR",
+        "()",
+        "(| aR)",
+        "",
+        "(" * 200 + "aR" + ")" * 200,
+        "walk",
+    ],
 )
 def test_a_malformed_grammar_is_reported_by_line(body):
     with pytest.raises(BadInput, match="line 3"):
@@ -128,6 +135,6 @@ def test_a_malformed_grammar_is_reported_by_line(body):
 
 @given(st.text("abRL()|*+? =:\nX", max_size=25))
 def test_any_grammar_that_is_accepted_is_one_that_the_checker_reads(body):
-    with suppress(BadInput):
-        steps = WalkGrammar(text := f"{CLASSES}w = aR {body}").steps
-        assert checker.read_grammar(text)[0] == steps
+    with suppress(BadInput):  # any other error would come from the checker's reading
+        steps = WalkGrammar(f"{CLASSES}w = aR {body}").steps
+        assert all(symbols in ("0", "01") and move in "RL" for symbols, move in steps[1:])

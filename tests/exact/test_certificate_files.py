@@ -3,11 +3,15 @@
 import gzip
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from dfst_lib import get_task, write_table
+from dfst_lib import get_task, load_model, write_table
+from dfst_lib.storage.run_folder import PRETRAINED
+from dfst_lib.storage.saved_model import write_network
 
 NAMES = ["t.csv", "t.tsv", "t.CSV", "t.txt", "t.csv.gz", "t", "in [a].folder/t.v2.csv"]
 
@@ -38,7 +42,7 @@ def test_a_table_that_has_changed_is_noticed(dfst, name, kind):
     save(name, broken=True)
     assert is_stale(dfst("check", path), Path(name).name)
     Path(name).unlink()
-    assert "could not be compared with what was proved" in dfst("check", path).out
+    assert dfst("check", path).out.endswith("the table inside it, as no model lies beside it\n")
 
 
 def test_the_source_decides_between_namesakes_and_a_copy_goes_by_its_name(dfst):
@@ -54,7 +58,53 @@ def test_a_run_folders_copy_of_the_table_is_compared(dfst, run_copy):
     save(copy := str(run_copy / "exact" / "table.csv"), broken=True)
     assert all(is_stale(dfst("check", p), "table.csv") for p in (run_copy / "exact", elsewhere))
     Path(copy).write_text("no table")
-    assert "could not be compared with" in dfst("check", run_copy / "exact").out
+    assert dfst("check", run_copy / "exact").refused("table.csv")
+
+
+@pytest.mark.parametrize("name", ["certificate.json", "renamed.json"])
+@pytest.mark.parametrize("config", [True, False], ids=["config", "no config"])
+@pytest.mark.parametrize("source", [True, False], ids=["source", "no source"])
+@pytest.mark.parametrize("file", ["table.csv", "model.safetensors"])
+def test_whichever_model_lies_beside_it_is_compared(dfst, name, config, source, file):
+    folder = Path(shutil.copytree(PRETRAINED / "add2-exact", "folder"))
+    path = (folder / "certificate.json").rename(folder / name)
+    if source:
+        proved(dfst, "add2-exact", "--certificate", "p.json").replace(path)
+    if not config:
+        (folder / "config.json").unlink()
+    assert dfst("check", path).out.endswith("triples checked\n")
+    if file == "table.csv":
+        save("folder/table.csv", broken=True)
+    else:
+        network = load_model("add2-exact").network
+        network.C.data = network.C.data.roll(1, dims=1)
+        write_network(folder, network)
+    assert is_stale(dfst("check", path), file)
+
+
+@pytest.mark.parametrize("name", ["add2-exact", "add2-softmax"])
+@pytest.mark.parametrize("other", ["add10-exact", "add10-softmax", "add2"])
+def test_a_certificate_beside_another_kind_of_model(dfst, name, other):
+    shutil.copytree(PRETRAINED / other, "other")
+    path = proved(dfst, name, "--certificate", "other/p.json")
+    assert dfst("check", path).status == 1
+    assert dfst("check", path, "--model", name).status == 0
+
+
+def test_a_table_that_was_renamed_is_still_compared(dfst):
+    save("t.csv")
+    path = proved(dfst, "t.csv")
+    Path("t.csv").rename("u.csv")
+    save("v.csv", broken=True)
+    assert dfst("check", path).out.endswith("triples checked\n")
+    assert is_stale(dfst("check", path, "--model", "v.csv"), "v.csv")
+    save("u.csv", broken=True)
+    assert is_stale(dfst("check", path), "u.csv")
+
+
+def test_a_tables_certificate_is_checked_without_torch():
+    code = "import sys, dfst_lib; dfst_lib.check('add2-exact'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_a_shipped_model_is_named_by_its_name(dfst):

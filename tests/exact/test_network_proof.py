@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dfst_lib
-from dfst_lib import DFSTWarning, get_task, load_model, prove, solve, trace_table
+from dfst_lib import get_task, load_model, prove, solve, trace_table
 from dfst_lib.exact import network_checker
 from dfst_lib.exact.checker import Rejected
 from dfst_lib.exact.prove_network import weights_of
@@ -54,13 +54,9 @@ def test_training_ends_with_weights_that_are_proved_and_still_dense(dfst):
     assert dfst("prove", "run", "--network").status == 0
 
 
-def test_a_proved_network_gives_no_warning_until_its_weights_change(folder, network):
-    problem, answer = "1" * 700 + "+1", "1" + "0" * 700
-    with warnings.catch_warnings(action="error"):
-        assert solve(problem, model=folder) == answer
+def test_a_certificate_checks_until_the_weights_change(folder, network):
+    assert dfst_lib.check(folder).startswith("valid")
     write_network(folder, perturbed(network, 1e-6, 0))
-    with pytest.warns(DFSTWarning, match="passed its tests up to length"):
-        assert solve(problem, model=folder) == answer
     with pytest.raises(dfst_lib.InvalidCertificate, match="other weights"):
         dfst_lib.check(folder)
 
@@ -84,6 +80,37 @@ def test_what_the_method_cannot_cover_is_refused_with_the_reason(dfst, network):
         prove(Sharper(network.symbols, 8), ADD2, network=True)
     with pytest.raises(dfst_lib.BadInput, match="finite weights"):
         prove(perturbed(network, float("nan"), 0), ADD2)
+
+
+def test_weights_that_only_the_checker_doubts_are_unknown(dfst):
+    folder = Path(shutil.copytree(PRETRAINED / "add10-softmax", "shifted"))
+    network = load_model(folder).network
+    for weights in network.parameters():
+        weights.data += 1000
+    write_network(folder, network)
+    outcome = dfst("prove", folder, "--network")
+    assert outcome.status == 3 and outcome.out.startswith("unknown: the checker refuses")
+
+
+@pytest.mark.parametrize(
+    ("scale", "shift", "expected"),
+    [
+        (100, 0, "proved"),
+        (1, -5000, "unknown"),
+        (1e10, 0, "unknown"),
+        (1, 1e30, "refuted"),
+        (1, 3e38, "refuted"),
+        (1e-40, 0, "refuted"),
+        (0, 0, "refuted"),
+    ],
+)
+def test_any_finite_weights_get_a_verdict(network, monkeypatch, scale, shift, expected):
+    monkeypatch.setattr("dfst_lib.exact.refute.BUDGET", 10**7)
+    extreme = copy.deepcopy(network)
+    for weights in extreme.parameters():
+        weights.data = weights.data * scale + shift
+    with warnings.catch_warnings(action="error"):
+        assert prove(extreme, ADD2).verdict == expected
 
 
 def test_a_wrong_network_is_refuted_with_an_input_that_it_fails(network):
@@ -183,8 +210,10 @@ def test_the_kernel_runs_as_the_plain_loop(network):
 
 def test_the_checker_imports_nothing_of_the_search():
     tree = ast.parse(Path(network_checker.__file__).read_text(encoding="utf-8"))
-    modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    assert {name for name in modules if name.startswith("dfst")} == {"dfst_lib.exact.checker"}
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    names = [f"{node.module}.{alias.name}" for node in imports for alias in node.names]
+    ours = [name for name in names if name.startswith("dfst")]
+    assert ours and all(name.startswith("dfst_lib.exact.checker") for name in ours)
 
 
 def test_a_stored_certificate_of_version_2_checks(root):

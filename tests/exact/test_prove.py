@@ -36,14 +36,15 @@ def mutant(table, rng, changed):
 @pytest.mark.parametrize(
     ("name", "count"), [("add2", 1500), ("add10", 800), ("mult2", 1000), ("mult10", 100)]
 )
-def test_no_mutant_that_fails_is_proved(name, count, changed):
+def test_no_mutant_that_fails_is_proved(name, count, changed, monkeypatch):
+    monkeypatch.setattr("dfst_lib.exact.prove.refute", lambda *_: None)  # it takes long
     task, rng, tally = get_task(name), np.random.default_rng(0), Counter()
     inputs = [task.sample_up_to(rng, 7) for _ in range(1500)]
     inputs = [*covering_inputs(task.table, inputs), *inputs[:60], *task.hard_inputs(9)]
     originals = task.table, load_model(f"{name}-exact").table
     for index in range(count):
         table = mutant(originals[index % 2], rng, changed)
-        tally[verdict := prove_table(table, task, seek_refutation=False).verdict] += 1
+        tally[verdict := prove_table(table, task).verdict] += 1
         assert verdict != "proved" or all(is_right(table, task, text) for text in inputs)
     assert tally["proved"] > count / 50 and tally["unknown"] > count / 2
 

@@ -1,6 +1,8 @@
 """The theorem for Rocq. Tests that need Rocq are skipped without it, and `make test` says so."""
 
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +116,20 @@ def test_without_rocq_the_files_are_written_with_advice(dfst, monkeypatch):
     assert outcome.status == 0 and "was not checked" in outcome.out and "apt install" in outcome.out
     assert "value 10 a + value 10 b" in Path("theorem/Main.v").read_text(encoding="utf-8")
     assert dfst("prove", "add2-exact", "--rocq", "theorem").refused("Table.v", "already exists")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
+@pytest.mark.parametrize("command", ["rocq compile", "coqc"])
+def test_the_installed_compiler_is_used_and_named(command, monkeypatch, tmp_path):
+    program = tmp_path / command.split()[0]
+    program.write_text(f'#!/bin/sh\necho "${{0##*/}} $*" >> log\necho "{rocq.NO_ASSUMPTIONS}"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    theorem = prove("add2-exact", rocq="theorem").theorem
+    calls = Path("theorem/log").read_text()
+    assert theorem.checked and calls.endswith(f"\n{command} Main.v\n")
+    subprocess.run(theorem.command, shell=True, cwd="theorem", check=True)
+    assert Path("theorem/log").read_text() == 2 * calls
 
 
 def test_what_has_no_theorem_is_refused(dfst):

@@ -78,3 +78,29 @@ def test_a_sampler_with_a_largest_size_still_gets_its_proof():
 
     verdict = prove(Small().table, Small())
     assert verdict.verdict == "proved" and 55 < int(verdict.reason.split()[-1]) < 64
+
+
+@pytest.mark.parametrize("grammar", [True, False], ids=["grammar", "no grammar"])
+@pytest.mark.parametrize("size", [9, 40, 76])
+def test_the_experts_answers_are_compared_as_far_as_the_verdict_says(size, grammar):
+    task = Walk()
+    task.table, task.walk_grammar = right_for(size - 1), task.walk_grammar if grammar else None
+    task.hard_inputs = lambda size: iter(["b" * size])
+    with pytest.raises(BadInput, match=r"expert of Walk is wrong: on .* but the answer is"):
+        prove(task.table, task)
+
+
+@pytest.mark.parametrize(
+    ("rules", "fault"), [([], "has no rule"), ([(9, x, x, "R", 9) for x in "abλ"], "never halts")]
+)
+def test_an_expert_that_gives_no_answer_on_long_inputs_is_wrong(rules, fault):
+    task = Walk()
+    task.table = AgentTable([r for r in right_for(9).rows if r.state != "9"] + rules)
+    with pytest.raises(BadInput, match=f"expert of Walk is wrong: .*{fault}"):
+        prove(task.table, task)
+
+
+def test_the_verdict_claims_no_size_at_which_the_expert_ran_out_of_steps():
+    task = Walk()
+    task.step_limit = lambda text: 13
+    assert prove(task.table, task).reason.endswith("up to size 12")
