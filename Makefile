@@ -43,5 +43,7 @@ notebooks: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/jupyter execute --inplace $(NOTEBOOKS:.py=.ipynb)
 
 # The versions now in .venv, less torch's build tag and what a CUDA build brings with it.
+# The test names any that refuses a Python which we support; install another version of it.
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda)-' > requirements.lock
+	$(BIN)/pytest -q tests/test_install.py

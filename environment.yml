@@ -8,10 +8,16 @@ dependencies:
   - filelock
   - gmpy2
   - joblib
+  - jupyter
+  - jupytext
   - matplotlib-base
+  - nbval
   - numba
   - numpy
   - pandas
+  - papermill
+  - pooch
+  - pytest
   - pyyaml
   - safetensors
   - scipy
@@ -19,4 +25,4 @@ dependencies:
   - tqdm
   - pip
   - pip:
-      - --editable .[book,studies]
+      - --editable .[book,cluster,studies,test]

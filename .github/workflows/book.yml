@@ -16,6 +16,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # a test looks up the commits that records name
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
