@@ -27,7 +27,8 @@ positions = "columns"  # or rotary
 problem = "What is 85 + 7?"  # for the shipped model
 
 # %%
-from dfst_book.caef import claims, display, prose, teach
+from dfst_book.caef import claims, display, results, teach_part
+from dfst_book.caef.results import RIVAL_PLAN, SHIPPED_PLAN, counts, outcomes, rival, share
 from dfst_book.claims import claims_table
 from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
@@ -35,6 +36,7 @@ from dfst_lib import solve_caef
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.model import load_model, reply
 from dfst_studies.caef.notation import read_block
+from dfst_studies.caef.plans import LONG_PLANS
 from dfst_studies.caef.solve import SHIPPED
 
 settings = read_parameters(globals(), "profile seed steps problem", own="part positions")
@@ -159,8 +161,9 @@ display.layout_table(examples[3].prompt)
 
 # %% [markdown]
 # Positions come only from the text so far, never from the answer. Before the first query, plain
-# Python removes spaces and leading zeros, and refuses a zero divisor, a negative difference or an
-# unknown operator. It never supplies an answer.
+# Python removes spaces and leading zeros, and refuses a zero divisor, a negative difference, or an
+# unknown operator or word. After the last, it checks the model's answer, and a wrong one is an error. It never
+# supplies an answer.
 #
 # ## Live: learn one part
 #
@@ -168,7 +171,7 @@ display.layout_table(examples[3].prompt)
 # pipeline, which is why the shipped model answered above.
 
 # %%
-taught = teach(**settings)
+taught = teach_part(**settings)
 print(f"{part}, {positions} positions, seed {seed}: {taught.lesson.steps} steps")
 if taught.lesson.steps >= 100:
     assert taught.losses[-1] < taught.losses[0] / 4, "the model has stopped learning"
@@ -177,7 +180,7 @@ display.plot_losses(taught.losses, taught.lesson.steps).captioned(
     "The live model's loss on the tokens of its replies, as training goes on."
 )
 
-# %% tags=["hide-input"]
+# %% tags=["remove-input"]
 shares = ", and ".join(f"{s:.0%} with up to {d} digits" for d, s in taught.shares.items())
 Text(
     f"**Live:** trained on up to {taught.lesson.digits} digits, it is right on {shares}, "
@@ -187,8 +190,14 @@ Text(
 # %% [markdown]
 # ## Recorded: the paper's table
 
-# %% tags=["hide-input"]
-prose.training()
+# %% tags=["remove-input"]
+(shipped,) = outcomes("model")
+sizes, lessons = shipped["parameters"], results.lessons(shipped)
+tokens = sum(lesson["tokens"] for lesson in lessons)
+Text(f"""The shipped base has {sizes["base"]:,} parameters, and each of its adapters has {sizes["adapter"]:,}. The base learns
+from all the parts' examples; then it is frozen, and each adapter learns from its own. That took {tokens / 1e6:.3g} million tokens and
+{sum(lesson["seconds"] for lesson in lessons) / 60:.0f} minutes (device: {lessons[0]["device"]}), with operands of up to
+{results.training_digits(SHIPPED_PLAN)} digits. There is one seed (`dfst reproduce caef --profile full`).""")
 
 # %% [markdown]
 # Each entry is the percentage of problems in which *every* reply is right, with its 95% interval. A
@@ -199,14 +208,24 @@ prose.training()
 # %% tags=["hide-input"]
 display.by_length()
 
-# %% tags=["hide-input"]
-prose.errors()
+# %% tags=["remove-input"]
+cells = results.cells("random")
+right, total = counts(cells)
+wrong = {name: total - counts(cells, name)[0] for name in ("router", "in", "executor", "out")}
+Text(f"""In all, {total - right} of {total:,} problems fail. The router, which the paper does not have, errs on {wrong["router"]}.
+The input aligners err on {wrong["in"]}, the executors and composers on {wrong["executor"]}, and the output aligners on {wrong["out"]}.""")
 
 # %% [markdown]
 # And each part by itself, given right input:
 
 # %% tags=["hide-input", "hide-output"]
-display.by_part()
+titles = {
+    "router": "Router",
+    "in": "Input aligner",
+    "executor": "Executors and composers",
+    "out": "Output aligner",
+}
+Text("\n\n".join(f"**{titles[name]}**\n\n{display.by_length(name).markdown}" for name in titles))
 
 # %% [markdown]
 # We know only these of the paper's figures, and at second hand. It tests within its training lengths.
@@ -214,8 +233,12 @@ display.by_part()
 # %% tags=["hide-input"]
 display.beside_the_paper()
 
-# %% tags=["hide-input"]
-prose.agreement()
+# %% tags=["remove-input"]
+rows = outcomes("decoding")[0]["problems"]
+Text(f"""For these tables we feed in the right reply, and check that each of its tokens is the model's likeliest. That takes one pass,
+and is the same as letting the model write by itself. As a check, it did so on {len(rows)} problems of up to
+{max(row["digits"] for row in rows)} digits: {sum(row["right"] for row in rows)} came out right, and the two ways agreed on
+{sum(row["same_run"] == row["one_pass"] for row in rows)}.""")
 
 # %% [markdown]
 # ## Recorded: the reviewers' questions
@@ -238,18 +261,25 @@ display.plot_compounding().captioned(
 #
 # ### Is it the steps, or the positions?
 #
-# To find out, we train rivals with equal compute. That is hard on CAEF, which spends most of its tokens on
-# copying its state: at this budget it has not mastered even its training length. The shipped model trained
-# three times as long.
-
-# %% tags=["hide-input"]
-prose.rivals()
+# To find out, we train rivals that learn addition alone, from scratch, with the same layers, adapter weights and compute.
+#
+# - *Columns* is our hand-written layout, which lines the digits up. *Rotary* is plain positions in the text, with no columns,
+#   labels or window.
+# - A *direct* model writes the sum in one query, and a *scratchpad* writes each column's working first.
+# - *Reversed* is the control. It is direct, but has our columns, and writes the lowest digit first.
 
 # %% tags=["hide-input"]
 display.rivals("columns", "rotary", "direct", "scratchpad", "reversed")
 
-# %% tags=["hide-input"]
-prose.positions()
+# %% tags=["remove-input"]
+seen = results.training_digits(RIVAL_PLAN)
+rival_lessons = results.lessons(outcomes("rival", rival="columns")[0])
+rival_tokens = sum(lesson["tokens"] for lesson in rival_lessons)
+best_plain = max(share(rival(name, 10)) for name in ("rotary", "direct", "scratchpad"))
+Text(f"""Each trained on up to {seen} digits. With plain positions, the best score at 10 digits is {best_plain:g}%. With columns, at
+100 digits, **a single query scores {share(rival("reversed", 100)):g}%, and stepping {share(rival("columns", 100)):g}%**. Equal compute is hard on
+CAEF, which spends most of its tokens on copying its state: with {rival_tokens / 1e6:.3g} million tokens it has not mastered even its
+training length. The shipped model read {tokens / rival_tokens:.1f} times as many.""")
 
 # %% [markdown]
 # ### Can the aligner and the executor be one adapter?
@@ -260,14 +290,22 @@ prose.positions()
 # %% tags=["hide-input"]
 display.merging()
 
-# %% tags=["hide-input"]
-prose.adapters()
+# %% tags=["remove-input"]
+(base,) = outcomes("base")
+(short, short_total), (long, long_total) = counts(shipped["base_alone"]), counts(base["base_alone"])
+Text(f"""The extreme merger is the shipped base with every adapter switched off. Over all the operators it solves {short} of
+{short_total} problems of {shipped["adapted"][0]["digits"]} digits, against {counts(shipped["adapted"])[0]} with them. On +, - and > it solves {long} of
+{long_total} problems of {base["adapted"][0]["digits"]} digits, against {counts(base["adapted"])[0]}. Our base has seen the machines, as the
+paper's has not, and so leaves its adapters little to learn.""")
 
 # %% [markdown]
 # ### Would prompting do?
 
-# %% tags=["hide-input"]
-prose.pretrained()
+# %% tags=["remove-input"]
+right, total = counts(outcomes("prompted"))
+Text(f"""SmolLM2-135M-Instruct, untuned, was given a description and worked examples for each query. It got {right} of {total} short
+sums right. That says nothing about the far larger models that the paper prompts, so we give no verdict. The `paper` profile tunes a
+Hugging Face model through peft instead, with our examples and driver; we have no results from it.""")
 
 # %% [markdown]
 # ### Do repeated digits confuse it?
@@ -277,14 +315,15 @@ prose.pretrained()
 # data prevent these slips.
 
 # %% tags=["hide-input"]
-display.repeated_digits()
+display.by_length(kind="repeated", lengths=(10, 100))
 
 # %% [markdown]
 # ### Can it find the expression in a sentence?
 #
 # The router must name the machine *and* copy the expression out, on operands of up to 20 digits. It
 # trains on some wordings and on random characters. It looks for the operator's sign and understands no
-# words, so a regular expression could do its work: "seven plus two" is refused, and so is "a third of 8+1".
+# words, so a regular expression could do its work. That is why `dfst caef solve` refuses any word that might change
+# the answer, as in "the first digit of 8+12", before the router sees it. This table is of the router alone.
 
 # %% tags=["hide-input"]
 display.wordings()
@@ -331,17 +370,26 @@ display.plot_methods().captioned(
     "times as many. By ours they grow with the length alone, and at most as its square."
 )
 
-# %% tags=["hide-input"]
-prose.long_training()
+# %% tags=["remove-input"]
+plan = LONG_PLANS["short"]
+seconds = sum(
+    h["seconds"] for own in outcomes("model", long=True)[0]["adapters"].values() for h in own
+)
+digits = max(lesson.digits for own in plan.lessons.values() for lesson in own)
+Text(f"""The {len(plan.lessons)} new adapters have rank {plan.rank}. They trained for {seconds / 60:.0f} minutes, with one seed, on operands
+of up to **{digits} digits**. The base and the machines that they call are the reproduction's, unchanged.""")
 
 # %% [markdown]
-# A problem counts as right only if every reply of the whole pipeline is.
+# A problem counts as right only if every reply of the whole pipeline is. The seconds are for one answer, on one thread of a
+# busy CPU.
 
 # %% tags=["hide-input"]
 display.long_methods()
 
-# %% tags=["hide-input"]
-prose.long_decoding()
+# %% tags=["remove-input"]
+rows = [row for found in outcomes("decoding", long=True) for row in found["problems"]]
+Text(f"""The times are of {len(rows)} problems that the model wrote out token by token. Of those, {sum(row["right"] for row in rows)}
+came out right, and {sum(row["same_run"] == row["one_pass"] for row in rows)} agreed with their one-pass score.""")
 
 # %% [markdown]
 # ## Beside the DFST
@@ -354,6 +402,9 @@ display.beside_the_dfst()
 
 # %% [markdown]
 # ## The paper's claims
+#
+# Our shipped model reaches the paper's figures, but with a layout that the paper's model does without, and the control shows that
+# this layout is enough by itself for addition. So those figures count as only partly reproduced.
 
 # %% tags=["hide-input"]
 claims_table(claims())

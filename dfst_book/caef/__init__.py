@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 
 from dfst_book.caef import results
-from dfst_book.caef.results import Scored, cell, counts, rival, share
+from dfst_book.caef.results import cell, counts, rival, share
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
 from dfst_lib.errors import BadInput
@@ -15,9 +15,9 @@ from dfst_studies.caef.data import examples
 from dfst_studies.caef.model import Shape, SmallModel
 from dfst_studies.caef.notation import ADAPTERS
 from dfst_studies.caef.plans import BUDGETS, Lesson
-from dfst_studies.caef.scoring import margins
+from dfst_studies.caef.scoring import Scored, margins
 from dfst_studies.caef.study import PROBLEMS
-from dfst_studies.caef.train import train_adapters, train_base
+from dfst_studies.caef.train import teach
 from dfst_studies.harness.proportion import wilson
 
 #: The base's lesson. `paper` trains on operands as long as the paper's.
@@ -27,9 +27,10 @@ PROFILES = {
     "paper": replace(BUDGETS["short"].rival_base[0], digits=100, length=1536),
 }
 TEST_DIGITS, TEST_QUERIES = (8, 100), 50
+SHIPPED = "our shipped tiny model, whose hand-written layout lines the digits up"
 
 
-class Taught(NamedTuple):
+class Live(NamedTuple):
     """The result of the live experiment."""
 
     lesson: Lesson
@@ -38,13 +39,7 @@ class Taught(NamedTuple):
     shares: dict[int, float]
 
 
-def teach(
-    part: str,
-    positions: str = "columns",
-    profile: str = "quick",
-    seed: int = 0,
-    steps: int | None = None,
-) -> Taught:
+def teach_part(part: str, positions: str, profile: str, seed: int, steps: int | None) -> Live:
     """Teach a fresh model one adapter's work: its base for `steps`, then its adapter a tenth."""
     choices = (("part", part, ADAPTERS), ("positions", positions, ("columns", "rotary")))
     for name, value, known in choices:
@@ -54,65 +49,102 @@ def teach(
     lesson = replace(lesson, rows=min(lesson.rows, lesson.steps * lesson.batch))
     torch.manual_seed(seed)
     model = SmallModel(Shape(positions=positions, adapters=(part,)))
-    history = train_base(model, part, lesson)
+    history = teach(model, lesson, part)
     adapting = replace(BUDGETS["short"].rival_adapters, digits=lesson.digits, length=lesson.length)
-    train_adapters(model, replace(adapting, steps=-(-lesson.steps // 10), batch=lesson.batch))
+    teach(model, replace(adapting, steps=-(-lesson.steps // 10), batch=lesson.batch), None)
     tests = {d: list(islice(examples(part, d, "live"), TEST_QUERIES)) for d in TEST_DIGITS}
     shares = {d: float((margins(model, queries) > 0).mean()) for d, queries in tests.items()}
-    return Taught(lesson, [loss for _, loss in history["losses"]], shares)
+    return Live(lesson, [loss for _, loss in history["losses"]], shares)
+
+
+def _beats(stepping: str, others: list[str], digits: int, part: str = "pipeline") -> Finding:
+    """Whether the 95% interval of one adding-only model lies above that of each other."""
+    scored = [c for name in (stepping, *others) if (c := rival(name, digits))]
+    if len(scored) <= len(others):
+        return Finding.NOT_RUN
+    (least, _), *intervals = (wilson(*counts([c], part)) for c in scored)
+    return Finding.of(*(most < least for _, most in intervals))
+
+
+def _percent(scored: Scored | None, part: str = "pipeline") -> str:
+    return f"{share(scored, part):g}%" if scored else NOT_RUN
 
 
 def _reaches(claim: str, paper: float, scored: list[Scored | None], part: str) -> Claim:
-    """Reproduced where the paper's figure is not above our 95% interval. A sample cannot say."""
+    """Whether our 95% interval reaches the paper's figure.
+
+    The paper's model has no layout to help it. So ours counts only partly, unless its steps beat
+    a single query that has the same layout.
+    """
     whole = [c for c in scored if c and c["problems"] >= PROBLEMS]
-    checks = [100 * wilson(*counts(c, part))[1] >= paper for c in whole]
-    finding = Finding.of(*checks) if len(checks) == len(scored) else Finding.NOT_RUN
-    ours = "; ".join("{} of {}".format(*counts(c, part)) if c else NOT_RUN for c in scored)
-    return Claim(claim, f"{paper}%", ours, finding)
+    if len(whole) < len(scored):
+        return Claim(claim, f"{paper}%", NOT_RUN, Finding.NOT_RUN)
+    finding = Finding.of(*(100 * wilson(*counts([c], part))[1] >= paper for c in whole))
+    if finding == Finding.REPRODUCED != _beats("columns", ["reversed"], 100):
+        finding = Finding.PARTLY
+    ours = " and ".join("{} of {}".format(*counts([c], part)) for c in whole)
+    return Claim(claim, f"{paper}%, by LLaMA 3.1-8B", f"{ours}, by {SHIPPED}", finding)
 
 
-def _worse(claim: str, paper: str, names: list[str], than: str, part: str) -> Claim:
-    """Reproduced where a rival's interval lies below that of CAEF with the same positions."""
-    digits = results.rival_digits()
-    own, others = rival(than, digits), [c for name in names if (c := rival(name, digits))]
-    if own is None or len(others) < len(names):
-        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    ours = ", ".join(f"{name} {share(c, part):g}%" for name, c in zip(names, others, strict=True))
-    ours += f", against CAEF's {share(own, part):g}%"
-    checks = (wilson(*counts(c, part))[1] < wilson(*counts(own, part))[0] for c in others)
-    return Claim(claim, paper, f"{ours} at {digits} digits", Finding.of(*checks))
-
-
-def _repeats() -> Claim:
-    claim, paper = "Repeated digits cause errors", "yes"
-    if not (repeated := results.cells("repeated")):
-        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    ours = "{:,} of {:,} right; ours trains on them, and never has to count".format(
-        *counts(repeated)
+def main_claim() -> Claim:
+    """The paper's main claim, with the control that bears on it."""
+    sums, steps, one_go = cell("+", 100), rival("columns", 100), rival("reversed", 100)
+    return Claim(
+        "Working step by step lets a language model add 100-digit numbers",
+        f"{results.PAPER_ADD_100}% right, with a large model",
+        f"{_percent(sums)} right with a tiny model, but we line the digits up for it; given that "
+        f"help and equal, shorter training, answering in one go gets {_percent(one_go)} and "
+        f"working step by step {_percent(steps)}",
+        _reaches("", results.PAPER_ADD_100, [sums], "pipeline").finding,
     )
-    return Claim(claim, paper, ours, Finding.UNTESTABLE)
 
 
-def _prompting() -> Claim:
-    claim, paper = "Prompting alone fails", "near 0%"
-    if not (scored := results.outcome("prompted")):
-        return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    right, total = counts(scored)
-    ours = f"{right} of {total}, with 135M parameters"
-    return Claim(claim, paper, ours, Finding.of(right < 0.1 * total))
+def _comparisons() -> list[Claim]:
+    """The claims that we test on the models that only add."""
+    seen = results.training_digits(results.RIVAL_PLAN)
+    plain = (_percent(rival(name, seen)) for name in ("rotary", "direct", "scratchpad"))
+    lined_up = (_percent(rival(name, 100)) for name in ("columns", "reversed"))
+    aligners = (_percent(rival(name, seen), "in") for name in ("merged", "columns"))
+    paper, models = "one query is weak from 10 digits, in large models", "tiny adding-only models"
+    return [
+        Claim(
+            "Steps beat one query, with plain positions",
+            paper,
+            "steps {}, a direct answer {}, a scratchpad {}".format(*plain)
+            + f"; {models}, at {seen} digits",
+            _beats("rotary", ["direct", "scratchpad"], seen),
+        ),
+        Claim(
+            "Steps beat one query, with our layout (the control)",
+            paper,
+            "steps {}, one query {}".format(*lined_up) + f"; {models}, at 100 digits",
+            _beats("columns", ["reversed"], 100),
+        ),
+        Claim(
+            "Merging adapters harms the input aligner",
+            "sharply",
+            "merged {}, apart {}".format(*aligners)
+            + f"; {models}, at {seen} digits, whose layout does the reversing",
+            _beats("columns", ["merged"], seen, "in"),
+        ),
+    ]
 
 
 def claims() -> list[Claim]:
     """Each claim of the paper, with our figure and verdict. Our long methods have no part."""
     sums, loops = [cell("+", 100)], [cell("*", 10, "mixed"), cell("//", 10, "authors")]
-    baselines = ["direct", "scratchpad"]
-    merging = _worse("Merging harms the input aligner", "sharply", ["merged"], "columns", "in")
+    repeats = "{:,} of {:,} right".format(*counts(results.cells("repeated")))
+    repeats += ", by our shipped tiny model, which trains on them and never has to count"
+    prompted = "{} of {} right, by SmolLM2 with 135M weights".format(
+        *counts(results.outcomes("prompted"))
+    )
     return [
         _reaches("The executor adds 100 digits", results.PAPER_ADD_EXECUTOR[100], sums, "executor"),
         _reaches("The pipeline adds 100 digits", results.PAPER_ADD_100, sums, "pipeline"),
         _reaches("It multiplies and divides 1–10 digits", results.PAPER_LOOPS, loops, "pipeline"),
-        _worse("One query does worse", "weak from 10 digits", baselines, "rotary", "pipeline"),
-        merging._replace(ours=f"{merging.ours}; our positions do the reversing"),
-        _repeats(),
-        _prompting(),
+        *_comparisons(),
+        Claim("Repeated digits cause errors", "yes", repeats, Finding.UNTESTABLE),
+        Claim(
+            "Prompting alone fails", "near 0%, by LLaMA and GPT-4o", prompted, Finding.UNTESTABLE
+        ),
     ]

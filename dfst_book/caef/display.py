@@ -8,13 +8,13 @@ import torch
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from dfst_book.caef import results
-from dfst_book.caef.results import Scored, cell, counts
+from dfst_book.caef.results import SHIPPED_PLAN, cell, counts, outcomes
 from dfst_book.page import GREY, NOT_RUN, Picture, Text, picture, table
 from dfst_studies.caef import layout
-from dfst_studies.caef.driver import PARTS, Query
+from dfst_studies.caef.driver import Query
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.notation import OPERATORS
-from dfst_studies.caef.scoring import Cell, cell_problems
+from dfst_studies.caef.scoring import Cell, Scored, cell_problems
 from dfst_studies.caef.study import LENGTHS, LONG_TESTS, LOOPS, PROBLEMS, RIVAL_LENGTHS
 from dfst_studies.harness.proportion import Proportion
 from dfst_studies.harness.records import Records
@@ -33,7 +33,7 @@ def entry(scored: Scored | None, part: str = "pipeline") -> str:
     """A percentage with its interval. A cell that is only a sample shows its counts."""
     if scored is None or part not in scored["right"]:
         return NOT_RUN
-    right, total = counts(scored, part)
+    right, total = counts([scored], part)
     return str(Proportion.of(right, total)) + (f" [{right}/{total}]" if total < PROBLEMS else "")
 
 
@@ -42,19 +42,17 @@ def _digits(lengths: Iterable[int]) -> list[str]:
 
 
 def transcript(queries: Sequence[Query]) -> str:
+    """Each reply, after the name of its adapter."""
     lines = ((q.adapter, line) for q in queries for line in q.reply.split("\n"))
     return "\n".join(f"{adapter:<15} {line}" for adapter, line in lines)
 
 
-def by_length(part: str = "pipeline") -> Text:
-    rows = ([sign, *(entry(cell(sign, digits), part) for digits in LENGTHS)] for sign in OPERATORS)
-    return table(["", *_digits(LENGTHS)], rows)
-
-
-def by_part() -> Text:
-    titles = ("Router", "Input aligner", "Executors and composers", "Output aligner")
-    tables = (f"**{t}**\n\n{by_length(p).markdown}" for t, p in zip(titles, PARTS, strict=True))
-    return Text("\n\n".join(tables))
+def by_length(
+    part: str = "pipeline", kind: str = "random", lengths: Sequence[int] = LENGTHS
+) -> Text:
+    """The shipped model's scores, by operator and length."""
+    rows = ([sign, *(entry(cell(sign, d, kind), part) for d in lengths)] for sign in OPERATORS)
+    return table(["", *_digits(lengths)], rows)
 
 
 def beside_the_paper() -> Text:
@@ -74,29 +72,21 @@ def beside_the_paper() -> Text:
     return table(["Right (%)", "The paper", "Ours"], rows)
 
 
-def long_label(operator: str, digits: int) -> str:
-    """The lengths of the operands in a test of the long methods, such as "20 ÷ 10"."""
-    return f"{digits} × {digits}" if operator == "*" else f"{digits} ÷ {digits // 2}"
-
-
 def long_methods() -> Text:
-    """Problems in which every reply is right, and the mean queries of a random one."""
-
-    def right(batches: list[Scored]) -> str:
-        return "{} of {}".format(*counts(batches)) if batches else NOT_RUN
-
+    """For each test: the problems that are right, and the mean cost of a random one."""
     rows = []
-    for test in LONG_TESTS:
-        kinds = [results.long_cells(*test, kind) for kind in ("random", "zeros", "repeated")]
+    for sign, digits in LONG_TESTS:
+        kinds = [
+            [c for c in results.cells(kind, True) if (c["operator"], c["digits"]) == (sign, digits)]
+            for kind in ("random", "zeros", "repeated")
+        ]
+        right = ("{} of {}".format(*counts(batches)) if batches else NOT_RUN for batches in kinds)
         queries = round(mean(c["queries"] / c["problems"] for c in kinds[0])) if kinds[0] else None
-        rows.append([long_label(*test), *map(right, kinds), queries])
-    return table(["Digits", "Random", "Many zeros", "Repeated digits", "Queries"], rows)
-
-
-def repeated_digits() -> Text:
-    lengths = LENGTHS[1::2]
-    rows = ([sign, *(entry(cell(sign, d, "repeated")) for d in lengths)] for sign in OPERATORS)
-    return table(["", *_digits(lengths)], rows)
+        timed = [r for o in outcomes("decoding", True, test=(sign, digits)) for r in o["problems"]]
+        seconds = round(mean(row["seconds"] for row in timed)) if timed else None
+        label = f"{digits} × {digits}" if sign == "*" else f"{digits} ÷ {digits // 2}"
+        rows.append([label, *right, queries, seconds])
+    return table(["Digits", "Random", "Many zeros", "Repeated digits", "Queries", "Seconds"], rows)
 
 
 def rivals(*names: str) -> Text:
@@ -105,7 +95,7 @@ def rivals(*names: str) -> Text:
 
 
 def merging() -> Text:
-    digits = results.rival_digits()
+    digits = results.training_digits(results.RIVAL_PLAN)
     titles = {"in": "input aligner", "executor": "executor", "out": "output aligner"}
     pair = results.rival("columns", digits), results.rival("merged", digits)
     rows = ([title, *(entry(scored, part) for scored in pair)] for part, title in titles.items())
@@ -113,59 +103,45 @@ def merging() -> Text:
 
 
 def wordings() -> Text:
-    groups = results.shipped()["wordings"]
-    rows = (
-        [name, len(group), (found := results.wording_counts(name))[1], Proportion.of(*found)]
-        for name, group in groups.items()
-    )
+    """The router's scores, on the wordings that it trained on and on others."""
+    rows = []
+    for name, group in outcomes("model")[0]["wordings"].items():
+        right, total = map(sum, zip(*group.values(), strict=True))
+        rows.append([name, len(group), total, Proportion.of(right, total)])
     return table(["Wordings", "Kinds", "Sentences", "Right"], rows)
 
 
-def seconds(operator: str, digits: int) -> float:
+def _seconds(operator: str, digits: int) -> float:
     """The mean time of the problems that were decoded to the right answer."""
     return mean(row["seconds"] for row in results.decoded(operator, digits) if row["right"])
 
 
 def beside_the_dfst() -> Text:
     """The DFST is the shipped `add10`, as a network, not its crystallised table."""
-    model, sums = results.shipped(), results.decoded("+")
+    model, sums = outcomes("model")[0], results.decoded("+")
     dfst = max(
         Records.read("results").where(task="add10", recipe="long").outcomes,
         key=lambda found: (found["validation"]["robust"], -found["losses"][-1][1]),
     )
-    sizes, adapters = model["parameters"], len(results.shipped_plan()["shape"]["adapters"])
-    reached = [c["digits"] for c in results.cells("random") if c["operator"] == "+" and _met(c)]
+    base, adapter = model["parameters"]["base"], model["parameters"]["adapter"]
+    examples = sum(lesson["examples"] for lesson in results.lessons(model))
+    right = sum(row["right"] for row in sums), sum(row["dfst"]["right"] for row in sums)
     rows: list[list[object]] = [
         ["operators", len(OPERATORS), 1],
-        ["parameters", sizes["base"] + adapters * sizes["adapter"], dfst["parameters"]],
-        ["of which + uses", sizes["base"] + 3 * sizes["adapter"], dfst["parameters"]],
-        [
-            "training samples",
-            f"{sum(lesson['examples'] for lesson in results.lessons(model)):,} queries",
-            f"{dfst['traces']} traces",
-        ],
-        [
-            "training digits",
-            results.training_digits(results.shipped_plan()),
-            dfst["settings"]["max_digits"],
-        ],
-        [
-            "sums right",
-            f"{sum(row['right'] for row in sums)} of {len(sums)}",
-            f"{sum(row['dfst']['right'] for row in sums)} of {len(sums)}",
-        ],
+        ["parameters", base + len(SHIPPED_PLAN.shape.adapters) * adapter, dfst["parameters"]],
+        ["of which + uses", base + 3 * adapter, dfst["parameters"]],
+        ["training samples", f"{examples:,} queries", f"{dfst['traces']} traces"],
+        ["training digits", results.training_digits(SHIPPED_PLAN), dfst["settings"]["max_digits"]],
+        ["sums right", *(f"{count} of {len(sums)}" for count in right)],
     ]
     for digits in (20, 100):
         theirs = mean(row["dfst"]["seconds"] for row in results.decoded("+", digits))
-        ours = seconds("+", digits)
+        ours = _seconds("+", digits)
         rows.append([f"{digits}-digit sum", f"{ours:.2g} s", f"{1000 * theirs:.2g} ms"])
+    reached = [d for d in LENGTHS if (c := cell("+", d)) and results.share(c) >= 98]
     rows.append(["digits reached", max(reached, default=0), dfst["test"]["robust"]])
     rows.append(["proof", "none", f"{dfst['verdict']}, as a table"])
     return table(["", "CAEF", "DFST"], rows)
-
-
-def _met(scored: Scored) -> bool:
-    return scored["problems"] >= PROBLEMS and results.share(scored) >= 98
 
 
 def plot_losses(losses: Sequence[float], steps: int) -> Picture:
@@ -177,8 +153,8 @@ def plot_losses(losses: Sequence[float], steps: int) -> Picture:
 
 def plot_compounding() -> Picture:
     """Each point is the base at one moment of its training, on the same validation sums."""
-    curve = [point for lesson in results.shipped()["base"] for point in lesson["curve"]]
-    queries, digits = curve[0]["queries"] / curve[0]["problems"], results.shipped_plan()["watch"][1]
+    curve = [point for lesson in outcomes("model")[0]["base"] for point in lesson["curve"]]
+    queries = curve[0]["queries"] / curve[0]["problems"]
     steps = [100 - 100 * sum(c["wrong_queries"].values()) / c["queries"] for c in curve]
     alt = "Whole sums come out right only when nearly every query does."
     with picture(alt, height=2.8) as drawn:
@@ -186,7 +162,7 @@ def plot_compounding() -> Picture:
         axes.plot(grid, 100 * (grid / 100) ** queries, color=GREY, label="independent errors")
         axes.plot(steps, [results.share(c) for c in curve], "o", label="checkpoints")
         axes.set(xlabel="queries right (%)", ylabel="sums right (%)")
-        axes.set_title(f"Recorded: {digits}-digit sums, {queries:.0f} queries each")
+        axes.set_title(f"Recorded: sums of {queries:.0f} queries each")
         axes.legend()
     return drawn
 
@@ -200,7 +176,7 @@ def plot_costs() -> Picture:
             counts = [c["queries"] / c["problems"] for c in cells]
             queries.loglog([c["digits"] for c in cells], counts, style, label=sign)
             lengths = sorted({row["digits"] for row in results.decoded(sign) if row["right"]})
-            times.loglog(lengths, [seconds(sign, digits) for digits in lengths], style)
+            times.loglog(lengths, [_seconds(sign, digits) for digits in lengths], style)
         for axes, title in ((queries, "Queries per answer"), (times, "CPU seconds per answer")):
             axes.set(title=title, xlabel="digits", xticks=LENGTHS)
             axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())

@@ -2,113 +2,65 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
-from dfst_studies.caef.notation import OPERATORS
-from dfst_studies.caef.plans import rival_plan
-from dfst_studies.harness.proportion import Proportion
-from dfst_studies.harness.records import Record, Records
+from dfst_studies.caef.plans import ModelPlan, main_plan, rival_plan
+from dfst_studies.caef.scoring import Scored, Tally
+from dfst_studies.caef.study import STUDY, Decoded, Role, jobs
+from dfst_studies.caef.train import Taught, Trained
+from dfst_studies.harness.records import Outcome, Records
 
-Scored = dict[str, Any]  #: a cell, as `scoring.score_cells` gives it
-BUDGET = "short"  #: that of the `full` profile
-MODEL = f"{BUDGET}-model"  #: the job that made the shipped model
-LONG_MODEL = f"{BUDGET}-long-model"  #: the job that made its long adapters
-
+SHIPPED_PLAN, RIVAL_PLAN = main_plan("short"), rival_plan("short", "columns")
 #: The paper's percentages, known to us only at second hand. Its other cells are unknown to us.
 PAPER_ADD_EXECUTOR = {5: 100.0, 10: 100.0, 50: 99.9, 100: 99.6}
 PAPER_ADD_100, PAPER_LOOPS = 98.6, 99.3
 
 
 @cache
-def recorded() -> Records:
-    """Every table, figure and verdict of the chapter comes from these."""
-    return Records.read("caef")
+def outcomes(role: Role, long: bool = False, **fields: object) -> list[Outcome]:
+    """Of the finished jobs with this `Place` in the study."""
+    return Records.read(STUDY).of(jobs("full"), role=role, long=long, **fields).outcomes
 
 
-def records() -> dict[str, Record]:
-    """The finished jobs, by name."""
-    return {record["job"]: record for record in recorded() if record["outcome"]}
+def training_digits(plan: ModelPlan) -> int:
+    """The length of the longest operands that a model trained on."""
+    return max(lesson.digits for lesson in (*plan.base, plan.adapters))
 
 
-def percent(right: int, total: int) -> str:
-    """A share in percent, with its 95% interval."""
-    return str(Proportion.of(right, total))
-
-
-def outcome(job: str) -> dict[str, Any]:
-    """Empty if the job has not run."""
-    return recorded().outcome(job)
-
-
-def shipped() -> dict[str, Any]:
-    """How the shipped model was trained."""
-    return outcome(MODEL)
-
-
-def shipped_plan() -> dict[str, Any]:
-    return recorded().by_job[MODEL]["config"]["plan"]
-
-
-def training_digits(plan: dict[str, Any]) -> int:
-    return max(lesson["digits"] for lesson in (*plan["base"], plan["adapters"]))
-
-
-def lessons(trained: dict[str, Any]) -> list[dict[str, Any]]:
+def lessons(trained: Trained) -> list[Taught]:
     """The history of each stage of a model's training."""
     return [*trained["base"], trained["adapters"]]
 
 
-def cells(kind: str | None = None) -> list[Scored]:
-    """The shipped model's scored cells, under the paper's method."""
-    own = [found for found in recorded().outcomes if found.get("weights") == shipped()["weights"]]
-    return [c for found in own for c in found.get("cells", ()) if kind in (None, c["kind"])]
-
-
-def long_cells(operator: str, digits: int, kind: str = "random") -> list[Scored]:
-    """The batches that make up one test of the long methods."""
-    found = (c for o in recorded().named(f"{BUDGET}-long-*").outcomes for c in o.get("cells", ()))
-    return [c for c in found if (c["operator"], c["digits"], c["kind"]) == (operator, digits, kind)]
-
-
-def long_decoded(operator: str, digits: int) -> list[dict[str, Any]]:
-    """The problems that were decoded freely under the long methods."""
-    job = f"decoding-long-random-{OPERATORS[operator].lower()}{digits}"
-    return outcome(job).get("problems", [])
+def cells(kind: str, long: bool = False) -> list[Scored]:
+    """The shipped model's scores on one kind of problem."""
+    return [c for found in outcomes("table", long) for c in found["cells"] if c["kind"] == kind]
 
 
 def cell(operator: str, digits: int, kind: str = "random") -> Scored | None:
-    found = (c for c in cells(kind) if (c["operator"], c["digits"]) == (operator, digits))
-    return next(found, None)
-
-
-def rival_digits() -> int:
-    """The length of the rivals' longest training operands."""
-    return training_digits(rival_plan(BUDGET, "columns"))
+    """One of the shipped model's scores by the paper's method, if it is recorded."""
+    return next(
+        (c for c in cells(kind) if (c["operator"], c["digits"]) == (operator, digits)), None
+    )
 
 
 def rival(name: str, digits: int) -> Scored | None:
-    scored = outcome(f"{BUDGET}-rival-{name}").get("cells", ())
+    """The score of one of the models that only add, if it is recorded."""
+    scored = (c for found in outcomes("rival", rival=name) for c in found["cells"])
     return next((c for c in scored if c["digits"] == digits), None)
 
 
-def counts(scored: Scored | Iterable[Scored], part: str = "pipeline") -> tuple[int, int]:
-    """Problems right, and problems, in one cell or in several."""
-    several = [scored] if isinstance(scored, dict) else list(scored)
+def counts(scored: Iterable[Tally], part: str = "pipeline") -> tuple[int, int]:
+    """The problems that are right, and all the problems."""
+    several = list(scored)
     return sum(c["right"][part] for c in several), sum(c["problems"] for c in several)
 
 
-def share(scored: Scored | Iterable[Scored], part: str = "pipeline") -> float:
+def share(scored: Tally, part: str = "pipeline") -> float:
     """The percentage of problems that are right."""
-    right, total = counts(scored, part)
-    return 100 * right / total
+    return 100 * scored["right"][part] / scored["problems"]
 
 
-def wording_counts(group: str) -> tuple[int, int]:
-    right, total = map(sum, zip(*shipped()["wordings"][group].values(), strict=True))
-    return right, total
-
-
-def decoded(operator: str | None = None, digits: int | None = None) -> list[dict[str, Any]]:
-    """The problems that were decoded freely."""
-    rows = outcome("decoding-short")["problems"]
-    return [r for r in rows if operator in (None, r["operator"]) and digits in (None, r["digits"])]
+def decoded(operator: str, digits: int | None = None) -> list[Decoded]:
+    """The problems that the shipped model wrote out by itself, by the paper's method."""
+    rows = (row for found in outcomes("decoding") for row in found["problems"])
+    return [row for row in rows if row["operator"] == operator and digits in (None, row["digits"])]

@@ -100,7 +100,7 @@ def training_operands(rng: Random, operator: str, most: int) -> tuple[int, int]:
 
 
 def _long_operands(rng: Random, machine: str, most: int) -> tuple[int, int]:
-    """Most are the larger of a pair, as only a long operand has digits far from both its ends."""
+    """Operands for a long method. Most are long, to have digits far from both their ends."""
     if rng.random() < 0.6:
         a, b = max(training_pair(rng, most)), max(training_pair(rng, most))
     else:
@@ -269,7 +269,8 @@ def _follow(move: Move, steps: int) -> Pairs:
 def _long_composer(rng: Random, machine: str, most: int) -> Pairs:
     """The first step, and one round from a random place with random registers.
 
-    In real runs on short operands, a long register never meets a head that is far from the end.
+    Real runs on short operands would not do: by the time a register is long, the head is near the
+    end of its number.
     """
     a, b = _long_operands(rng, machine, most)
     first = start(machine, _tape(a), _tape(b))

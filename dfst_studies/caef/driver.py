@@ -23,8 +23,7 @@ from dfst_studies.caef.notation import (
 )
 
 MAX_QUERIES = 10_000
-PARTS = ("router", "in", "executor", "out")
-CALLABLE = EXECUTORS + COMPOSERS  # by a long composer; the paper's call only executors
+CALLABLE = EXECUTORS + COMPOSERS  # what a long composer may call; the paper's call only executors
 #: From an adapter's name and a prompt, the model's reply.
 Ask = Callable[[str, str], str]
 
@@ -35,7 +34,8 @@ class Query(NamedTuple):
     adapter: str
     prompt: str
     reply: str
-    part: str = "executor"  #: one of `PARTS`; composers count as executors
+    #: "router", "in" or "out" (an aligner), or "executor", which a composer counts as too
+    part: str = "executor"
 
 
 class OverBudget(DFSTError):

@@ -6,11 +6,10 @@ positions, so it gets none of `layout.py`'s help.
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from itertools import islice, product
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import numpy as np
 import torch
@@ -23,9 +22,12 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef.data import examples, problem
 from dfst_studies.caef.driver import Query
 from dfst_studies.caef.machines import reference
+from dfst_studies.caef.notation import ADAPTERS
 from dfst_studies.caef.scoring import Cell, cell_runs, lead, score_cells
+from dfst_studies.harness.job import Config
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.hub import causal_network, open_causal
-from dfst_studies.neural.loop import fit
+from dfst_studies.neural.loop import History, fit
 from dfst_studies.neural.storage import shared_stage
 
 _BLOCKS = (
@@ -67,6 +69,20 @@ IGNORED = -100  # a label that transformers leaves out of the loss
 def _key(adapter: str) -> str:
     """peft finds an adapter's weights by substring, so no name may hold another."""
     return f"{adapter}-adapter"
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How a model is tuned. The rank is the paper's; its steps and rate are unknown to us."""
+
+    model: str
+    adapters: Sequence[str] = ADAPTERS
+    rank: int = 8
+    steps: Sequence[int] = (2000, 8000)  #: with a description of the machine, and then without
+    rate: float = 1e-4
+    batch: int = 8
+    digits: int = 100
+    seed: int = 0
 
 
 class Pretrained:
@@ -116,36 +132,29 @@ class Pretrained:
         self.adapters.append(adapter)
 
     def train(
-        self,
-        adapter: str,
-        recipe: Recipe,
-        batch: int,
-        digits: int,
-        prose: bool = False,
-        seed: int = 0,
-        checkpoint: Path | None = None,
-    ) -> dict[str, Any]:
+        self, adapter: str, plan: Tuning, steps: int, prose: bool, checkpoint: Path | None = None
+    ) -> History:
         """One of the paper's two stages: with a description of the machine, or without."""
         self._use(adapter)
         preface = description(adapter) + STOP if prose else ""
 
         def batches(_: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-            streams = (examples(adapter, digits, int(s)) for s in rng.integers(2**62, size=batch))
+            seeds = rng.integers(2**62, size=plan.batch)
+            streams = (examples(adapter, plan.digits, int(seed)) for seed in seeds)
             drawn = [[next(stream) for _ in range(7)][rng.integers(7)] for stream in streams]
             return self._batch([q._replace(prompt=preface + q.prompt) for q in drawn])
 
-        history = fit(
+        return fit(
             self.network,
             lambda tokens, labels: self.network(input_ids=tokens, labels=labels).loss,
             batches,
-            recipe,
-            seed=seed,
+            Recipe(steps, plan.rate, warm_up=steps // 20),
+            seed=plan.seed,
             device=self.device,
             checkpoint=checkpoint,
             mixed=self.device == "cuda",
             replay=False,
         )
-        return asdict(history)
 
     @torch.no_grad()
     def margins(self, queries: Sequence[Query]) -> np.ndarray:
@@ -203,41 +212,26 @@ class Pretrained:
         return model
 
 
-def _tune(
-    folder: Path,
-    device: str,
-    model: str,
-    adapters: list[str],
-    rank: int,
-    steps: list[int],
-    rate: float,
-    batch: int,
-    digits: int,
-    seed: int,
-) -> dict[str, Any]:
-    """`steps` are those of the stage with prose, and of the stage without."""
-    tuned, histories = Pretrained(model, device), {}
-    for adapter in adapters:
-        torch.manual_seed(seed)
-        tuned.add_adapter(adapter, rank)
-        for stage, count in zip(("prose", "plain"), steps, strict=True):
-            recipe = Recipe(count, rate, warm_up=count // 20)
-            checkpoint = folder / f"{adapter}-{stage}.safetensors"
-            histories[f"{adapter} {stage}"] = tuned.train(
-                adapter, recipe, batch, digits, stage == "prose", seed, checkpoint
-            )
-    tuned.save(folder)
-    return histories
-
-
 def tuned_job(
-    folder: Path, tuning: dict[str, Any], cells: list[Cell], seed: int, device: str = "cpu"
-) -> dict[str, Any]:
+    folder: Path, tuning: Config, cells: list[Cell], seed: int, device: str = "cpu"
+) -> Outcome:
     """Tune the adapters, once for all jobs, and score the cells."""
-    place, training = shared_stage(
-        folder, "tuned", tuning, lambda place: _tune(place, device, **tuning)
-    )
-    scored = score_cells(Pretrained.load(place, device).margins, cells, seed) if cells else []
+    plan = Tuning(**tuning)
+
+    def tune(place: Path) -> Outcome:
+        tuned, histories = Pretrained(plan.model, device), {}
+        for adapter in plan.adapters:
+            torch.manual_seed(plan.seed)
+            tuned.add_adapter(adapter, plan.rank)
+            for stage, steps in zip(("prose", "plain"), plan.steps, strict=True):
+                checkpoint = place / f"{adapter}-{stage}.safetensors"
+                history = tuned.train(adapter, plan, steps, stage == "prose", checkpoint)
+                histories[f"{adapter} {stage}"] = asdict(history)
+        tuned.save(place)
+        return histories
+
+    place, training = shared_stage(folder, "tuned", tuning, tune)
+    scored = score_cells(Pretrained.load(place, device).margins, cells, seed)
     return {"folder": place.name, "training": training, "cells": scored}
 
 
@@ -253,13 +247,13 @@ def _shots(query: Query, count: int, digits: int) -> str:
 
 def prompted_job(
     folder: Path, model: str, shots: int, digits: int, problems: int, seed: int, device: str = "cpu"
-) -> dict[str, Any]:
+) -> Outcome:
     """An untuned model adds step by step. Each part is scored up to its first wrong reply."""
     untuned = Pretrained(model, device)
     right = dict.fromkeys(("in", "executor", "out", "pipeline"), 0)
 
     def passes(query: Query) -> bool:
-        """By its text: an untuned model may spell a right reply, or its end, in other tokens."""
+        """Compare texts, as an untuned model may spell a right reply in other tokens."""
         prompt = _shots(query, shots, digits)
         return (
             untuned.reply(query.adapter, prompt, "\n", len(query.reply) + 1).strip() == query.reply

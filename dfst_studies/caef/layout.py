@@ -10,10 +10,11 @@ Nothing about a reply's token depends on a later token, so free decoding has the
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from string import digits
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
@@ -73,6 +74,12 @@ def encode_prompt(adapter: str, prompt: str) -> bytes:
 
 def encode_query(adapter: str, prompt: str, reply: str) -> bytes:
     return encode_prompt(adapter, prompt) + encode(reply) + bytes([END])
+
+
+def padded(rows: Sequence[bytes], length: int) -> np.ndarray:
+    """`[row, token]`. The padding is empty prompts, which no other token sees."""
+    flat = bytearray().join(row.ljust(length, bytes([PROMPT])) for row in rows)
+    return np.frombuffer(flat, np.uint8).reshape(len(rows), length)
 
 
 WINDOW = 2

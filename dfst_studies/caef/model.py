@@ -9,7 +9,6 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
 from dfst_studies.caef.layout import (
     END,
@@ -24,9 +23,7 @@ from dfst_studies.caef.layout import (
 )
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.neural.blocks import Cache, Decoder, linear, rotary_angles
-from dfst_studies.neural.storage import load_weights, save_weights
-
-KIND = "CAEF"
+from dfst_studies.neural.storage import ModelFile
 
 
 @dataclass(frozen=True)
@@ -52,20 +49,12 @@ class LoRA(nn.Module):
         #: The rows of a batch are shared out equally, in order, between these adapters.
         self.active: slice | None = None
 
-    def _adapted(self) -> Float[Tensor, "adapter inputs outputs"]:
-        down = self.lora_in.unflatten(0, (-1, self.rank))[self.active]
-        up = self.lora_out.unflatten(0, (-1, self.rank))[self.active]
-        return torch.baddbmm(self.base.weight.T, down.mT, up)
-
-    def merged(self) -> Float[Tensor, "outputs inputs"]:
-        """The matrix in force while at most one adapter is active."""
-        matrix = self.base.weight if self.active is None else self._adapted()[0].T
-        return matrix.detach().contiguous()
-
     def forward(self, x: Tensor) -> Tensor:
         if self.active is None:
             return self.base(x)
-        weights = self._adapted()
+        down = self.lora_in.unflatten(0, (-1, self.rank))[self.active]
+        up = self.lora_out.unflatten(0, (-1, self.rank))[self.active]
+        weights = torch.baddbmm(self.base.weight.T, down.mT, up)  # one matrix for each adapter
         return x.reshape(len(weights), -1, x.shape[-1]).bmm(weights).view(*x.shape[:-1], -1)
 
 
@@ -104,13 +93,6 @@ class SmallModel(nn.Module):
         """Swap to one adapter."""
         self.activate(slice(self.slots[adapter], self.slots[adapter] + 1))
 
-    def embedded(self, tokens: Tensor, layout: Layout, start: int = 0) -> Tensor:
-        x = self.embed(tokens[:, start:])
-        if self.shape.positions == "columns":
-            x = x + self.embed_label(layout.label[:, start:])
-            x = x + self.embed_line(layout.line[:, start:])
-        return x
-
     def forward(
         self,
         tokens: Int[Tensor, "row token"],
@@ -120,8 +102,10 @@ class SmallModel(nn.Module):
         """The logits after each token that is not yet in the caches."""
         layout, columns = layout or lay_out(tokens), self.shape.positions == "columns"
         start = caches[0][0].shape[-2] if caches and caches[0] else 0
-        x = self.embedded(tokens, layout, start)
+        x = self.embed(tokens[:, start:])
         if columns:
+            x = x + self.embed_label(layout.label[:, start:])
+            x = x + self.embed_line(layout.line[:, start:])
             angles = (layout.column[:, None, start:, None] % PERIOD) * self.turns
         else:
             places = torch.arange(start, tokens.shape[1], device=tokens.device)
@@ -129,6 +113,7 @@ class SmallModel(nn.Module):
         return self.head(self.decoder(x, angles, layout.visible(start, columns), caches))
 
     def base_weights(self) -> dict[str, Tensor]:
+        """All but the adapters' weights, by name."""
         return {name: p for name, p in self.named_parameters() if "lora" not in name}
 
     def sizes(self) -> dict[str, int]:
@@ -158,50 +143,25 @@ def joined(models: Sequence[SmallModel]) -> SmallModel:
     return whole
 
 
-def by_adapter(*models: SmallModel) -> dict[str, SmallModel]:
-    """The model that holds each adapter; the last, if several do."""
-    return {name: model for model in models for name in model.slots}
+_FILE = ModelFile("CAEF", lambda config: SmallModel(Shape(**config)), half=True)
 
 
 def save_model(model: SmallModel, path: Path) -> str:
     """Write the weights in float16, and return the file's digest."""
-    return save_weights(path, KIND, model.state_dict(), asdict(model.shape), half=True)
+    return _FILE.save(path, model, asdict(model.shape))
 
 
 def load_model(path: PathLike) -> SmallModel:
     """Read what `save_model` wrote. Raises `BadInput` for any other file."""
-    tensors, config = load_weights(path, KIND)
-    try:
-        with torch.random.fork_rng([]):
-            model = SmallModel(Shape(**config))
-        model.load_state_dict(tensors)
-    except (TypeError, RuntimeError):
-        raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
-    return model.eval().requires_grad_(False)
+    return _FILE.load(path).requires_grad_(False)
 
 
-SHORTEST_REACH = 12  # tokens of the draft that a pass checks, however badly the last ones did
-
-
-def _limit(prompt: bytes) -> int:
-    """No right reply is longer: a composer's first writes an operand up to three times."""
-    return 4 * len(prompt) + 32
-
-
-@torch.inference_mode()
-def reply_slowly(model: SmallModel, adapter: str, prompt: str) -> str:
-    """The reference: a whole pass for each token."""
-    model.use(adapter)
-    start = encode_prompt(adapter, prompt)
-    tokens = list(start)
-    while tokens[-1] != END and len(tokens) < len(start) + _limit(start):
-        tokens.append(int(model(torch.tensor([tokens], device=model.turns.device))[0, -1].argmax()))
-    return decode(tokens[len(start) :]).removesuffix("<end>")
+SHORTEST_REACH = 12  # a pass checks at least so many tokens of the draft
 
 
 @torch.inference_mode()
 def reply(model: SmallModel, adapter: str, prompt: str) -> str:
-    """The same text in few passes, by Jacobi decoding (Santilli et al., arXiv 2305.10427).
+    """The greedy reply, in few passes, by Jacobi decoding (Santilli et al., arXiv 2305.10427).
 
     A pass reads a draft of the rest of the reply. Its predictions are kept up to and including the
     first that differs from the draft, as each of those followed only kept tokens; the others become
@@ -209,7 +169,8 @@ def reply(model: SmallModel, adapter: str, prompt: str) -> str:
     """
     model.use(adapter)
     start = encode_prompt(adapter, prompt)
-    tokens, draft, most = list(start), list(start[1:-1]), len(start) + _limit(start)
+    tokens, draft = list(start), list(start[1:-1])
+    most = 5 * len(start) + 32  # no right reply repeats an operand more than three times
     caches: list[Cache] = [[] for _ in range(model.shape.layers)]
     reach = len(draft)
     while tokens[-1] != END and len(tokens) < most:

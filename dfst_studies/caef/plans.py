@@ -7,14 +7,13 @@ from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef.model import Shape
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.caef.scoring import Cell
+from dfst_studies.harness.job import Config
 from dfst_studies.neural.plan import Plan
-
-Json = dict[str, Any]  #: a plan as it stands in a job's config
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One stage of training. Rows and candidates are counted for each adapter."""
+    """One stage of training. A row is several examples, end to end; counts are per adapter."""
 
     steps: int
     batch: int  #: rows a step
@@ -49,8 +48,8 @@ class ModelPlan(Plan):
     watch: Cell | None = None  #: validation sums, scored as the base learns
 
     @classmethod
-    def from_json(cls, fields: Json) -> Self:
-        return super().from_json(fields | {"base": tuple(Lesson(**x) for x in fields["base"])})
+    def from_json(cls, fields: Config) -> Self:
+        return super().from_json({**fields, "base": tuple(Lesson(**x) for x in fields["base"])})
 
 
 @dataclass(frozen=True)
@@ -61,14 +60,14 @@ class LongPlan(Plan):
     lessons: dict[str, list[Lesson]]  #: by adapter
 
     @classmethod
-    def from_json(cls, fields: Json) -> Self:
+    def from_json(cls, fields: Config) -> Self:
         lessons = {name: [Lesson(**x) for x in own] for name, own in fields["lessons"].items()}
         return cls(fields["rank"], lessons)
 
 
 #: Addition has the largest table of cases to learn, and so four shares of the base's examples.
 MIXTURE = "+".join((*ADAPTERS, "add", "add", "add"))
-#: Ways to add: their positions, their adapters, and the style of their runs.
+#: Models that only add, for comparison: their positions, adapters, and `scoring.cell_runs` style.
 RIVALS = {
     "columns": ("columns", ("add-aligner", "add"), "unrouted"),
     "merged": ("columns", ("add-aligner+add",), "unrouted"),
@@ -123,8 +122,8 @@ def _long_lessons(learning: int, polishing: int) -> list[Lesson]:
     ]
 
 
-#: A composer's rows must hold steps in which all seven numbers are long. Only those have a column
-#: that is far from every end, as most columns of a long problem are.
+#: Last lessons for a long composer, with rows long enough for a step whose numbers are all long.
+#: Only there does it meet digits far from both ends of a number, as in most of a long problem.
 _LONG_ROWS = (
     Lesson(1200, 5, 120, 8, 176, 4000, rounds=12, rate=2e-3, muon_rate=0.005, hold=0.1, seed=3),
     Lesson(800, 8, 200, 8, 176, 8000, rounds=8, rate=1e-3, muon_rate=0.002, hold=0.1, seed=4),
@@ -143,16 +142,16 @@ LONG_PLANS = {
 }
 
 
-def main_plan(budget: str) -> Json:
-    """The `ModelPlan` of the model with all seven operators."""
+def main_plan(budget: str) -> ModelPlan:
+    """The plan of the model with all seven operators."""
     base, adapters, watch, *_ = BUDGETS[budget]
-    return ModelPlan(Shape(), MIXTURE, base, adapters, watch).to_json()
+    return ModelPlan(Shape(), MIXTURE, base, adapters, watch)
 
 
-def rival_plan(budget: str, name: str) -> Json:
+def rival_plan(budget: str, name: str) -> ModelPlan:
     """For equal size and compute, one adapter in place of two gets twice the rank and rows."""
     positions, adapters, _ = RIVALS[name]
     share, lesson = 2 // len(adapters), BUDGETS[budget].rival_adapters
     lesson = replace(lesson, batch=lesson.batch * share, rows=lesson.rows * share)
     shape = Shape(rank=Shape.rank * share, positions=positions, adapters=adapters)
-    return ModelPlan(shape, "+".join(adapters), BUDGETS[budget].rival_base, lesson).to_json()
+    return ModelPlan(shape, "+".join(adapters), BUDGETS[budget].rival_base, lesson)

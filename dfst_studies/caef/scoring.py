@@ -1,13 +1,14 @@
-"""The test sets, and how to score a whole run on them in one pass a query.
+"""The test sets, and how to score a model on them without letting it write token by token.
 
-If each token of each reference reply, its end included, beats every other token, greedy decoding
-writes that run. If one does not, the problem has failed, as in the paper.
+The model reads a query together with its right reply. If each token of that reply, its end
+included, is the model's likeliest, then greedy decoding would write it. If one is not, the whole
+problem has failed, as in the paper.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 import torch
@@ -15,16 +16,16 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from dfst_studies.caef.data import authors_division, long_problem, one_query, problem
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.layout import encode_query, lay_out
+from dfst_studies.caef.layout import encode_query, lay_out, padded
 from dfst_studies.caef.machines import reference
-from dfst_studies.caef.model import SmallModel, by_adapter
+from dfst_studies.caef.model import SmallModel
 from dfst_studies.caef.notation import OPERATORS, ROUTER, squeezed
 
-#: For each of one adapter's queries, the least lead of a right token's logit over the others.
+#: Gives the margin of each query to one adapter: by how much the right token's logit beats all
+#: others, at the reply's weakest token. The reply is right if that is above 0.
 Margins = Callable[[Sequence[Query]], np.ndarray]
 BATCH_TOKENS = {"cpu": 2**12, "cuda": 2**18}
-WINDOWED_FROM = 2**18  # tokens in all; fewer do not repay compiling that kernel
-# All but cuDNN's, which plans afresh for every shape.
+# Every attention kernel but cuDNN's, which plans afresh for every shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
@@ -39,51 +40,21 @@ def margins(model: SmallModel, queries: Sequence[Query], adapted: bool = True) -
     """The small model's `Margins`; without `adapted`, those of its base alone."""
     model.use(queries[0].adapter) if adapted else model.activate(None)
     device, encoded = model.turns.device, [encode_query(*query[:3]) for query in queries]
-    windowed = device.type == "cpu" and model.shape.positions == "columns"
-    if windowed and sum(map(len, encoded)) >= WINDOWED_FROM:
-        return _windowed_margins(model, encoded)
-    return _dense_margins(model, encoded)
-
-
-def scorer(*models: SmallModel) -> Margins:
-    """The `Margins` of whichever of the models holds the queries' adapter."""
-    holders = by_adapter(*models)
-    return lambda queries: margins(holders[queries[0].adapter], queries)
-
-
-def _windowed_margins(model: SmallModel, encoded: Sequence[bytes]) -> np.ndarray:
-    from dfst_studies.caef.windowed import Windowed
-
-    network, found = Windowed(model), []
-    for query in encoded:
-        tokens = torch.frombuffer(bytearray(query), dtype=torch.uint8).long()[None]
-        layout = lay_out(tokens)
-        targets = tokens.roll(-1, 1)[layout.scored]
-        found.append(lead(network.scored_logits(tokens, layout), targets).min().item())
-    return np.array(found, dtype=np.float32)
-
-
-def _dense_margins(model: SmallModel, encoded: Sequence[bytes]) -> np.ndarray:
-    device, sizes = model.turns.device, np.array([len(tokens) for tokens in encoded])
-    order = np.argsort(-sizes, kind="stable")
-    stream = torch.frombuffer(bytearray().join(encoded), dtype=torch.uint8).to(device)
-    starts, lengths = (
-        torch.from_numpy(x[order]).to(device) for x in (sizes.cumsum() - sizes, sizes)
-    )
-    found, done = torch.empty(len(encoded), device=device), 0
-    while done < len(encoded):
-        places = torch.arange(-(-sizes[order[done]] // 8) * 8, device=device)
-        rows = slice(done, done + max(BATCH_TOKENS[device.type] // len(places), 1))
-        tokens = stream[(starts[rows, None] + places).clamp(max=len(stream) - 1)].long()
+    waiting = sorted(range(len(queries)), key=lambda index: -len(encoded[index]))
+    found = torch.empty(len(queries), device=device)
+    while waiting:
+        length = -(-len(encoded[waiting[0]]) // 8) * 8
+        size = max(BATCH_TOKENS[device.type] // length, 1)
+        batch, waiting = waiting[:size], waiting[size:]
+        tokens = torch.from_numpy(padded([encoded[i] for i in batch], length)).to(device).long()
         layout = lay_out(tokens)
         with (
             torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"),
             sdpa_kernel(_KERNELS),
         ):
             leads = lead(model(tokens, layout), tokens.roll(-1, 1))
-        counted = layout.scored & (places < lengths[rows, None])
-        found[rows], done = leads.masked_fill(~counted, torch.inf).amin(1), rows.stop
-    return found.cpu().numpy()[np.argsort(order)]
+        found[batch] = leads.masked_fill(~layout.scored, torch.inf).amin(1)
+    return found.cpu().numpy()
 
 
 def run_margins(score: Margins, runs: Sequence[Sequence[Query]]) -> list[list[float]]:
@@ -97,10 +68,30 @@ def run_margins(score: Margins, runs: Sequence[Sequence[Query]]) -> list[list[fl
     return [[groups[query.adapter][query] for query in run] for run in runs]
 
 
-def tally(score: Margins, runs: Sequence[Sequence[Query]]) -> dict[str, Any]:
-    """How many of the runs each part, and the whole pipeline, gets right throughout."""
+class Tally(TypedDict):
+    """How a model did on some problems."""
+
+    problems: int
+    #: For each `Query.part`, and for the whole "pipeline": the problems with no wrong reply.
+    right: dict[str, int]
+    queries: int
+    characters: int
+    wrong_queries: dict[str, int]  #: by adapter
+    least_margin: float
+
+
+class Scored(Tally):
+    """The tally of one `Cell`."""
+
+    operator: str
+    digits: int
+    kind: str
+
+
+def tally(score: Margins, runs: Sequence[Sequence[Query]]) -> Tally:
+    """Score the right runs of some problems."""
     failed: dict[str, set[int]] = {query.part: set() for query in runs[0]}
-    wrong: dict[str, int] = defaultdict(int)
+    wrong: Counter[str] = Counter()
     found = run_margins(score, runs)
     for index, (run, leads) in enumerate(zip(runs, found, strict=True)):
         for query, margin in zip(run, leads, strict=True):
@@ -143,7 +134,10 @@ def cell_problems(cell: Cell, seed: int | str, long: bool = False) -> list[str]:
 
 
 def cell_runs(cell: Cell, seed: int | str, style: str = "caef") -> list[list[Query]]:
-    """The reference runs, in the style "caef", "long", "unrouted" (no router) or a baseline's."""
+    """The right run of each problem.
+
+    `style` is "caef", "long", "unrouted" (CAEF with no router) or one of `data.ONE_QUERY`.
+    """
     problems = cell_problems(cell, seed, style == "long")
     if style in ("caef", "long", "unrouted"):
         return [reference(text, style == "long")[style == "unrouted" :] for text in problems]
@@ -152,19 +146,20 @@ def cell_runs(cell: Cell, seed: int | str, style: str = "caef") -> list[list[Que
 
 def score_cells(
     score: Margins, cells: Iterable[Cell], seed: int | str, style: str = "caef"
-) -> list[dict[str, Any]]:
-    """The `tally` of each cell, with the cell's operator, digits and kind."""
-    return [
-        dict(zip(("operator", "digits", "kind"), cell, strict=False))
-        | tally(score, cell_runs(cell, seed, style))
-        for cell in cells
-    ]
+) -> list[Scored]:
+    """The tally of each cell."""
+
+    def scored(cell: Cell) -> Scored:
+        found = tally(score, cell_runs(cell, seed, style))
+        return {"operator": cell.operator, "digits": cell.digits, "kind": cell.kind, **found}
+
+    return [scored(Cell(*cell)) for cell in cells]  # a job's config holds them as plain lists
 
 
 def score_wordings(
     score: Margins, wordings: Sequence[str], each: int, seed: int
 ) -> dict[str, list[int]]:
-    """For each wording, how often the router names the machine and copies the expression, of all.
+    """For each wording: the problems that the router gets right, and all its problems.
 
     There are `each` problems for each operator, of up to 20 digits.
     """

@@ -1,12 +1,13 @@
 """Let a trained CAEF model answer users' problems by itself, and then check each answer."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from operator import add, eq, floordiv, gt, lt, mul, sub
 from pathlib import Path
 from typing import Literal
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
 from dfst_lib.files import PathLike
 from dfst_studies.caef.driver import MAX_QUERIES, Ask, Driver, OverBudget, Query
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
@@ -16,7 +17,7 @@ SHIPPED = Path(__file__).with_name("pretrained") / "model.safetensors"
 SHIPPED_LONG = SHIPPED.with_stem("long")
 Watch = Callable[[Query], object]
 Method = Literal["long", "paper"]
-NO_ANSWER = "?"  #: stands for a line of a file on which the model failed
+FAILED = "failed"  #: stands for a line of a file on which the model failed
 _PYTHON = {"+": add, "-": sub, "*": mul, "//": floordiv, ">": gt, "<": lt, "==": eq}
 
 
@@ -120,20 +121,21 @@ def solve_caef_file(
     """Return an iterator over the answers to a text file's problems, one for each line.
 
     The other arguments are those of `solve_caef`. Every line is read before the first is solved.
-    A line on which the model fails gives "?", and the others are still solved. After the last,
-    `DFSTError` names each such line and its fault.
+    Where the model fails on a line, this warns of the reason, yields "failed", and goes on. It then
+    raises `DFSTError` after the last answer.
     """
     problems, solve = read_problems(path), _solver(model, max_queries, watch, method)
 
     def answers() -> Iterator[str]:
-        faults = []
+        failures = 0
         for number, problem in problems.items():
             try:
                 yield solve(problem)
             except DFSTError as error:
-                faults.append(f"{path}, line {number}: {error}.")
-                yield NO_ANSWER
-        if faults:
-            raise DFSTError("\n".join(faults))
+                failures += 1
+                warnings.warn(f"{path}, line {number}: {error}", DFSTWarning, stacklevel=2)
+                yield FAILED
+        if failures:
+            raise DFSTError(f"{path}: {failures} of {len(problems)} answers are wrong or missing")
 
     return answers()

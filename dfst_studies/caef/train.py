@@ -3,12 +3,12 @@
 Each lesson is a stage that is kept on disk, so jobs that need one model share its training.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import torch
@@ -18,18 +18,39 @@ from torch.nn.functional import cross_entropy
 from dfst_lib.files import file_digest
 from dfst_studies.caef.data import examples
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.layout import PROMPT, encode_query, lay_out
+from dfst_studies.caef.layout import encode_query, lay_out, padded
 from dfst_studies.caef.model import SmallModel, joined, load_model, on_base, save_model
-from dfst_studies.caef.plans import Json, Lesson, LongPlan, ModelPlan
+from dfst_studies.caef.plans import Lesson, LongPlan, ModelPlan
 from dfst_studies.caef.scoring import cell_runs, margins, tally
-from dfst_studies.harness.records import Outcome
+from dfst_studies.harness.job import Config
 from dfst_studies.neural.loop import fit
 from dfst_studies.neural.storage import shared_stage, shipped_stage
 
 WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 VALIDATION_DIGITS, VALIDATION_QUERIES = 20, 200  # for each long adapter
-OPEN_ROWS = 8  # that an example may be fitted into
+OPEN_ROWS = 8  # an example goes into the first of the last so many rows that has room
 COMMAND_WEIGHT = 4.0  # a command holds all of a step's arithmetic; the rest is copying
+
+
+class Taught(TypedDict):
+    """The `History` of one lesson, and how much it read."""
+
+    step: int
+    seconds: float
+    losses: list[list[float]]
+    curve: list[Any]  #: validation scores after each round: for the base, each is a `Tally`
+    examples: int
+    tokens: int
+    device: str
+
+
+class Trained(TypedDict):
+    """How the model of a `ModelPlan` was trained."""
+
+    weights: str  #: the digest of its file
+    parameters: dict[str, int]  #: as `SmallModel.sizes`
+    base: list[Taught]
+    adapters: Taught
 
 
 def packed(queries: Iterable[Query], lesson: Lesson) -> tuple[np.ndarray, int]:
@@ -46,12 +67,11 @@ def packed(queries: Iterable[Query], lesson: Lesson) -> tuple[np.ndarray, int]:
                 break
             unfilled = [*unfilled[1:], row]
         rows[row], count = rows[row] + tokens, count + 1
-    joined = bytearray().join(row.ljust(lesson.length, bytes([PROMPT])) for row in rows)
-    return np.frombuffer(joined, np.uint8).reshape(lesson.rows, -1), count
+    return padded(rows, lesson.length), count
 
 
 def hardest_first(model: SmallModel, queries: list[Query], adapted: bool) -> Iterator[Query]:
-    """A long answer needs every query right, so the rare failures are worth seeking out."""
+    """The queries in order of their margins, over and over. A long answer needs all kinds right."""
     return cycle(queries[index] for index in margins(model, queries, adapted).argsort())
 
 
@@ -64,9 +84,13 @@ def reply_loss(model: SmallModel, tokens: Tensor) -> Tensor:
     return (losses * weights.flatten()).sum() / weights.sum()
 
 
-def _teach(
-    model: SmallModel, mixture: str | None, lesson: Lesson, device: str, **options: Any
-) -> Outcome:
+def teach(
+    model: SmallModel, lesson: Lesson, mixture: str | None, device: str = "cpu", **options: Any
+) -> Taught:
+    """Train the base on the examples of the adapters in `mixture`, such as "add+router".
+
+    With no mixture, train each adapter on its own examples instead. `options` go to `fit`.
+    """
     adapting, sources = mixture is None, model.shape.adapters if mixture is None else [mixture]
     for name, parameter in model.named_parameters():
         parameter.requires_grad_(("lora" in name) == adapting)
@@ -94,115 +118,96 @@ def _teach(
     options |= {"seed": lesson.seed, "device": device, "rounds": lesson.rounds}
     history = fit(model.to(device), loss, batches, lesson.recipe(), **options)
     tokens = lesson.steps * lesson.batch * lesson.length * len(sources)
-    return asdict(history) | {"examples": count, "tokens": tokens, "device": device}
+    return cast(Taught, asdict(history) | {"examples": count, "tokens": tokens, "device": device})
 
 
-def train_base(
-    model: SmallModel, mixture: str, lesson: Lesson, device: str = "cpu", **options: Any
-) -> Outcome:
-    """Train the base, and return the history.
+def _stage(
+    folder: Path, name: str, config: Config, model: SmallModel, train: Callable[..., Taught]
+) -> tuple[SmallModel, Taught]:
+    """The model after `train`, and its history; both from disk, if another job made them."""
 
-    `mixture` names the adapters whose examples it gets, as "x+y". `options` go to `fit`.
-    """
-    return _teach(model, mixture, lesson, device, **options)
-
-
-def train_adapters(
-    model: SmallModel, lesson: Lesson, device: str = "cpu", **options: Any
-) -> Outcome:
-    """Train all the adapters at once, each on its own examples alone, and return the history."""
-    return _teach(model, None, lesson, device, **options)
-
-
-def _base(folder: Path, plan: ModelPlan, device: str) -> tuple[SmallModel, list[Outcome]]:
-    """The base after its lessons, and the history of each."""
-    shape = replace(plan.shape, rank=1, adapters=("unused",))
-    torch.manual_seed(plan.base[-1].seed)
-    model, histories = SmallModel(shape), list[Outcome]()
-    if earlier := plan.base[:-1]:
-        model, histories = _base(folder, replace(plan, base=earlier), device)
-
-    def make(place: Path) -> Outcome:
-        runs = cell_runs(plan.watch, "validation") if plan.watch else None
-        history = train_base(
-            model,
-            plan.mixture,
-            plan.base[-1],
-            device,
-            checkpoint=place / CHECKPOINT,
-            watch=runs and (lambda _: tally(partial(margins, model, adapted=False), runs)),
-        )
+    def make(place: Path) -> Taught:
+        history = train(checkpoint=place / CHECKPOINT)
         save_model(model, place / WEIGHTS)
         return history
 
-    config = replace(plan, shape=shape).to_json() | {"adapters": None}
-    place, history = shared_stage(folder, "base", config, make)
-    return load_model(place / WEIGHTS), [*histories, history]
+    place, history = shared_stage(folder, name, config, make)
+    return load_model(place / WEIGHTS), history
 
 
-def trained(folder: Path, plan: Json, device: str = "cpu") -> tuple[Path, Outcome]:
-    """The weights file of a `ModelPlan`'s model, and how it was trained. It is made only once."""
+def _base(folder: Path, plan: ModelPlan, device: str) -> tuple[SmallModel, list[Taught]]:
+    """The base after its lessons, and the history of each."""
+    shape = replace(plan.shape, rank=1, adapters=("unused",))
+    torch.manual_seed(plan.base[0].seed)
+    model, histories = SmallModel(shape), []
+    runs = cell_runs(plan.watch, "validation") if plan.watch else None
+    watch = runs and (lambda _: tally(partial(margins, model, adapted=False), runs))
+    for done, lesson in enumerate(plan.base, start=1):
+        config = replace(plan, shape=shape, base=plan.base[:done]).to_json() | {"adapters": None}
+        train = partial(teach, model, lesson, plan.mixture, device, watch=watch)
+        model, history = _stage(folder, "base", config, model, train)
+        histories.append(history)
+    return model, histories
 
-    def make(place: Path) -> Outcome:
-        planned = ModelPlan.from_json(plan)
-        base, base_history = _base(folder, planned, device)
-        torch.manual_seed(planned.adapters.seed)
-        model = SmallModel(planned.shape)
+
+def trained(folder: Path, plan: ModelPlan, device: str = "cpu") -> tuple[Path, Trained]:
+    """The weights file of the planned model, and how it was trained. It is made only once."""
+
+    def make(place: Path) -> Trained:
+        base, base_history = _base(folder, plan, device)
+        torch.manual_seed(plan.adapters.seed)
+        model = SmallModel(plan.shape)
         model.load_state_dict(base.base_weights(), strict=False)
-        history = train_adapters(model, planned.adapters, device, checkpoint=place / CHECKPOINT)
-        return {
-            "weights": save_model(model, place / WEIGHTS),
-            "parameters": model.sizes(),
-            "base": base_history,
-            "adapters": history,
-        }
+        history = teach(model, plan.adapters, None, device, checkpoint=place / CHECKPOINT)
+        weights, sizes = save_model(model, place / WEIGHTS), model.sizes()
+        return {"weights": weights, "parameters": sizes, "base": base_history, "adapters": history}
 
-    place, outcome = shared_stage(folder, "model", plan, make)
+    place, outcome = shared_stage(folder, "model", plan.to_json(), make)
     return place / WEIGHTS, outcome
 
 
-def scored_model(folder: Path, plan: Json, device: str = "cpu") -> tuple[Path, Outcome]:
-    """As `trained`, but the shipped model will do, if it is the planned one."""
-    recorded_as = {"plan": plan, "long": None}
-    return shipped_stage(folder, "caef", plan, recorded_as) or trained(folder, plan, device)
+def scored_model(folder: Path, plan: ModelPlan, device: str = "cpu") -> Path:
+    """The file to score: the shipped one if this plan made it, and else a newly trained one."""
+    config = plan.to_json()
+    shipped = shipped_stage(folder, "caef", config, {"plan": config, "long": None})
+    return (shipped or trained(folder, plan, device))[0]
 
 
 def _long_adapter(
-    folder: Path, base: Path, adapter: str, rank: int, lessons: list[Lesson], device: str
-) -> tuple[SmallModel, list[Outcome]]:
-    """The base in a file with one new adapter after its lessons, and the history of each."""
-    if earlier := lessons[:-1]:
-        model, histories = _long_adapter(folder, base, adapter, rank, earlier, device)
-    else:
-        model, histories = on_base(load_model(base), (adapter,), rank), []
+    folder: Path, base: Path, adapter: str, plan: LongPlan, device: str
+) -> tuple[SmallModel, list[Taught]]:
+    """The base with one new adapter after its lessons, and the history of each."""
+    model, histories = on_base(load_model(base), (adapter,), plan.rank), []
+    config = {"base": file_digest(base), "adapter": adapter, "rank": plan.rank}
 
-    def validate(_: int) -> Outcome:
+    def validate(_: int) -> dict[str, float]:
         queries = islice(examples(adapter, VALIDATION_DIGITS, "validation"), VALIDATION_QUERIES)
         found = margins(model, list(queries))
         right, least = int((found > 0).sum()), round(float(found.min()), 2)
         return {"queries": len(found), "right": right, "least_margin": least}
 
-    def make(place: Path) -> Outcome:
-        checkpoint = place / CHECKPOINT
-        history = train_adapters(model, lessons[-1], device, checkpoint=checkpoint, watch=validate)
-        save_model(model, place / WEIGHTS)
-        return history
-
-    config = {"base": file_digest(base), "adapter": adapter, "rank": rank}
-    config |= {"lessons": list(map(asdict, lessons))}
-    place, history = shared_stage(folder, "adapter", config, make)
-    return load_model(place / WEIGHTS), [*histories, history]
+    for done, lesson in enumerate(plan.lessons[adapter], start=1):
+        so_far = {"lessons": list(map(asdict, plan.lessons[adapter][:done]))}
+        train = partial(teach, model, lesson, None, device, watch=validate)
+        model, history = _stage(folder, "adapter", config | so_far, model, train)
+        histories.append(history)
+    return model, histories
 
 
-def long_model(folder: Path, plan: Json, long: Json, device: str = "cpu") -> tuple[Path, Outcome]:
-    """The weights file of a `LongPlan`'s adapters on the planned base, and their histories."""
+def long_model(
+    folder: Path, plan: ModelPlan, long: LongPlan, device: str = "cpu", shipped: bool = False
+) -> tuple[Path, Mapping[str, object]]:
+    """The weights file of the long adapters on the planned base, and how they were trained.
 
-    def make(place: Path) -> Outcome:
-        base, planned = scored_model(folder, plan, device)[0], LongPlan.from_json(long)
-        taught = {
-            adapter: _long_adapter(folder, base, adapter, planned.rank, lessons, device)
-            for adapter, lessons in planned.lessons.items()
-        }
+    With `shipped`, the shipped file will do, if it was made by these plans.
+    """
+    config = {"plan": plan.to_json(), "long": long.to_json()}
+    if shipped and (found := shipped_stage(folder, "caef", config, config, "long")):
+        return found
+
+    def make(place: Path) -> Mapping[str, object]:
+        base = scored_model(folder, plan, device)
+        taught = {name: _long_adapter(folder, base, name, long, device) for name in long.lessons}
         model = joined([model for model, _ in taught.values()])
         return {
             "weights": save_model(model, place / WEIGHTS),
@@ -210,14 +215,5 @@ def long_model(folder: Path, plan: Json, long: Json, device: str = "cpu") -> tup
             "adapters": {adapter: histories for adapter, (_, histories) in taught.items()},
         }
 
-    place, outcome = shared_stage(folder, "long", {"plan": plan, "long": long}, make)
+    place, outcome = shared_stage(folder, "long", config, make)
     return place / WEIGHTS, outcome
-
-
-def scored_long_model(
-    folder: Path, plan: Json, long: Json, device: str = "cpu"
-) -> tuple[Path, Outcome]:
-    """As `long_model`, but the shipped adapters will do, if they are the planned ones."""
-    config = {"plan": plan, "long": long}
-    shipped = shipped_stage(folder, "caef", config, config, "long")
-    return shipped or long_model(folder, plan, long, device)

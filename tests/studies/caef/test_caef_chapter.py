@@ -3,20 +3,21 @@
 import papermill
 import pytest
 
-from dfst_book.caef import claims, display, results, teach
+from dfst_book.caef import claims, display, main_claim, results, teach_part
 from dfst_book.claims import Finding
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
 from dfst_studies.caef.study import jobs
-from dfst_studies.harness.records import PUBLISHED, Records, finished_record
+from dfst_studies.harness.records import PUBLISHED, finished_record
 
 
 def test_the_shipped_model_is_the_recorded_one():
-    for record in results.recorded():
-        if record["job"] in (results.MODEL, "decoding-short") or "long" in record["config"]:
-            path = SHIPPED_LONG if "long" in record["config"] else SHIPPED
-            assert record["outcome"]["weights"] == file_digest(path)
+    for long, path in ((False, SHIPPED), (True, SHIPPED_LONG)):
+        for role in ("model", "table", "decoding"):
+            assert {found["weights"] for found in results.outcomes(role, long)} == {
+                file_digest(path)
+            }
     assert SHIPPED.stat().st_size + SHIPPED_LONG.stat().st_size < 5_000_000
 
 
@@ -38,46 +39,61 @@ def scored(right, operator="+", digits=100, kind="random", problems=200):
 
 
 def table(*cells):
-    return {"short-model": {"weights": "same", "cells": cells}}
+    return {("table", None): [{"cells": cells}]}
 
 
 def loops(products, quotients):
     return table(scored(products, "*", 10, "mixed"), scored(quotients, "//", 10, "authors"))
 
 
-def rivals(**right):
-    return {f"short-rival-{name}": {"cells": [scored(n, digits=8)]} for name, n in right.items()}
+def rivals(digits=8, **right):
+    return {("rival", name): [{"cells": [scored(n, digits=digits)]}] for name, n in right.items()}
+
+
+STEPS_WIN, STEPS_LOSE = rivals(100, columns=200, reversed=92), rivals(100, columns=92, reversed=200)
+PLAIN, CONTROL = "Steps beat one query, with plain", "Steps beat one query, with our layout"
 
 
 @pytest.mark.parametrize(
-    ("claim", "outcomes", "finding"),
+    ("claim", "made_up", "finding"),
     [
-        ("The executor", table(scored(198)), Finding.REPRODUCED),
-        ("The executor", table(scored(197)), Finding.NOT_REPRODUCED),
-        ("The pipeline", table(scored(194)), Finding.REPRODUCED),
-        ("The pipeline", table(scored(193)), Finding.NOT_REPRODUCED),
+        ("The executor", table(scored(198)) | STEPS_WIN, Finding.REPRODUCED),
+        ("The executor", table(scored(197)) | STEPS_WIN, Finding.NOT_REPRODUCED),
+        ("The pipeline", table(scored(194)) | STEPS_WIN, Finding.REPRODUCED),
+        ("The pipeline", table(scored(200)) | STEPS_LOSE, Finding.PARTLY),
+        ("The pipeline", table(scored(200)), Finding.PARTLY),
+        ("The pipeline", table(scored(193)) | STEPS_WIN, Finding.NOT_REPRODUCED),
         ("The pipeline", table(scored(10, problems=10)), Finding.NOT_RUN),
-        ("It multiplies", loops(197, 197), Finding.REPRODUCED),
-        ("It multiplies", loops(197, 196), Finding.PARTLY),
-        ("One query", rivals(rotary=170, direct=100, scratchpad=100), Finding.REPRODUCED),
-        ("One query", rivals(rotary=170, direct=100, scratchpad=160), Finding.PARTLY),
-        ("One query", rivals(rotary=170, direct=100), Finding.NOT_RUN),
+        ("It multiplies", loops(197, 197) | STEPS_WIN, Finding.REPRODUCED),
+        ("It multiplies", loops(197, 196) | STEPS_WIN, Finding.PARTLY),
+        (PLAIN, rivals(rotary=170, direct=100, scratchpad=100), Finding.REPRODUCED),
+        (PLAIN, rivals(rotary=170, direct=100, scratchpad=160), Finding.PARTLY),
+        (PLAIN, rivals(rotary=170, direct=100), Finding.NOT_RUN),
+        (CONTROL, STEPS_WIN, Finding.REPRODUCED),
+        (CONTROL, STEPS_LOSE, Finding.NOT_REPRODUCED),
         ("Merging", rivals(columns=200, merged=180), Finding.REPRODUCED),
         ("Merging", rivals(columns=200, merged=198), Finding.NOT_REPRODUCED),
-        ("Prompting", {"prompted": scored(19)}, Finding.REPRODUCED),
-        ("Prompting", {"prompted": scored(20)}, Finding.NOT_REPRODUCED),
-        ("Prompting", {}, Finding.NOT_RUN),
+        ("Prompting", {("prompted", None): [scored(0)]}, Finding.UNTESTABLE),
     ],
 )
-def test_a_verdict_follows_the_records(claim, outcomes, finding, monkeypatch):
-    made_up = [{"job": job, "outcome": found} for job, found in (table() | outcomes).items()]
-    monkeypatch.setattr(results, "recorded", lambda: Records(made_up))
+def test_a_verdict_follows_the_records(claim, made_up, finding, monkeypatch):
+    def outcomes(role, long=False, rival=None):
+        return made_up.get((role, rival), [])
+
+    monkeypatch.setattr(results, "outcomes", outcomes)
     assert [c.finding for c in claims() if c.claim.startswith(claim)] == [finding]
+    if claim == "The pipeline":
+        assert main_claim().finding == finding
+
+
+def test_the_main_claim_gives_its_control():
+    shares = (results.share(results.rival(name, 100)) for name in ("reversed", "columns"))
+    assert "one go gets {:g}% and working step by step {:g}%".format(*shares) in main_claim().ours
 
 
 def test_bad_choices():
     with pytest.raises(BadInput, match="part must be one of"):
-        teach("power")
+        teach_part("power", "columns", "quick", 0, None)
     with pytest.raises(BadInput, match="only the paper profile"):
         jobs("quick", model="gpt2")
 

@@ -148,7 +148,7 @@ def test_a_wrong_answer_is_an_error():
 def test_a_failed_line_of_a_file_loses_no_other(dfst):
     Path("sums").write_text(f"1+1\n{MISSED}\n{'9' * 100}*{'8' * 100}\n2+2\n")
     outcome = dfst("caef", "solve", "--file", "sums")
-    assert outcome[:2] == (1, "2\n?\n?\n4\n")
+    assert outcome[:2] == (1, "2\nfailed\nfailed\n4\n")
     assert "line 2: the model's answer, 200, is wrong" in outcome.err
     assert "line 3: this needs more than the budget" in outcome.err
 

@@ -9,9 +9,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_studies.caef import scoring
 from dfst_studies.caef.data import examples
-from dfst_studies.caef.layout import FIRST_WORD, VOCABULARY, encode_prompt, encode_query, lay_out
+from dfst_studies.caef.layout import (
+    END,
+    FIRST_WORD,
+    VOCABULARY,
+    decode,
+    encode_prompt,
+    encode_query,
+    lay_out,
+)
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.model import (
     LoRA,
@@ -21,18 +28,35 @@ from dfst_studies.caef.model import (
     load_model,
     on_base,
     reply,
-    reply_slowly,
 )
 from dfst_studies.caef.plans import RIVALS, Lesson, main_plan, rival_plan
 from dfst_studies.caef.scoring import margins, tally
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
-from dfst_studies.caef.study import damaged, jobs
-from dfst_studies.caef.train import hardest_first, packed, train_adapters, train_base
+from dfst_studies.caef.study import jobs
+from dfst_studies.caef.train import hardest_first, packed, teach
 from dfst_studies.harness.sweep import run_job
 
 
 def row(tokens):
     return torch.tensor([list(tokens)])
+
+
+def damaged(model, noise):
+    generator = torch.Generator().manual_seed(0)
+    for weight in model.base_weights().values():
+        weight += noise * weight.std() * torch.randn(weight.shape, generator=generator)
+    return model
+
+
+@torch.inference_mode()
+def reply_slowly(model, adapter, prompt):
+    """Plain greedy decoding: a whole pass for each token."""
+    model.use(adapter)
+    start = encode_prompt(adapter, prompt)
+    tokens = list(start)
+    while tokens[-1] != END and len(tokens) < 5 * len(start) + 32:
+        tokens.append(int(model(row(tokens))[0, -1].argmax()))
+    return decode(tokens[len(start) :]).removesuffix("<end>")
 
 
 def columns(*query):
@@ -86,9 +110,9 @@ def test_each_stage_learns_and_leaves_the_others_weights_alone():
     for changes_adapters in (False, True):
         before = {name: p.clone() for name, p in model.state_dict().items()}
         if changes_adapters:
-            losses = train_adapters(model, lesson)["losses"]
+            losses = teach(model, lesson, None)["losses"]
         else:
-            losses = train_base(model, "add+router", replace(lesson, candidates=40))["losses"]
+            losses = teach(model, replace(lesson, candidates=40), "add+router")["losses"]
         changed = {name for name, p in model.state_dict().items() if not p.equal(before[name])}
         assert changed == {name for name in before if ("lora" in name) == changes_adapters}
         assert losses[-1][1] < 0.9 * losses[0][1]
@@ -97,7 +121,7 @@ def test_each_stage_learns_and_leaves_the_others_weights_alone():
 def test_joined_adapters_keep_their_own_weights_and_the_shipped_base():
     base, query = load_model(SHIPPED), reference("12*34", long=True)[2]
     parts = [on_base(base, (name,), 4) for name in ("longdiv", "longmul")]
-    train_adapters(parts[1], Lesson(2, 1, 2, digits=2, length=64, rounds=1))
+    teach(parts[1], Lesson(2, 1, 2, digits=2, length=64, rounds=1), None)
     whole = joined(parts)
     assert margins(whole, [query]) == pytest.approx(margins(parts[1], [query]), abs=1e-4)
     assert margins(whole, [query]) != pytest.approx(margins(whole, [query], adapted=False))
@@ -114,7 +138,7 @@ def test_packing_keeps_whole_examples():
 
 @pytest.mark.parametrize("noise", [0, 0.4])
 def test_drafted_decoding_is_greedy_decoding_and_scoring_agrees(noise):
-    model, verdicts = damaged(load_model(SHIPPED), noise, 0), []
+    model, verdicts = damaged(load_model(SHIPPED), noise), []
     for query in reference("101-99")[::5]:
         written = reply(model, query.adapter, query.prompt)
         assert written == reply_slowly(model, query.adapter, query.prompt)
@@ -123,18 +147,10 @@ def test_drafted_decoding_is_greedy_decoding_and_scoring_agrees(noise):
     assert all(verdicts) == (noise == 0)
 
 
-@pytest.mark.parametrize(("noise", "adapted"), [(0, True), (0.4, True), (0, False)])
-def test_the_windowed_kernel_scores_as_dense_attention_does(noise, adapted, monkeypatch):
-    model = damaged(load_model(SHIPPED), noise, 0)
-    queries = [*reference("9" * 37 + "-1234")[::9], *reference("17//8")[::4]]
-
-    def score():
-        return [margins(model, [query], adapted)[0] for query in queries]
-
-    dense = score()
-    monkeypatch.setattr(scoring, "WINDOWED_FROM", 0)
-    monkeypatch.delattr(scoring, "_dense_margins")
-    assert score() == pytest.approx(dense, abs=2e-3)
+def test_a_margin_does_not_depend_on_the_other_queries_of_its_batch():
+    model, queries = load_model(SHIPPED), list(islice(examples("add", 12, 0), 90))
+    alone = [margins(model, [query])[0] for query in queries]
+    assert margins(model, queries) == pytest.approx(alone, abs=1e-3)
 
 
 def test_scoring_fails_a_wrong_short_or_long_reply_and_only_its_part():
@@ -162,7 +178,7 @@ def test_a_reply_that_never_ends_is_cut_off():
 
 @pytest.mark.parametrize("budget", ["quick", "short"])
 def test_rivals_have_equal_size_and_compute(budget):
-    plans = [rival_plan(budget, name) for name in RIVALS]
+    plans = [rival_plan(budget, name).to_json() for name in RIVALS]
     totals = {
         (
             count * plan["shape"]["rank"],
@@ -188,7 +204,7 @@ def test_quick_jobs_run(name):
 
 def test_a_quick_long_job_trains_its_adapters_and_scores_them():
     (job,) = (job for job in jobs("quick") if job.name == "quick-long-random-mul2")
-    config = job.config | {"plan": main_plan("short")}  # whose base is shipped
+    config = job.config | {"plan": main_plan("short").to_json()}  # whose base is shipped
     _, record = run_job(replace(job, config=config), Path())
     (scored,) = record["outcome"]["cells"]
     assert set(scored["wrong_queries"]) == {"longmul", "longmul-aligner"}

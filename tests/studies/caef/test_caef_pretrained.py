@@ -7,14 +7,14 @@ import pytest
 import torch
 
 from dfst_lib.errors import DFSTError
-from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.caef.huggingface import Pretrained, prompted_job
+from dfst_studies.caef.huggingface import Pretrained, Tuning, prompted_job
 from dfst_studies.caef.machines import reference
-from dfst_studies.caef.study import SMALL_PRETRAINED, jobs
+from dfst_studies.caef.study import jobs
 from dfst_studies.harness.sweep import run_job
 
 transformers = pytest.importorskip("transformers")
 pytest.importorskip("peft")
+SMALL_PRETRAINED = "HuggingFaceTB/SmolLM2-135M"
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_a_tuned_adapter_decodes_what_it_scores_and_only_it_does(tiny, monkeypat
     model = Pretrained(tiny)
     for adapter in ("router", "add"):
         model.add_adapter(adapter, 8)
-    model.train("router", Recipe(60, 0.01, warm_up=1), batch=1, digits=1)
+    model.train("router", Tuning(tiny, rate=0.01, batch=1, digits=1), 60, prose=False)
     model.save(Path("tuned"))
     loaded = Pretrained.load(Path("tuned"))
     assert loaded.reply("router", query.prompt) == query.reply
@@ -93,5 +93,5 @@ def test_smollm2s_loss_falls():
             return model.network(input_ids=tokens, labels=labels).loss
 
     before = loss()
-    model.train("add", Recipe(6, 1e-3, warm_up=1), batch=2, digits=2)
+    model.train("add", Tuning(SMALL_PRETRAINED, rate=1e-3, batch=2, digits=2), 6, prose=False)
     assert loss() < 0.85 * before
