@@ -1,35 +1,41 @@
-"""Read Sudoku puzzles as people write them: as a line or a grid; bare, or in CSV, JSON or XML."""
+"""Read Sudoku puzzles in the forms that `book/formats.md` lists.
+
+A line of plain text is a title, a row of a grid, or one or more whole puzzles. The values of a
+JSON or XML document are read as plain text.
+"""
 
 import re
-import warnings
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, product
+from itertools import groupby
 from math import isqrt
 from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 
-from dfst_lib.errors import BadInput, DFSTWarning, excerpt
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.files import PathLike, read_text
-from dfst_studies.serrm.sudoku.documents import Part, document_parts
+from dfst_studies.serrm.sudoku.documents import puzzle_values
 
 SIZES = 4, 9, 16, 25
-COUNTS = tuple(size * size for size in SIZES)
+LENGTHS = {*SIZES, *(size * size for size in SIZES)}  #: of a row, or of a whole puzzle
 SYMBOLS = "123456789" + ascii_uppercase[:16]
 HEXADECIMAL = "0123456789ABCDEF"
 BLANKS = {"", ".", "0", "00", "0.0", "-1", "-", "--", "..", "_", "__", "*", "?", "·"}
 LONGEST_LINE = 20_000
 
-_COMMENT = re.compile(r"(#|//).*|^\s*(```|%|sep=).*")
-_WRAPPING = re.compile(r"""["'\[\](){}\u200b\ufeff]""")
+_IGNORED = re.compile(r"""(#|//).*|^\s*(```|%|sep=).*|["'\[\](){}\u200b\ufeff]""")
 _MISSING = re.compile(r"(?:^|(?<=[,;\t])) ?(?:nan|NaN|NA|null|None)(?=[,;\t]|$)")
 _RULING = re.compile(r"[|/!+\u2500-\u257f]")
 _BORDER = re.compile(r"[-=+|:*_~.' \u2500-\u257f]*[-=+\u2500-\u257f]{2}[-=+|:*_~.' \u2500-\u257f]*")
+_LONE_NUMBER = re.compile(r"[1-9]\d?[.:]?[\s,;]*")
+_CELL = re.compile(r".{0,2}|\d\d?\.0")
 
 
 class Puzzle(NamedTuple):
+    """One puzzle of a file."""
+
     line: int
     grid: np.ndarray  #: uint8 [N, N], with 0 for a blank
     solution: np.ndarray | None = None  #: if the file gives one beside it
@@ -39,64 +45,7 @@ class Puzzle(NamedTuple):
 class _Line(NamedTuple):
     number: int
     cells: list[str]  #: none, for a title
-    solution: list[str] | None = None
     doubtful: bool = False  #: it is a row with one given or none; or else a label, gap or border
-
-
-def _cells(text: str) -> list[str]:
-    """The cells of a row or of a whole puzzle, by the first reading that gives a possible count."""
-    delimited = [field.strip() for field in re.split(r"[,;\t]", _RULING.sub(" ", text))]
-    words = re.split(r"[\s,;]+", _RULING.sub(" ", text).strip(" \t,;"))
-    barred = [field.strip() for field in _RULING.split(text.strip())[1:-1]]
-    readings = [
-        cells
-        for cells in (delimited, delimited[:-1] if not delimited[-1] else [], words, barred)
-        if cells and all(len(cell) <= 2 or re.fullmatch(r"\d\d?\.0", cell) for cell in cells)
-    ]
-    readings.append([*"".join(words)])
-    return next((cells for cells in readings if len(cells) in SIZES + COUNTS), readings[0])
-
-
-def _blanks(cells: str) -> int:
-    return sum(cell in BLANKS for cell in cells)
-
-
-def _table_row(number: int, fields: list[str]) -> list[_Line]:
-    """A line for each puzzle among fields of one length. One that solves another goes with it."""
-    size = isqrt(len(fields[0]))
-    grids = {field: _values([*field], size)[0] for field in fields}
-    solutions = {p: s for s in grids for p in grids if _solves(grids[s], grids[p])}
-    puzzles = [field for field in grids if field not in solutions.values()]
-    return [_Line(number, [*p], [*solutions[p]] if p in solutions else None) for p in puzzles]
-
-
-def _solves(full: np.ndarray, puzzle: np.ndarray) -> bool:
-    if full.shape != puzzle.shape or not full.all() or puzzle.all():
-        return False
-    return bool(((puzzle == 0) | (puzzle == full)).all())
-
-
-def _line(number: int, text: str) -> list[_Line]:
-    fields = re.split(r"[\s,;:]+", text.strip())
-    long = [f for f in fields if len(f) >= 12 and re.fullmatch(r"[-\w.*?·]*[\d.][-\w.*?·]*", f)]
-    cells = _cells(text)
-    if long and len(cells) not in COUNTS:  # a row of a table, with names or ratings beside it
-        longest = max(map(len, long))
-        count = longest if longest > 40 or 16 not in map(len, long) else 16
-        if count in COUNTS or count > max(SIZES) or re.search(r"[A-Za-z]{3}", text) is None:
-            counts = dict.fromkeys([count, *(n for n in COUNTS if n > 16)])
-            alike = ([field for field in long if len(field) == n] for n in counts)
-            return [line for same in alike if same for line in _table_row(number, same)]
-    size = len(cells) if len(cells) in SIZES else isqrt(len(cells))
-    is_row = len(cells) in SIZES + COUNTS and _values(cells, size)[0].max() <= size
-    wordy = (
-        re.search(r"[^\W\d_]{3}", text) and 2 * sum(len(f) <= 2 for f in fields) < len(fields) + 4
-    )
-    labels = all(re.fullmatch(r"[^\W\d_]\w*", field) for field in fields if field)
-    # Digits, and one other sign for the blanks: a puzzle, though perhaps a faulty one.
-    broken = re.fullmatch(r"\w{12,}", text.strip()) and len({*re.findall(r"\D", text.strip())}) < 2
-    is_title = not (is_row or broken) and (labels or (wordy and not any(map(_blanks, long))))
-    return [_Line(number, [] if is_title and any(fields) else cells)]
 
 
 def _values(cells: list[str], size: int) -> tuple[np.ndarray, str]:
@@ -113,16 +62,128 @@ def _values(cells: list[str], size: int) -> tuple[np.ndarray, str]:
     return np.array([known.get(cell.upper(), 255) for cell in cells], np.uint8), symbols
 
 
+def _cells(text: str) -> list[str]:
+    """A line's cells. They are divided by commas, tabs or bars; by spaces; or not at all."""
+    bare = _RULING.sub(" ", text)
+    fields = re.split(r"[,;\t]", bare) if re.search(r"[,;\t]", text) else _RULING.split(text)[1:-1]
+    fields = [field.strip() for field in fields]
+    if len(fields) - 1 in LENGTHS and not fields[-1]:  # the line ends with a delimiter
+        fields.pop()
+    if len(fields) in LENGTHS and all(map(_CELL.fullmatch, fields)):
+        return fields
+    words = re.findall(r"[^\s,;]+", bare)
+    paired = len(words) in (2, 8)  # as in "1. .4", a row of 4×4 with a space between its boxes
+    return words if all(map(_CELL.fullmatch, words)) and not paired else [*"".join(words)]
+
+
+def _is_whole_puzzle(field: str) -> bool:
+    """Whether a field is a puzzle, even a mistyped one, and not a name or a rating."""
+    strays = set(re.findall(r"[^-\d._*?·]", field))
+    likely = len(field) == 81 or len(field) > 200 or len(strays) <= 1
+    return likely and bool(re.fullmatch(r"[-\w.*?·]{12,}", field))
+
+
+def _whole_puzzles(fields: list[str]) -> list[str]:
+    """The puzzles among a line's fields. Beside one, a shorter number is a label."""
+    found = [*filter(_is_whole_puzzle, dict.fromkeys(fields))]
+    large = [field for field in found if len(field) > 40]
+    return large or [field for field in found if len(field) == 16] or found
+
+
+def _is_title(fields: list[str], cells: list[str]) -> bool:
+    """Whether a line is words or a table's header, and cannot be a row."""
+    size = len(cells) if len(cells) in SIZES else isqrt(len(cells))
+    if len(cells) in LENGTHS and _values(cells, size)[0].max() <= size:
+        return False
+    has_word = any(re.search(r"[^\W\d_]{3}", field) for field in fields)
+    mostly_cells = 2 * sum(len(field) <= 2 for field in fields) >= len(fields) + 4
+    return (has_word and not mostly_cells) or all(re.fullmatch(r"[^\W\d_]\w*", f) for f in fields)
+
+
+def _lines(text: str, name: str, first: int) -> Iterator[_Line]:
+    """The cells of each line. A line of a table comes once for each puzzle in it."""
+    for number, line in enumerate(text.split("\n"), first):
+        if len(line) > LONGEST_LINE:
+            raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
+        line = _MISSING.sub("0", _IGNORED.sub("", line).replace("\xa0", " "))
+        cells, fields = _cells(line), re.findall(r"[^\s,;:]+", line)
+        border = _BORDER.fullmatch(line.strip())
+        if border or not any(cells) or _LONE_NUMBER.fullmatch(line.strip(" ")):
+            if len(cells) in SIZES and (not border or set(cells) == {"-"}):
+                yield _Line(number, cells, doubtful=True)
+        elif (whole := _whole_puzzles(fields)) and len(cells) not in LENGTHS - {*SIZES}:
+            yield from (_Line(number, [*puzzle]) for puzzle in whole)
+        else:
+            yield _Line(number, [] if not whole and _is_title(fields, cells) else cells)
+
+
+def _rows(name: str, lines: list[_Line], size: int) -> list[_Line]:
+    """A run of lines, less the gaps, labels and borders among its rows.
+
+    A doubtful line is a row, unless such lines divide all the grids, or all their bands of boxes.
+    """
+    box, period = isqrt(size), size + 1
+    if len(lines) % period == size and all(line.doubtful for line in lines[size::period]):
+        return [line for at, line in enumerate(lines) if at % period != size]
+    labelled = next(line.doubtful and "" in line.cells for line in lines if any(line.cells))
+    banded = all(line.doubtful for line in lines[box : period : box + 1])
+    rows, gaps = list[_Line](), Counter[int]()  # the lines skipped before each row
+    for line in lines:
+        spare = line.doubtful and (labelled or set(line.cells) <= BLANKS)
+        if spare and len(rows) % (box if banded and not any(line.cells) else size) == 0:
+            gaps[len(rows)] += 1
+        else:
+            rows.append(line)
+    between = [gaps[at] for at in range(size, len(rows), size)]
+    if len(lines) % size == 0 and (len(rows) % size or not all(between)):
+        return lines
+    usual = min([*between, 1 + labelled])
+    for at in range(0, len(rows) - size + 1, size):
+        if rows[at + size - 1].doubtful and gaps[at] > (usual if at else labelled):
+            where = f"{name}, line {rows[at].number}"
+            raise BadInput(f"{where}: the line above may be a row or a gap; write blanks as dots")
+    return rows
+
+
+def _plain(text: str, name: str, first: int = 1) -> Iterator[list[_Line]]:
+    """The lines of each puzzle: one, or one for each row."""
+    lines = [*_lines(text, name, first)]
+    if odd := next((line for line in lines if len(line.cells) not in {0, *LENGTHS}), None):
+        raise BadInput(
+            f"{name}, line {odd.number} has {len(odd.cells)} cells, but a puzzle has 16, 81, 256 "
+            "or 625, and a row has 4, 9, 16 or 25"
+        )
+    # A line of dashes, or of empty cells, can be a row only where other rows have such blanks.
+    used = {(len(line.cells), cell) for line in lines if not line.doubtful for cell in line.cells}
+    lines = [
+        line for line in lines if not line.doubtful or (len(line.cells), line.cells[-1]) in used
+    ]
+    for length, group in groupby(lines, lambda line: len(line.cells)):
+        run = [*group]
+        sure = [line for line in run if line.cells and not line.doubtful]
+        large = length == 16 and sum(_values(line.cells, 16)[0].max() > 4 for line in sure)
+        if length not in SIZES or (length == 16 and 2 * large <= len(sure)):
+            yield from ([line] for line in sure)
+        elif sure:
+            rows = _rows(name, run, length)
+            if short := len(rows) % length:
+                raise BadInput(
+                    f"{name}, line {rows[-short].number}: this {length}×{length} grid has "
+                    f"{short} rows; check it and the grids before it"
+                )
+            yield from (rows[at : at + length] for at in range(0, len(rows), length))
+
+
 def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
-    """From one line, or from a line for each row."""
+    """The puzzle in these lines, if all its cells are symbols and none of them clash."""
     cells = [cell for line in lines for cell in line.cells]
     size = isqrt(len(cells))
     values, symbols = _values(cells, size)
     box, seen = isqrt(size), set[tuple[str, int, int]]()
     for index in np.flatnonzero(values).tolist():
         (row, column), value = divmod(index, size), int(values[index])
-        units = {("row", row), ("column", column), ("box", row // box * box + column // box)}
-        places = {(*unit, value) for unit in units}
+        in_box = row // box * box + column // box
+        places = {("row", row, value), ("column", column, value), ("box", in_box, value)}
         if value > size or places & seen:
             where = f"{name}, line {lines[row % len(lines)].number}: {excerpt(cells[index])}"
             if value > size:
@@ -130,122 +191,25 @@ def _puzzle(name: str, lines: list[_Line]) -> Puzzle:
             unit, at, _ = max(places & seen)
             raise BadInput(f"{where} is given twice in {unit} {at + 1}, so the givens clash")
         seen |= places
-    solution = None
-    if lines[0].solution:
-        solution = _values(lines[0].solution, size)[0].reshape(size, size)
-    return Puzzle(lines[0].number, values.reshape(size, size), solution, symbols[:size])
+    return Puzzle(lines[0].number, values.reshape(size, size), None, symbols[:size])
 
 
-def _lines(text: str, name: str, first: int) -> Iterator[_Line]:
-    lines = text.rstrip("\n\r ").split("\n")
-    for number, line in enumerate(lines, start=first):
-        if len(line) > LONGEST_LINE:
-            raise BadInput(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters")
-        line = _WRAPPING.sub("", _COMMENT.sub("", line)).replace("\xa0", " ")
-        line = _MISSING.sub("0", line)  # as pandas, R and JSON write an empty cell
-        # A lone number before a puzzle is its box size or its place in a list.
-        label = number - first + 1 < len(lines) and re.fullmatch(r"\s*[1-9]\d?[.:]?[\s,;]*", line)
-        if label or _BORDER.fullmatch(line.strip()):
-            cells = _cells(line)
-            if len(cells) in SIZES and (label or set(cells) == {"-"}):
-                yield _Line(number, cells, doubtful=True)
-        elif line.strip(" "):
-            for found in _line(number, line):
-                if not found.cells and len(word := line.strip()) in COUNTS and word.isalnum():
-                    message = f"{name}, line {number}: took {excerpt(word)} for a title"
-                    warnings.warn(message, DFSTWarning, stacklevel=2)
-                if any(found.cells) or len(found.cells) in (0, *SIZES):
-                    yield found._replace(doubtful=bool(found.cells) and not any(found.cells))
+def _solves(full: np.ndarray, puzzle: np.ndarray) -> bool:
+    if full.shape != puzzle.shape or not full.all() or puzzle.all():
+        return False
+    return bool(((puzzle == 0) | (puzzle == full)).all())
 
 
-def _without_strays(lines: list[_Line]) -> Iterator[_Line]:
-    """A doubtful line can be a row only if the nearest sure line on one side is as long."""
-    sure = [index for index, line in enumerate(lines) if not line.doubtful]
-    for index, line in enumerate(lines):
-        at = bisect_left(sure, index)
-        if any(len(lines[near].cells) == len(line.cells) for near in sure[max(at - 1, 0) : at + 1]):
-            yield line
-
-
-def _grids(lines: list[_Line], size: int, labels: bool, gaps: int) -> list[list[_Line]]:
-    """Cut lines into grids. With `labels`, a lone number before a grid is no row of it; nor is an
-    empty line after a multiple of `gaps` rows, unless that is 0."""
-    rows: list[_Line] = []
-    for line in lines:
-        period = gaps if set(line.cells) <= BLANKS else size * labels
-        if not (line.doubtful and period and len(rows) % period == 0):
-            rows.append(line)
-    grids = [rows[at : at + size] for at in range(0, len(rows), size)]
-    return [grid for grid in grids if not all(line.doubtful for line in grid)]
-
-
-def _grid_puzzles(name: str, lines: list[_Line], size: int) -> list[Puzzle]:
-    """By the one way to take the doubtful lines that gives whole grids with no clash."""
-    ways = product((False, True), (0, size, isqrt(size)))
-    cuts = {
-        str([[row.number for row in grid] for grid in cut]): cut
-        for cut in (_grids(lines, size, *way) for way in ways)
-    }
-    readings, faults = [], []
-    for grids in (cut for cut in cuts.values() if all(len(grid) == size for grid in cut)):
-        try:
-            readings.append([_puzzle(name, grid) for grid in grids])
-        except BadInput as fault:
-            faults.append(fault)
-    if len(readings) == 1:
-        return readings[0]
-    if readings:
-        first = next(line.number for line in lines if line.doubtful)
-        raise BadInput(
-            f"{name}, line {first}: this may be a row or a gap; write its blanks as dots"
-        )
-    last = _grids(lines, size, True, size)[-1]
-    short = BadInput(
-        f"{name}, line {last[0].number}: this {size}×{size} grid has {len(last)} rows; "
-        "check it and the grids before it"
-    )
-    raise faults[-1] if faults else short
-
-
-def _block(name: str, lines: list[_Line]) -> Iterator[Puzzle]:
-    """The puzzles in a run of lines that have one number of cells."""
-    count, where = len(lines[0].cells), f"{name}, line {lines[0].number}"
-    sure = [line for line in lines if not line.doubtful]
-    if count not in SIZES + COUNTS:
-        raise BadInput(
-            f"{where} has {count} cells, but a puzzle has 16, 81, 256 or 625, "
-            "and a row has 4, 9, 16 or 25"
-        )
-    large = count == 16 and sum(_values(line.cells, 16)[0].max() > 4 for line in sure)
-    if count not in SIZES or (count == 16 and 2 * large <= len(sure)):
-        yield from (_puzzle(name, [line]) for line in sure)
-        return
-    if not any("-" in line.cells for line in sure):  # then a line of dashes is a border
-        lines = [line for line in lines if "-" not in line.cells]
-    yield from _grid_puzzles(name, lines, count)
-
-
-def _plain_puzzles(text: str, name: str, first: int = 1) -> list[Puzzle]:
-    runs = groupby(_without_strays([*_lines(text, name, first)]), lambda line: len(line.cells))
-    blocks = [[*lines] for count, lines in runs if count]
-    blocks.sort(key=lambda lines: len(lines[0].cells) in SIZES + COUNTS)  # a bad count comes first
-    return [puzzle for lines in blocks for puzzle in _block(name, lines)]
-
-
-def _document_puzzles(parts: list[Part], name: str) -> list[Puzzle]:
-    """A full grid is a solution if it solves the grid beside it, or is called one."""
-    found = [(part, p) for part in parts for p in _plain_puzzles(part.text, name, part.line)]
-    puzzles, solutions = [puzzle for _, puzzle in found], set[int]()
-    for at, (part, full) in enumerate(found):
-        beside = (near for near in (at - 1, at + 1) if 0 <= near < len(found))
-        for near in beside:
-            if puzzles[near].solution is None and _solves(full.grid, puzzles[near].grid):
-                puzzles[near] = puzzles[near]._replace(solution=full.grid)
-                solutions.add(at)
-                break
-        if full.grid.all() and re.search("solution|solved|answer", part.name, re.IGNORECASE):
-            solutions.add(at)
-    return [puzzle for at, puzzle in enumerate(puzzles) if at not in solutions]
+def _with_solutions(found: list[tuple[str, Puzzle]]) -> Iterator[Puzzle]:
+    """From grids and their keys. A full grid is a solution if it solves a neighbour, or its key
+    calls it one."""
+    grids = [puzzle.grid for _, puzzle in found]
+    for at, (key, puzzle) in enumerate(found):
+        beside = grids[at + 1 : at + 2] + grids[max(at - 1, 0) : at]
+        named = puzzle.grid.all() and re.search("solution|solved|answer", key, re.IGNORECASE)
+        if not (named or any(_solves(puzzle.grid, grid) for grid in beside)):
+            solution = next((grid for grid in beside if _solves(grid, puzzle.grid)), None)
+            yield puzzle._replace(solution=solution)
 
 
 def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
@@ -254,11 +218,16 @@ def parse_puzzles(text: str, name: str = "the text") -> list[Puzzle]:
     >>> parse_puzzles("1.|.4\\n..|1.\\n--+--\\n2.|..\\n..|.1")[0].grid[0].tolist()
     [1, 0, 0, 4]
     """
-    parts = document_parts(text, name)
-    if not (puzzles := _document_puzzles(parts, name) if parts else _plain_puzzles(text, name)):
+    if (values := puzzle_values(text, name)) is None:
+        by_line = groupby(_plain(text, name), lambda lines: lines[0].number)
+        groups = [[("", _puzzle(name, lines)) for lines in group] for _, group in by_line]
+    else:
+        groups = [[(v.key, _puzzle(name, p)) for v in values for p in _plain(v.text, name, v.line)]]
+    if not (puzzles := [puzzle for group in groups for puzzle in _with_solutions(group)]):
         raise BadInput(f"{name} holds no Sudoku puzzle")
     return puzzles
 
 
 def read_puzzles(path: PathLike) -> list[Puzzle]:
+    """All the puzzles in a file."""
     return parse_puzzles(read_text(path), str(path))

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dfst_lib import BadInput, DFSTWarning
+from dfst_lib import BadInput
 from dfst_studies.serrm.sudoku.reading import SIZES, SYMBOLS, parse_puzzles, read_puzzles
 
 
@@ -55,6 +55,7 @@ FORMS = {
     "box size first": lambda g: f"{isqrt(len(g))}\n1\n" + spelt(g, "-1", "\t", "\t\n", NUMBERS),
     "borders": boxed,
     "drawn borders": lambda g: boxed(g, "│", "─", "┼"),
+    "Markdown": lambda g: "| " + spelt(g, " ", " | ", " |\n| ", NUMBERS) + " |",
     "table": lambda g: f'id,Solution,Puzzle\n7,"{spelt(solved(len(g)))}","{spelt(g, "0")}"',
 }
 
@@ -99,8 +100,25 @@ def test_a_spreadsheet_may_have_labels_gaps_and_a_row_with_one_given():
     text = "".join(f"{n},,,,,,,,\n{FORMS['spreadsheet'](grid)}\n,,,,,,,,\n" for n in (1, 2))
     assert [found.grid.tolist() for found in parse_puzzles(text)] == [grid.tolist()] * 2
     grid = np.diag(np.arange(9))
-    with pytest.raises(BadInput, match="line 1: this may be a row or a gap"):
+    with pytest.raises(BadInput, match="line 2: the line above may be a row or a gap"):
         parse_puzzles(FORMS["spreadsheet"](grid) + "\n,,,,,,,,")
+
+
+@pytest.mark.parametrize("count", [2, 9, 10])
+def test_a_grid_whose_first_row_is_empty_never_moves_up_a_row(count):
+    grid = np.diag(np.arange(9))
+    text = "\n,,,,,,,,\n".join([FORMS["spreadsheet"](grid)] * count)
+    assert [found.grid.tolist() for found in parse_puzzles(text)] == [grid.tolist()] * count
+    with pytest.raises(BadInput, match="a row or a gap"):
+        parse_puzzles(text + "\n,,,,,,,,")
+
+
+@pytest.mark.parametrize("count", [1, 2, 9, 10])
+@pytest.mark.parametrize("rows", [3, 9])
+def test_gaps_may_follow_every_grid_or_every_band(count, rows):
+    grids = np.stack([puzzle(9, seed) for seed in range(count)])
+    text = "\n,,,,,,,,\n".join(map(FORMS["spreadsheet"], grids.reshape(-1, rows, 9)))
+    assert [found.grid.tolist() for found in parse_puzzles(text)] == grids.tolist()
 
 
 def test_a_zipped_windows_file_of_mixed_sizes(tmp_path):
@@ -130,6 +148,11 @@ NINE, ROWS = spelt(puzzle(9)), spelt(puzzle(9), rows="\n")
         ("1q34qq1q2qqqqqq1", "line 1"),
         (f'{{"a": 1,\n"b": ["{NINE}",\n"{NINE[1:]}"]}}', "line 3 has 80 cells"),
         (f'<a>\n<game data="{NINE}"></a>', "line 2: not valid XML"),
+        (f'{{"puzzle": "{NINE}",}}', "not valid JSON.*line 1"),
+        (f'{{"p": "{NINE}"}}\n{{"p": "{NINE[:-1]}Z"}}', "line 2: 'Z' is no symbol"),
+        ('{"p": "1.34..1.2......1"}\n{"p": "1.34..1.2.....1"}', "line 2 has 15 cells"),
+        (f"{NINE[1:]},{spelt(solved(9))}", "line 1 has 80 cells"),
+        (f"{NINE}\nqqz{NINE[3:].replace('.', '0')}", "line 2: 'q' is no symbol"),
         ("1" * 30_000, "longer than"),
     ],
 )
@@ -170,9 +193,8 @@ def test_the_commands_own_output_reads_back():
     assert [p.grid.tolist() for p in parse_puzzles(f"{line}\n{line}")] == [solved(9).tolist()] * 2
 
 
-def test_a_puzzle_sized_title_is_named():
-    with pytest.warns(DFSTWarning, match="line 1: took 'SundayPuzzle2024' for a title"):
-        assert len(parse_puzzles(f"SundayPuzzle2024\n{FIRST}")) == 1
+def test_a_title_may_have_a_puzzles_length():
+    assert len(parse_puzzles(f"SundayPuzzle2024\n{FIRST}")) == 1
 
 
 DOCUMENTS = {
