@@ -17,36 +17,31 @@ MAX_TEXT_BYTES = 128 * 2**20
 
 
 def read_text(path: PathLike) -> str:
-    """The text of a UTF-8 or UTF-16 file, gzipped or not, with its line ends made uniform."""
+    """The text of a UTF-8 or UTF-16 file, with uniform line ends. A `.gz` file is unzipped."""
     try:
-        with Path(path).open("rb") as file:
-            zipped = file.peek(2)[:2] == b"\x1f\x8b"
-            data = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_TEXT_BYTES + 1)
+        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+        if len(data) > MAX_TEXT_BYTES:
+            raise BadInput(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
+        return re.sub(r"\r+\n|\r", "\n", data.decode(json.detect_encoding(data)))
     except (OSError, EOFError, zlib.error) as error:
         raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-    if len(data) > MAX_TEXT_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
-    try:
-        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
-    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
 
 
 def read_lines(path: PathLike, strip: str | None = None) -> list[tuple[int, str]]:
     """The lines that are not blank, each with its number; `strip` is as for `str.strip`."""
     lines = enumerate(read_text(path).split("\n"), start=1)
-    fence = re.compile(r"\s*(```\w*\s*)?")  # which text pasted from Markdown brings along
-    return [(number, line.strip(strip)) for number, line in lines if not fence.fullmatch(line)]
+    return [(number, line.strip(strip)) for number, line in lines if line.strip()]
 
 
 def read_json(path: PathLike) -> dict[str, Any]:
     """A file that holds one JSON object."""
+    text = read_text(path)
     try:
-        value = json.loads(text := read_text(path))
-    except BadInput:
-        raise
+        value = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is cut off or is not JSON: {error}") from None
     if not isinstance(value, dict):
@@ -68,9 +63,13 @@ def file_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
-def require_new(path: PathLike | None) -> None:
-    """Refuse an output file that is already there."""
-    if path is not None and Path(path).exists():
+def require_new(path: PathLike | None, *suffixes: str) -> None:
+    """Refuse an output file that is already there, or has another suffix than those given."""
+    if path is None:
+        return
+    if suffixes and Path(path).suffix.lower() not in ("", *suffixes):
+        raise BadInput(f"{path} names another format; this writes a {suffixes[0]} file")
+    if Path(path).exists():
         raise BadInput(f"{path} already exists; name another file")
 
 

@@ -1,24 +1,29 @@
 """Run and convert agent tables and Turing machines. Only a run by a network loads torch."""
 
+import warnings
 from math import inf
-from typing import TYPE_CHECKING
 
-from dfst_lib.api.solving import Solver, open_model
-from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, require_new
 from dfst_lib.grid.inputs import parse_input
-from dfst_lib.grid.run import DEFAULT_MAX_STEPS, MissingRule, Run, TableRun
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, StepLimit, TableRun
 from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.machines.encoding import Encoding
-from dfst_lib.machines.machine import Action, Machine, Outcome
+from dfst_lib.machines.machine import Action, Machine, Outcome, Unfinished
 from dfst_lib.machines.reading import AgentSource, read_machine
-
-if TYPE_CHECKING:
-    from dfst_lib.storage.saved_model import Model
+from dfst_lib.storage.saved_model import Model, load_model
 
 MAX_UNIVERSAL_MOVES = 4_000_000_000  # of the universal agent, unless the user sets a step limit
-HALTED = "\n"  # ends the name of the state that stands for a table's halt
+
+
+def require_right(text: str, answer: str, right: str) -> None:
+    """Report a model's answer to the input `text` as wrong, unless it is the right one."""
+    if answer != right:
+        raise DFSTError(
+            f"wrong: on {excerpt(text)}, the model answers {excerpt(answer)}, "
+            f"but the right answer is {excerpt(right)}"
+        )
 
 
 def run_machine(
@@ -27,9 +32,11 @@ def run_machine(
     max_steps: int | None = None,
     *,
     universal: bool = False,
-    model: "Model | None" = None,
+    model: Model | None = None,
 ) -> Outcome:
     """Run a Turing machine or an agent table on one input.
+
+    A network that runs it works alone, and its result is then checked against the machine's own.
 
     Args:
         machine: Anything that `read_machine` opens.
@@ -37,14 +44,15 @@ def run_machine(
         max_steps: The most steps that the machine may take; by default 100 million.
         universal: Draw the machine on the grid, and let the universal network interpret it.
         model: With `universal`, another universal network. Without, a network that has learned
-            this machine, to run in its place; the steps are then its own, and it names no state.
+            this machine, to run in its place; the steps are then the network's.
 
     Returns:
         The final tape or grid, the steps, the last state, and whether the machine accepted.
 
     Raises:
-        BadInput: If the machine or the input is malformed, or cannot be represented.
-        DFSTError: If the run passes the step limit, or a table lacks a rule.
+        BadInput: If the machine or the input is malformed, or cannot be represented; or the input
+            has a symbol that the machine can neither read nor reject.
+        DFSTError: If the run passes the step limit, a table lacks a rule, or a network is wrong.
 
     >>> run_machine("1RB1LB_1LA0LC_1RZ1LD_1RD0RA").steps
     107
@@ -57,18 +65,16 @@ def run_machine(
         text = parse_input(text or BLANK, agent.symbols, rows=not universal)
     elif text is None:
         text = agent.example
-    if universal:
-        moves = MAX_UNIVERSAL_MOVES if max_steps is None else inf
-        encoding = Encoding(as_machine(agent), text)
-        at_work = _network_run(model or "universal", encoding.drawing)
-        outcome = encoding.finish(at_work, limit, moves)
-        return outcome if isinstance(agent, Machine) else _table_outcome(outcome, text)
-    if isinstance(agent, Machine):
-        return agent.run(text, limit) if model is None else _run_copy(agent, model, text, limit)
-    at_work = TableRun(agent, text) if model is None else _network_run(model, text)
-    grid = str(at_work.finish(limit))
-    state = at_work.table.states[at_work.state] if isinstance(at_work, TableRun) else ""
-    return Outcome(grid, at_work.steps, state)
+    encoding = Encoding(_as_machine(agent), text) if universal else None
+    right = _run_itself(agent, text, limit)
+    if encoding is None:
+        return right if model is None else _run_copy(agent, model, text, limit, right)
+    at_work = load_model("universal" if model is None else model).start(encoding.drawing)
+    found = encoding.finish(at_work, right.steps, inf if max_steps else MAX_UNIVERSAL_MOVES)
+    found = found._replace(state=found.state or right.state)  # a table halts in the state ""
+    require_right(text, found.report, right.report)
+    require_right(text, *(f"step {end.steps}, state {end.state}" for end in (found, right)))
+    return found
 
 
 def run(table: AgentSource, text: str, max_steps: int | None = None) -> str:
@@ -76,21 +82,41 @@ def run(table: AgentSource, text: str, max_steps: int | None = None) -> str:
     return run_machine(table, text, max_steps).output
 
 
-def _network_run(model: "Model", text: str) -> Run:
-    saved = open_model(model)
-    return Solver(saved, saved.task).start(text)
+def _run_itself(agent: AgentTable | Machine, text: str, max_steps: int) -> Outcome:
+    if isinstance(agent, Machine):
+        outcome = agent.run(text, max_steps)
+        ends = [state for state in agent.states if not agent.rules.get(state)]
+        if ends and outcome.state not in ends and not agent.accepting:
+            message = f"the state {excerpt(outcome.state)} has no rule for what it reads"
+            message += f", so the machine stopped short of {excerpt(ends[0])}"
+            warnings.warn(message, DFSTWarning, stacklevel=3)
+        return outcome
+    at_work = TableRun(agent, text)
+    at_work.advance(max_steps)
+    outcome = Outcome(str(at_work.grid), at_work.steps, agent.states[at_work.state])
+    try:
+        at_work.finish(max_steps)
+    except StepLimit:
+        raise Unfinished(text, outcome) from None
+    return outcome
 
 
-def _run_copy(machine: Machine, model: "Model", text: str, max_steps: int) -> Outcome:
-    """The machine only says how to lay out the input. A copy accepts by ending above the tape."""
-    run = _network_run(model, machine.grid_input(text))
-    grid = run.finish(max_steps)
-    above = bool(grid.head[0] < grid.origin[0])
-    decided = machine.accepting is not None and (above or not machine.neutral)
-    return Outcome(machine.from_grid(str(grid)), run.steps, "", above if decided else None)
+def _run_copy(
+    agent: AgentTable | Machine, model: Model, text: str, max_steps: int, right: Outcome
+) -> Outcome:
+    """Run a learned copy, and return `right` with the copy's steps if the two agree."""
+    machine = agent.knowing(text) if isinstance(agent, Machine) else None
+    at_work = load_model(model).start(machine.grid_input(text) if machine else text)
+    grid = at_work.finish(max_steps)
+    output = machine.from_grid(str(grid)) if machine else str(grid)
+    # A copy accepts by ending above the tape. It cannot tell rejecting from giving no verdict.
+    accepts = machine is not None and bool(grid.head[0] < grid.origin[0])
+    accepted = accepts if accepts or right.accepted is not None else None
+    require_right(text, right._replace(output=output, accepted=accepted).report, right.report)
+    return right._replace(steps=at_work.steps)
 
 
-def as_machine(agent: AgentTable | Machine) -> Machine:
+def _as_machine(agent: AgentTable | Machine) -> Machine:
     """A table that keeps to its row, as a Turing machine."""
     if isinstance(agent, Machine):
         return agent
@@ -101,19 +127,9 @@ def as_machine(agent: AgentTable | Machine) -> Machine:
                 f"the universal agent runs machines with one tape, but on {rule.read!r} the state "
                 f"{excerpt(rule.state)} leaves its row"
             )
-        after = rule.next_state + HALTED * rule.halts
+        after = "" if rule.halts else rule.next_state  # no state of a table has that name
         rules[rule.state][rule.read] = Action(rule.write, rule.move, after)
     return Machine(rules, agent.start, BLANK)
-
-
-def _table_outcome(outcome: Outcome, text: str) -> Outcome:
-    """Where `as_machine` halts for want of a rule, the table itself fails."""
-    if not outcome.state.endswith(HALTED):
-        raise MissingRule(
-            f"on {excerpt(text)}, at step {outcome.steps + 1:,}: "
-            f"state {excerpt(outcome.state)} has no rule for what it reads"
-        )
-    return outcome._replace(state=outcome.state.removesuffix(HALTED))
 
 
 def convert(machine: AgentSource, out: PathLike | None = None, symbols: str = "") -> AgentTable:
@@ -126,11 +142,12 @@ def convert(machine: AgentSource, out: PathLike | None = None, symbols: str = ""
             machine with wildcards, as a table has none.
 
     Raises:
-        BadInput: If the machine is malformed or cannot be represented, or `out` exists.
+        BadInput: If the machine is malformed or cannot be represented, or `out` exists or has
+            another suffix than `.csv`.
     """
-    require_new(out)
+    require_new(out, ".csv")
     if isinstance(agent := read_machine(machine), Machine):
-        agent = agent.table(agent.on_grid(agent.tape(agent.example + symbols)[0]))
+        agent = agent.knowing(agent.example + symbols).table()
     if out is not None:
         write_table(agent, out)
     return agent

@@ -1,16 +1,20 @@
 """solve, run, convert, play."""
 
 import json
+import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 import dfst_lib
 from dfst_lib.cli.options import AsJson, TaskOption
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.files import require_new
+
+if TYPE_CHECKING:
+    from dfst_lib.machines.machine import Outcome
 
 app = Typer()
 MaxSteps = Annotated[int | None, Option(help="Give up after this many steps.")]
@@ -38,7 +42,7 @@ def solve(
     task: TaskOption = None,
     max_steps: MaxSteps = None,
 ) -> None:
-    """Let a model work out a problem on the grid, and print its answer."""
+    """Let a model work out a problem on the grid, check its answer, and print it."""
     refuse_unknown_options(problem or ())
     if bool(problem) == (file is not None):
         raise BadInput('give either a problem, such as "123+456", or --file')
@@ -46,7 +50,7 @@ def solve(
         print(dfst_lib.solve(" ".join(problem or ()), base, model, task=task, max_steps=max_steps))
     else:
         for answer in dfst_lib.solve_file(file, base, model, task=task, max_steps=max_steps):
-            print(answer, flush=True)
+            print(answer.replace("\n", "\t"), flush=True)  # one line for each
 
 
 @app.command(context_settings=MINUS_IS_TEXT)
@@ -69,14 +73,24 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a Turing machine or an agent table on one input, and print the final tape or grid."""
+    from dfst_lib.machines.machine import Unfinished  # loads numpy, which --help does without
+
     refuse_unknown_options([table, text or ""])
-    outcome = dfst_lib.run_machine(table, text, max_steps, universal=universal, model=model)
-    if as_json:
-        print(json.dumps({k: v for k, v in outcome._asdict().items() if v is not None}))
-        return
-    print(outcome.output)
-    if outcome.accepted is not None:
-        print("accepted" if outcome.accepted else "rejected")
+    try:
+        outcome = dfst_lib.run_machine(table, text, max_steps, universal=universal, model=model)
+    except Unfinished as error:
+        if max_steps:  # at the default limit, the tape may have 100 million cells
+            _show(error.outcome, as_json)
+        raise
+    _show(outcome, as_json)
+    print(
+        f"stopped in the state {excerpt(outcome.state)}, at step {outcome.steps:,}", file=sys.stderr
+    )
+
+
+def _show(outcome: "Outcome", as_json: bool) -> None:
+    fields = {key: value for key, value in outcome._asdict().items() if value is not None}
+    print(json.dumps(fields) if as_json else outcome.report, flush=True)
 
 
 @app.command()
@@ -98,6 +112,6 @@ def play(
     task: TaskOption = None,
 ) -> None:
     """Write a page that replays a model's run, beside its expert's."""
-    require_new(out)
+    require_new(out, ".html", ".htm")
     dfst_lib.play(model, problem, task).save(out)
     print(out)

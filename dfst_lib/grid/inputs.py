@@ -12,32 +12,28 @@ from dfst_lib.grid.table import BLANK, encode
 
 Parsed = TypeVar("Parsed")
 TITLE_LINES = 3
-PART = r"[^\W_xλ]+"  # letters and digits, but for the times sign and the blank
-NUMBERED = re.compile(r'([0-9]{1,9})"?( *\t| ) *"?([^\t]{2,})')
+WORD = r"[^\W_xλ]+"  # letters and digits, but for the times sign and the blank
+NUMBERED = re.compile(r'([0-9]{1,9})"?(\s+)"?([^\t]+)')
 
 
-def check_spacing(text: str, harmless: str) -> None:
-    """Warn where dropping white space joins two words or numbers, unless the whole is `harmless`.
-
-    A tab between two is refused, as it divides the columns of a spreadsheet.
-    """
-    for match in re.finditer(rf"{PART}(?:\s+{PART})*", text):
-        if len(parts := match[0].split()) == 1 or re.fullmatch(harmless, match[0]):
-            continue
-        if "\t" in match[0] and max(map(len, parts)) > 1:
+def without_spaces(text: str, harmless: str = "") -> str:
+    """Drop white space. Refuse if that joins words or numbers, unless they match `harmless`."""
+    for match in re.finditer(rf"{WORD}(?:\s+{WORD})*", text):
+        if len(parts := match[0].split()) > 1 and not re.fullmatch(harmless, match[0]):
             raise BadInput(
-                f"{excerpt(text)} has a tab inside {excerpt(match[0])}, so it looks like several "
-                "columns; give just the one with the input"
+                f"{excerpt(match[0])} has a space or tab inside, so it may or may not mean "
+                f"{excerpt(''.join(parts))}; leave that out, or write _ if it is a blank cell"
             )
-        message = (
-            f"white space is dropped, so {excerpt(match[0])} is read as {excerpt(''.join(parts))}"
-        )
-        warnings.warn(message, DFSTWarning, stacklevel=2)
+    return "".join(text.split())
 
 
-def parse_input(text: str, symbols: str, rows: bool = True) -> str:
-    """`text` as it is laid on the grid. What is not in `symbols` is read as people mean it."""
-    typed, text = text, "".join(text.split()).replace("_", BLANK)
+def parse_input(text: str, symbols: str, rows: bool = True, spaced: bool = False) -> str:
+    """`text` as it is laid on the grid. With `spaced`, `3 1 2` means `312`.
+
+    A line break means `/`. Unless they are symbols, a last `=` is dropped and `*` or `×` is `x`.
+    """
+    text = "/".join(text.strip().splitlines())
+    text = without_spaces(text, r"\w(?:\s+\w)*" if spaced else "").replace("_", BLANK)
     if "=" not in symbols:
         text = text.removesuffix("=")
     if "x" in symbols:
@@ -45,55 +41,52 @@ def parse_input(text: str, symbols: str, rows: bool = True) -> str:
     if not text:
         raise BadInput("the input is empty")
     encode(text, symbols + "/" * rows)
-    check_spacing(typed, harmless=r"\w(?:[ \t]+\w)*")  # symbols, one by one
     return text
 
 
 def _is_title(line: str, symbols: str) -> bool:
-    """Words, in letters that no input could hold."""
+    """Whether a line has words that no input could hold, and is no sum such as `12 plus 5`."""
     foreign = [letter for letter in line if letter.isalpha() and letter not in symbols]
-    return len(foreign) >= 3 and not re.search(r"\d\s*[-+*×]\s*\w|\w\s*[+*×]\s*\d", line)
+    sums = r"\d\s*-\s*\w|\w\s*[+*×]\s*\w|\d\s+[^\W\d]+(\s+by)?\s+\d"
+    return len(foreign) >= 3 and not re.search(sums, line)
 
 
-def _without_numbers(
-    path: PathLike, lines: list[tuple[int, str]], symbols: str
-) -> list[tuple[int, str]]:
-    """Drop a first column that counts the lines. Before a space, it may be part of an input."""
-    titles = list(takewhile(lambda line: _is_title(line[1], symbols), lines[:TITLE_LINES]))
-    body = lines[len(titles) :]
-    found = [match for _, line in body if (match := NUMBERED.fullmatch(line))]
-    counts = [int(match[1]) for match in found]
-    if not body or counts not in ([*range(len(body))], [*range(1, len(body) + 1)]):
+def _without_numbers(path: PathLike, lines: dict[int, str]) -> dict[int, str]:
+    """Drop a column of line numbers. One that may be part of the inputs is refused."""
+    found = [match for line in lines.values() if (match := NUMBERED.fullmatch(line))]
+    offsets = {int(match[1]) - index for index, match in enumerate(found)}
+    if len(found) < len(lines) or len(offsets) != 1:
         return lines
-    if all("\t" in match[2] for match in found):
+    if offsets <= {0, 1} and all("\t" in match[2] and match[3][1:] for match in found):
         warnings.warn(f"{path}: took the first column for line numbers", DFSTWarning, stacklevel=3)
-        return titles + [(line[0], match[3]) for line, match in zip(body, found, strict=True)]
-    if len(body) > 1:
-        message = f"{path}: the lines look numbered, but each number is read as part of its input"
-        warnings.warn(f"{message}; put a tab after it to skip it", DFSTWarning, stacklevel=3)
+        return {number: match[3] for number, match in zip(lines, found, strict=True)}
+    if len(lines) > 1 and not any(match[3].startswith("000") for match in found):  # as in 1 000
+        raise BadInput(
+            f"{path}, line {min(lines)}: the lines look numbered; put a tab after each line "
+            "number, or else leave that space out, or write _ if it is a blank cell"
+        )
     return lines
 
 
-def read_inputs(path: PathLike, symbols: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
-    """`parse` each line, less the quotes and empty cells that a spreadsheet adds.
+def read_inputs(path: PathLike, symbols: str, parse: Callable[[str], Parsed]) -> dict[int, Parsed]:
+    """`parse` each line, by its number, less the quotes and empty cells that a spreadsheet adds.
 
-    Comments that start with `#` are passed over, and so, with a warning, are a title and a
-    column of line numbers.
+    Comments that start with `#` are skipped, and so, with a warning, are a title and line numbers.
     """
     padding = "".join(mark for mark in '",;\t ' if mark not in symbols)
-    inputs: list[Parsed] = []
-    titles: list[str] = []
-    lines = [(number, line.strip(padding)) for number, line in read_lines(path)]
-    lines = [(n, line) for n, line in lines if line and (line[0] != "#" or "#" in symbols)]
-    for number, line in _without_numbers(path, lines, symbols):
+    lines = {number: line.strip(padding) for number, line in read_lines(path)}
+    lines = {n: line for n, line in lines.items() if line and (line[0] != "#" or "#" in symbols)}
+    titles = [*takewhile(lambda n: _is_title(lines[n], symbols), [*lines][:TITLE_LINES])]
+    body = _without_numbers(path, {n: line for n, line in lines.items() if n not in titles})
+    inputs: dict[int, Parsed] = {}
+    for number, line in (lines | body).items():
         try:
-            inputs.append(parse(line))
+            inputs[number] = parse(line)
         except BadInput as error:
-            if inputs or len(titles) == TITLE_LINES or not _is_title(line, symbols):
+            if inputs or number not in titles or not body:
                 raise BadInput(f"{path}, line {number}: {error}") from None
-            titles.append(f"{path}, line {number}: took {excerpt(line)} for a title")
+            message = f"{path}, line {number}: took {excerpt(line)} for a title"
+            warnings.warn(message, DFSTWarning, stacklevel=2)
     if not inputs:
         raise BadInput(f"{path} holds no inputs")
-    for title in titles:
-        warnings.warn(title, DFSTWarning, stacklevel=2)
     return inputs

@@ -55,13 +55,13 @@ def symbol_from(text: str) -> str:
     return BLANK if text == "_" else text
 
 
-def encode(text: str, symbols: str) -> NDArray[np.uint8]:
+def encode(text: str, symbols: str, allowed: str = "the symbols are") -> NDArray[np.uint8]:
     """The index in `symbols` of each character of `text`."""
     if unknown := set(text) - set(symbols):
         index = min(text.index(symbol) for symbol in unknown)
         raise BadInput(
             f"{excerpt(text)} has {text[index]!r} at position {index + 1}, "
-            f"but the symbols are {' '.join(symbols)}"
+            f"but {allowed} {' '.join(symbols).strip()}"
         )
     codes = text.translate({ord(symbol): index for index, symbol in enumerate(symbols)})
     return np.frombuffer(bytearray(codes, "ascii"), dtype=np.uint8)

@@ -51,7 +51,7 @@ def _find_header(path: PathLike, lines: list[tuple[int, str]]) -> tuple[int, str
 def _rule(fields: list[str], names: list[str]) -> Rule:
     columns = [names.index(name) for name in Rule._fields]
     if len(fields) <= max(columns):
-        raise BadInput(f"the line is cut off: it has {len(fields)} of {max(columns) + 1} fields")
+        raise BadInput(f"the line is cut off, or is no rule: it ends at {excerpt(fields[-1])}")
     if any(fields[len(names) :]):
         raise BadInput(f"the line has {len(fields)} fields, but the header has {len(names)}")
     state, read, write, move, next_state = (_as_typed(fields[column]) for column in columns)

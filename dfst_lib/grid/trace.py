@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.files import PathLike, check_version, read_lines, write_atomic
 from dfst_lib.grid.table import BLANK, MOVES, symbol_from
 
@@ -66,7 +66,8 @@ def _values(path: PathLike) -> Iterator[tuple[str, object]]:
         try:
             yield f"line {number}", json.loads(line.removesuffix(","))
         except (ValueError, RecursionError):
-            raise BadInput(f"{path}, line {number}: the line is cut off or is not JSON") from None
+            message = f"the line is cut off or is not JSON: {excerpt(line)}"
+            raise BadInput(f"{path}, line {number}: {message}") from None
 
 
 def read_traces(path: PathLike) -> list[Trace]:

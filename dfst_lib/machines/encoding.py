@@ -1,4 +1,4 @@
-"""Put any machine to the universal agent: recode it as a program, and read the final grid.
+"""Recode any machine as a program for the universal agent, and read that agent's final grid.
 
 A program knows three digits, and moves at every step. So each of a machine's symbols becomes a
 block of digits, and helper states read a block, rewrite it, and walk to the next. The program
@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
-from dfst_lib.grid.run import Run, StepLimit
+from dfst_lib.grid.run import Run, Status, StepLimit
 from dfst_lib.grid.table import BLANK
-from dfst_lib.machines.machine import Machine, Outcome, check_steps, stretches
+from dfst_lib.machines.machine import STRETCH, Machine, Outcome
 from dfst_lib.machines.program import DIGITS, ROWS, Program, Step, tape_of
 
 MAX_STATES = 4000  # of a program; the grid grows as their square
-
 
 Errands = tuple[tuple[str, str], ...]  #: steps, each a digit to write (or "" to keep it) and a move
 
@@ -87,7 +86,7 @@ def recode(machine: Machine, codes: dict[str, str]) -> tuple[Program, list[Node]
 
 
 class Encoding:
-    """A machine and its input as the universal agent takes them, and the way back."""
+    """A machine and its input, drawn for the universal agent. `decode` reads the result."""
 
     def __init__(self, machine: Machine, text: str) -> None:
         self.machine, self.text = machine, text
@@ -112,12 +111,16 @@ class Encoding:
         return self.machine.outcome("".join(cells), steps, self.nodes[marked].state)
 
     def finish(self, run: Run, max_steps: int, max_moves: float = inf) -> Outcome:
-        """Let an agent work on `drawing`, for `max_moves` or the machine's `max_steps` at most."""
-        mark = run.grid.symbols.index("o")
+        """Let an agent run a machine that halts in `max_steps`, for at most `max_moves` moves."""
+        mark, log = run.grid.symbols.index("o"), np.empty((3, STRETCH), dtype=np.uint8)
         steps = -1  # the agent reads an o when the machine starts, and after each of its steps
-        for reads, _, _ in stretches(run):
-            steps += int(np.count_nonzero(reads == mark))
-            check_steps(steps, max_steps, self.text)
+        while run.status == Status.RUNNING:
+            steps += int(np.count_nonzero(log[0, : run.advance(STRETCH, log)] == mark))
+            if steps > max_steps:
+                raise StepLimit(
+                    f"wrong: on {excerpt(self.text)}, the network went on past the machine's "
+                    f"{max_steps:,} steps"
+                )
             if run.steps > max_moves:
                 raise StepLimit(
                     f"on {excerpt(self.text)}, the machine did not halt within the universal "

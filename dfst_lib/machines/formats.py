@@ -40,13 +40,8 @@ def nondeterministic(line: int, state: str, symbol: str) -> BadInput:
     )
 
 
-def add_rule(line: int, rules: Rules, state: str, symbol: str, action: Action) -> None:
-    if rules.setdefault(state, {}).setdefault(symbol, action) != action:
-        raise nondeterministic(line, state, symbol)
-
-
 def verdicts_by_name(halting: Set[str]) -> tuple[frozenset[str] | None, frozenset[str]]:
-    """A machine's `accepting` and `neutral`, for formats that say so by names alone."""
+    """A machine's `accepting` and `neutral` states, for formats that mark them only by name."""
     verdict = re.compile(r"(?:halt|q)?[\W_]*(?:(accept\w*|yes)|reject\w*|no)", re.IGNORECASE)
     named = {state: bool(match[1]) for state in halting if (match := verdict.fullmatch(state))}
     accepting = frozenset(state for state, accepts in named.items() if accepts)
@@ -113,7 +108,8 @@ def read_simulator(text: str) -> Machine:
             raise fault(below or line, "a rule's second line should be next,write,move")
         move = one_move(below, second[2], {"<": "L", ">": "R", "-": "S"})
         action = Action(one_symbol(below, second[1]), move, second[0])
-        add_rule(line, rules, first[0], one_symbol(line, first[1]), action)
+        if rules.setdefault(first[0], {}).setdefault(one_symbol(line, first[1]), action) != action:
+            raise nondeterministic(line, *first)
     if (start := header.get("init", "")) not in rules:
         raise BadInput(f"init: should name a state that has rules, not {excerpt(start)}")
     accepting = frozenset(state.strip() for state in header.get("accept", "").split(",")) - {""}
@@ -121,12 +117,23 @@ def read_simulator(text: str) -> Machine:
     return Machine(rules, start, "_", accepting)
 
 
+def _state_groups(code: str) -> list[str]:
+    """Each state's triples, from a line that divides the states by `_` or by spaces."""
+    divider = next((mark for mark in ("_", r"\s{2,}|\t") if re.search(mark, code)), r"\s")
+    groups = ["".join(group.split()) for group in re.split(divider, code)]
+    if divider == "_" or any(len(group) != 3 for group in groups):
+        return groups
+    # Triples that are evenly spaced: the highest digit says how many each state has.
+    symbols = int(max(re.findall(r"\d", code + "1"))) + 1
+    return ["".join(groups[first : first + symbols]) for first in range(0, len(groups), symbols)]
+
+
 def read_one_line(text: str) -> Machine:
-    """The busy beaver community's form, such as `1RB1LB_1LA1RZ`."""
+    """The busy beaver community's form, such as `1RB1LB_1LA1RZ` or `1RB 1LB 1LA 1RZ`."""
     (line, code), *others = _code_lines(text, "#")
     if others:
         raise fault(others[0][0], "a file in the one-line form holds one machine, and nothing else")
-    if len(groups := code.upper().split("_")) > len(ascii_uppercase):
+    if len(groups := _state_groups(code.upper())) > len(ascii_uppercase):
         raise fault(line, "the one-line form has at most 26 states, A to Z")
     rules: Rules = {}
     for state, group in zip(ascii_uppercase, groups, strict=False):

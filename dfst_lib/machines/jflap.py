@@ -44,16 +44,18 @@ def _line(element: Element) -> int:
 
 def _automaton(root: Element) -> Element:
     """The element that holds the states, if the machine is one that we can represent."""
-    if (kind := root.findtext("type", "").strip()) != "turing":
+    if "type" in root.attrib:
+        raise fault(_line(root), "this is a file of JFLAP 8; only JFLAP 7 and earlier can be read")
+    if (kind := root.findtext("type", "").strip()) not in ("turing", "turingbb"):
         line = _line(next(root.iter("type"), root))
-        raise fault(line, f"the type is {excerpt(kind)}; only turing can be read")
+        raise fault(line, f"the type is {excerpt(kind)}; only turing and turingbb can be read")
     for element in root.iter():
         tapes = (element.text or "") if element.tag == "tapes" else element.get("tape", "1")
         if tapes.strip() != "1":
             raise several_tapes(_line(element))
     automaton = next(root.iter("automaton"), root)
     if inner := automaton.findall("*//state") + automaton.findall("*//block"):
-        raise fault(_line(inner[0]), "building blocks with machines inside cannot be represented")
+        raise fault(_line(inner[0]), "nested building blocks cannot be represented")
     return automaton
 
 
@@ -65,6 +67,8 @@ def _add_transition(
         new: dict[str, Action | None] = {ANY: action}
     elif len(read) == 2 and read[0] == "!":
         new = {ANY: action, read[1]: None}
+    elif "}" in read[1:]:
+        raise fault(line, f"{excerpt(read)} sets a variable; variables cannot be represented")
     else:
         new = {one_symbol(line, read): action}
     old = dict(row)
@@ -97,6 +101,8 @@ def read_jflap(text: str) -> Machine:
         if source is None or target is None:
             raise fault(line, "the transition's <from> and <to> should be the ids of states")
         read, write = (transition.findtext(tag) or BLANK for tag in ("read", "write"))
+        if transition.get("block") == "true":
+            raise fault(line, "a transition between building blocks cannot be represented")
         move = one_move(line, transition.findtext("move", "").strip(), {m: m for m in "LRS"})
         action = Action(one_symbol(line, write).replace("~", ANY), move, target)
         if source not in final:

@@ -1,19 +1,21 @@
 """A one-tape Turing machine, and the agent table that does its work on one row of the grid."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import count, product
 from typing import NamedTuple
 
 import numpy as np
 
 from dfst_lib.errors import BadInput, excerpt
-from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Log, Run, Status, StepLimit, TableRun
-from dfst_lib.grid.table import BLANK, MOVES, AgentTable, Rule, alphabet
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Status, StepLimit, TableRun
+from dfst_lib.grid.table import BLANK, MOVES, AgentTable, Rule, alphabet, encode
 
 ANY = ""  #: as the symbol read, any that has no rule of its own; as the one written, the one read
-STAND_INS = {"_": "‗", "/": "∕", " ": "␣", BLANK: "ƛ"}  # on the grid these mean something else
+#: These mean something else on the grid, so it holds a look-alike in place of each.
+STAND_INS = {"_": "‗", "/": "∕", " ": "␣", BLANK: "ƛ"}
+ABOVE = "↓"  # ends the name of a state that is about to step back down to the tape
 STRETCH = 2**16  # steps that are logged at a time
 
 
@@ -33,6 +35,26 @@ class Outcome(NamedTuple):
     state: str  #: the one that it halted in
     accepted: bool | None = None  #: None if it neither accepted nor rejected
 
+    @property
+    def report(self) -> str:
+        """The output, and below it the verdict if there is one."""
+        return self.output + {True: "\naccepted", False: "\nrejected", None: ""}[self.accepted]
+
+
+class Unfinished(StepLimit):
+    """A machine or a table ran out of steps. `outcome` is how far it had come."""
+
+    def __init__(self, text: str, outcome: Outcome) -> None:
+        self.text, self.outcome = text, outcome
+
+    def __str__(self) -> str:
+        output, steps, state, _ = self.outcome
+        return (
+            f"on {excerpt(self.text)}, the machine did not halt within the limit of {steps:,} "
+            f"steps; it was in the state {excerpt(state)}, with {excerpt(output)} written; "
+            "--max-steps sets another limit"
+        )
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -46,18 +68,15 @@ class Machine:
     neutral: frozenset[str] = frozenset()  #: states that give none; halting in any other rejects
     example: str = ""  #: the input that its file suggests
     head_mark: str | None = None  #: in an input, stands before the symbol where the head starts
+    input_symbols: frozenset[str] = frozenset()  #: symbols to allow for that no rule need name
+    source: str = field(default="", compare=False, repr=False)  #: the text that it was read from
 
     @cached_property
     def symbols(self) -> frozenset[str]:
-        """The blank, and every symbol that a rule names."""
+        """The blank, the `input_symbols`, and every symbol that a rule names."""
         read = {symbol for row in self.rules.values() for symbol in row}
         written = {action.write for row in self.rules.values() for action in row.values() if action}
-        return frozenset(read | written | {self.blank}) - {ANY}
-
-    @property
-    def has_wildcards(self) -> bool:
-        """Whether it has rules for symbols that it does not name."""
-        return any(ANY in row for row in self.rules.values())
+        return frozenset(read | written | {self.blank} | self.input_symbols) - {ANY}
 
     @cached_property
     def states(self) -> list[str]:
@@ -83,12 +102,36 @@ class Machine:
         blanks = {ord(sign): self.blank for sign in " _" + BLANK if sign not in self.symbols}
         return text.translate(blanks).ljust(head + 1, self.blank), head
 
+    def knowing(self, text: str) -> "Machine":
+        """This machine, with the symbols of an input among its own."""
+        return replace(self, input_symbols=frozenset(self.tape(text)[0]))
+
+    def check_input(self, text: str, may_reject: bool = True) -> None:
+        """Refuse a symbol that no rule reads, unless this is an acceptor and `may_reject` it."""
+        readable = {self.blank}.union(*self.rules.values())
+        if ANY not in readable and not (self.accepting and may_reject):
+            encode(self.tape(text)[0], "".join(sorted(readable)), "the machine reads only")
+
+    @cached_property
+    def _grid_symbols(self) -> dict[str, str]:
+        """The symbols that the grid holds in another form. No stand-in is itself a symbol."""
+        return {
+            symbol: next(c for c in map(chr, count(ord(first))) if c not in self.symbols)
+            for symbol, first in STAND_INS.items()
+            if symbol in self.symbols
+        } | {self.blank: BLANK}
+
     def on_grid(self, tape: str) -> str:
         """The machine's symbols as the grid holds them."""
-        return tape.translate(str.maketrans(STAND_INS | {self.blank: BLANK}))
+        return tape.translate(str.maketrans(self._grid_symbols))
+
+    def from_grid(self, row: str) -> str:
+        """The inverse of `on_grid`."""
+        return row.translate({ord(held): symbol for symbol, held in self._grid_symbols.items()})
 
     def grid_input(self, text: str) -> str:
         """An input for `table`, whose head always starts on the first symbol."""
+        self.check_input(text)
         tape, head = self.tape(text)
         if head:
             raise BadInput(f"{excerpt(text)} moves the head's start, which only a run can do")
@@ -114,17 +157,12 @@ class Machine:
                 rule = rule._replace(move="U")
                 above[after] = Rule(after, BLANK, BLANK, "S", after)
             elif action and rule.halts and (self.rules.get(after) or not short_halts):
-                rule = rule._replace(move="U", next_state=f"{after}↓")
+                rule = rule._replace(move="U", next_state=after + ABOVE)
                 above[rule.next_state] = Rule(rule.next_state, BLANK, BLANK, "D", after)
             rules.append(rule)
         rules += above.values()
         entered = {self.start} | {rule.next_state for rule in rules if not rule.halts}
         return AgentTable(rule for rule in rules if rule.state in entered)
-
-    def from_grid(self, row: str) -> str:
-        """The inverse of `on_grid`."""
-        originals = {stand_in: symbol for symbol, stand_in in STAND_INS.items()}
-        return row.translate(str.maketrans(originals | {BLANK: self.blank}))
 
     def outcome(self, tape: str, steps: int, state: str) -> Outcome:
         """The outcome of halting in `state`."""
@@ -133,30 +171,20 @@ class Machine:
         return Outcome(tape.strip(self.blank), steps, state, accepted)
 
     def run(self, text: str, max_steps: int = DEFAULT_MAX_STEPS) -> Outcome:
-        """Run the machine's table. Raise `StepLimit` if it needs more than `max_steps` steps."""
-        tape, head = self.tape(text)
-        run = TableRun(self.table(row := self.on_grid(tape), short_halts=False), row)
+        """Run the machine's table. Raise `Unfinished` if it needs more than `max_steps` steps."""
+        self.check_input(text)
+        machine, (tape, head) = self.knowing(text), self.tape(text)
+        run = TableRun(machine.table(short_halts=False), machine.on_grid(tape))
         # Only the tape and the row above it are needed. So a runaway meets the step limit first.
         grid, top = run.grid, run.grid.head[0] - 1
         grid.cells, grid.head = grid.cells[top : top + 2], grid.head + np.array([-top, head])
-        steps = -1  # the step that halts is the agent's alone, and so is each step back down
-        for _, _, moves in stretches(run):
+        steps, log = 0, np.empty((3, STRETCH), dtype=np.uint8)
+        # The agent's steps back down, and the one on which it halts, are not the machine's.
+        while run.status == Status.RUNNING and steps < max_steps:
+            _, _, moves = log[:, : run.advance(min(STRETCH, max_steps - steps), log)]
             steps += int(np.count_nonzero(moves != MOVES.index("D")))
-            check_steps(steps, max_steps, text)
-        return self.outcome(self.from_grid(str(grid)), steps, run.table.states[run.state])
-
-
-def stretches(run: Run) -> Iterator[Log]:
-    """Take a run to its end, and yield its steps a stretch at a time."""
-    log = np.empty((3, STRETCH), dtype=np.uint8)
-    while run.status == Status.RUNNING:
-        yield log[:, : run.advance(STRETCH, log)]
-
-
-def check_steps(steps: int, max_steps: int, text: str) -> None:
-    """Stop a machine that has taken more than `max_steps` steps on the input `text`."""
-    if steps > max_steps:
-        raise StepLimit(
-            f"on {excerpt(text)}, the machine did not halt within the limit of {max_steps:,} "
-            "steps; --max-steps sets another"
-        )
+        state, halted = run.table.states[run.state].removesuffix(ABOVE), run.status == Status.HALTED
+        outcome = self.outcome(machine.from_grid(str(grid)), steps - halted, state)
+        if halted or (run.record(2).move in ("S", "DS") and run.status == Status.HALTED):
+            return outcome
+        raise Unfinished(text, outcome._replace(accepted=None))

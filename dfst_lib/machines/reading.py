@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike, read_text
+from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.machines.formats import read_morphett, read_one_line, read_simulator
@@ -18,25 +19,17 @@ from dfst_lib.machines.yaml_format import read_yaml
 #: A table, a machine, the file of either, or a machine in the one-line form.
 AgentSource = AgentTable | Machine | PathLike
 MAX_CHARACTERS = 2**20
-ONE_LINE = r"(?:\d[LR][A-Z]|---)[\w-]*"
-
-
-class Format(NamedTuple):
-    """A way to write a Turing machine down."""
-
-    read: Callable[[str], Machine]
-    telltale: str  #: a regular expression for a line that gives the format away
-    suffixes: tuple[str, ...] = ()  #: they decide if no format's line is found
-
-
-FORMATS = (
-    Format(read_jflap, r"(<\?xml|<structure).*", (".jff",)),
-    Format(read_yaml, r"(start state|table):.*", (".yaml", ".yml")),
-    Format(read_simulator, r"(init|accept) *:.*"),
-    Format(read_morphett, r"[^\s;]+[ \t]+\S[ \t]+\S[ \t]+[lr*][ \t]+\S.*", (".tm",)),
-    Format(read_one_line, ONE_LINE + r"[ \t]*(#.*)?"),
-)
-SUFFIXES = {".csv", ".tsv", ".txt"}.union(*(form.suffixes for form in FORMATS))
+ONE_LINE = r"(?:\d[LR][A-Z]|---)[\w \t-]*"
+#: Each format's reader, and a line that only that format has.
+TELLTALES = {
+    read_jflap: r"(<\?xml|(<.*)?<structure).*",
+    read_yaml: r"""([^;/#\n]*start state["']? *|table):.*""",
+    read_simulator: r"(init|accept) *:.*",
+    read_morphett: r"[^\s;]+[ \t]+\S[ \t]+\S[ \t]+[lr*][ \t]+\S.*",
+    read_one_line: ONE_LINE + "(#.*)?",
+}
+#: A file with no such line is faulty, and the reader of its suffix can best say how.
+SUFFIXES = {".jff": read_jflap, ".yaml": read_yaml, ".yml": read_yaml, ".tm": read_morphett}
 
 
 def is_one_line_machine(source: object) -> bool:
@@ -50,7 +43,8 @@ def is_agent(source: object) -> TypeGuard[AgentSource]:
     """Whether `source` is for `read_machine` to open, where it might also be a model."""
     if not isinstance(source, str | os.PathLike):
         return isinstance(source, AgentTable | Machine)
-    if is_one_line_machine(source) or (path := Path(source)).suffix.lower() in SUFFIXES:
+    path = Path(source)
+    if is_one_line_machine(source) or path.suffix.lower() in (".csv", ".tsv", ".txt", *SUFFIXES):
         return not os.path.isdir(source)  # noqa: PTH112
     return path.is_file() and path.suffix not in (".json", ".safetensors")
 
@@ -71,25 +65,33 @@ def read_machine(source: AgentSource) -> AgentTable | Machine:
     if isinstance(source, AgentTable | Machine):
         return source
     if is_one_line_machine(source):
-        return read_one_line(str(source))
-    text, suffix = read_text(source), Path(source).suffix.lower()
+        return replace(read_one_line(str(source)), source=str(source))
+    text = read_text(source)
     try:
         return read_table(source)
     except BadInput as error:
-        fits = [form for form in FORMATS if re.search(rf"(?im)^[ \t]*{form.telltale}$", text)]
-        fits += [form for form in FORMATS if suffix in form.suffixes]
-        if not fits:
+        fits = (
+            read for read, line in TELLTALES.items() if re.search(rf"(?im)^[ \t]*{line}$", text)
+        )
+        if not (reader := next(fits, SUFFIXES.get(Path(source).suffix.lower()))):
             also = ", and is in no known format of Turing machine" * ("no header" in str(error))
             raise BadInput(f"{error}{also}") from None
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"{source} is larger than the limit of 1 MB for a Turing machine")
     try:
-        return fits[0].read(re.sub(r"(?m)^```\w*[ \t]*$", "", text))  # fences come from Markdown
+        return replace(reader(text), source=text)
     except BadInput as error:
         raise BadInput(f"{source}, {error}") from None
 
 
 def as_table(source: AgentSource, symbols: str = "") -> AgentTable:
-    """The agent table of `source`. A Turing machine's has rules for `symbols` too."""
+    """The agent table of `source`. For a Turing machine, it also has rules for `symbols`."""
     agent = read_machine(source)
     return agent.table(symbols) if isinstance(agent, Machine) else agent
+
+
+def lay_out(agent: AgentTable | Machine, text: str) -> str:
+    """A user's input for a table or a machine, as the grid holds it."""
+    if isinstance(agent, Machine):
+        return agent.knowing(text).grid_input(text)
+    return parse_input(text, agent.symbols)

@@ -1,25 +1,24 @@
 """A trace player: one self-contained piece of HTML that plays, steps and scrubs, offline."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
 from importlib.resources import files
 
-from dfst_lib.errors import BadInput, DFSTError
+from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.reference import cells_of
-from dfst_lib.grid.run import Run, Status, TableRun
+from dfst_lib.grid.run import Status, TableRun
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 from dfst_lib.grid.trace import Trace
-from dfst_lib.kernels.runners import runner_for
 from dfst_lib.machines.machine import Machine
-from dfst_lib.machines.reading import AgentSource, is_agent, read_machine
-from dfst_lib.model.controller import Controller
-from dfst_lib.storage.run_folder import task_in_place
+from dfst_lib.machines.reading import AgentSource, is_agent, lay_out, read_machine
 from dfst_lib.storage.saved_model import Model, load_model
-from dfst_lib.tasks import Task
+from dfst_lib.tasks import Task, get_task
+from dfst_lib.tasks.user import TableTask
 
 MAX_STEPS, MAX_CELLS = 20_000, 4000
 ENDINGS = {Status.HALTED: "halted", Status.STUCK: "stuck: no action", Status.RUNNING: "cut off"}
@@ -29,11 +28,9 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _record(agent: AgentTable | Controller, text: str) -> tuple[Trace, str]:
+def _record(agent: AgentTable | Model, text: str) -> tuple[Trace, str]:
     """The agent's own run, until it ends or has more steps or cells than a player can show."""
-    run: Run = (
-        TableRun(agent, text) if isinstance(agent, AgentTable) else runner_for(agent).alone(text)
-    )
+    run = TableRun(agent, text) if isinstance(agent, AgentTable) else load_model(agent).start(text)
     parts = [run.record(0)]
     with suppress(DFSTError):
         while run.status == Status.RUNNING and run.steps < MAX_STEPS:
@@ -44,15 +41,24 @@ def _record(agent: AgentTable | Controller, text: str) -> tuple[Trace, str]:
 class Player:
     """Several agents on one input, side by side. A notebook shows it; `save` writes a page.
 
-    `agents` maps a label to a table or a network, and `text` is the input as it lies on the grid.
+    `agents` maps a label to a table or a model, and `text` is the input as it lies on the grid.
+    A run that outgrows the player is cut off, with a warning, and its caption says so.
     """
 
-    def __init__(self, text: str, agents: Mapping[str, AgentTable | Controller]) -> None:
+    def __init__(self, text: str, agents: Mapping[str, AgentTable | Model]) -> None:
         self.text, self.cells = text, cells_of(text)
         self.box = [0, 0, *map(max, zip(*self.cells, strict=True))]  # top, left, bottom, right
         if self._area(self.box) > MAX_CELLS:
             raise BadInput(f"the player shows at most {MAX_CELLS:,} cells; use a smaller input")
         self.runs = {label: self._fit(*_record(agent, text)) for label, agent in agents.items()}
+        for label, run in self.runs.items():
+            if run["ending"] == "cut off":
+                limits = f"the player shows at most {MAX_STEPS:,} steps and {MAX_CELLS:,} cells"
+                warnings.warn(f"{self._caption(label)}: {limits}", DFSTWarning, stacklevel=2)
+
+    def _caption(self, label: str) -> str:
+        run = self.runs[label]
+        return label + f", cut off after {len(run['move']):,} steps" * (run["ending"] == "cut off")
 
     @staticmethod
     def _area(box: list[int]) -> int:
@@ -85,7 +91,7 @@ class Player:
         data = {"start": [-self.box[0], -self.box[1]], "runs": list(self.runs.values())}
         steps = max(len(run["move"]) for run in self.runs.values())
         panels = "".join(
-            f"<figure><figcaption>{escape(label)}</figcaption>"
+            f"<figure><figcaption>{escape(self._caption(label))}</figcaption>"
             f'<div class="scroll"><table>{self._first_frame()}</table></div><p>ready</p></figure>'
             for label in self.runs
         )
@@ -118,11 +124,16 @@ def play(model: Model | AgentSource, problem: str, task: str | Task | None = Non
     or a Turing machine. Raises `BadInput` if the problem is malformed, or too large to show.
     """
     if is_agent(model):
-        if isinstance(agent := read_machine(model), Machine):
-            return Player(text := agent.grid_input(problem), {"machine": agent.table(text)})
-        return Player(parse_input(problem, agent.symbols), {"table": agent})
+        text = lay_out(agent := read_machine(model), problem)
+        experts = {} if task is None else {"expert": get_task(task).table}
+        if isinstance(agent, Machine):
+            return Player(text, experts | {"machine": agent.knowing(problem).table()})
+        return Player(text, experts | {"table": agent})
     assert not isinstance(model, AgentTable | Machine)
     saved = load_model(model)
-    chosen = saved.task if task is None else task_in_place(saved.config, task)
-    text = parse_input(chosen.parse(problem) if chosen else problem, saved.network.symbols)
-    return Player(text, ({"expert": chosen.table} if chosen else {}) | {"learner": saved.network})
+    if (chosen := saved.choose_task(task)) is None:
+        return Player(parse_input(problem, "".join(saved.config["symbols"])), {"learner": saved})
+    text = (
+        lay_out(chosen.agent, problem) if isinstance(chosen, TableTask) else chosen.parse(problem)
+    )
+    return Player(text, {"expert": chosen.table, "learner": saved})

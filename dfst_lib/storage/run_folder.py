@@ -3,34 +3,48 @@
 import json
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
-from dfst_lib.files import PathLike, check_version, read_json, write_json
-from dfst_lib.grid.table import symbol_from
+from dfst_lib.files import PathLike, check_version, read_json, read_lines, write_json
+from dfst_lib.grid.table import alphabet, symbol_from
+from dfst_lib.machines.reading import read_machine
 from dfst_lib.tasks import Task, built_in_task, get_task
 from dfst_lib.tasks.user import TableTask
 from dfst_lib.user_code import split_source
 
 FORMAT_VERSION = 1
 CONTROLLER_VERSION = 2  # of a config that names another controller than the linear DFST
-CONFIG, WEIGHTS, TRACES, HISTORY = (
-    "config.json",
-    "model.safetensors",
-    "traces.jsonl",
-    "history.json",
-)
-CHECKPOINT = "checkpoint.safetensors"
+CONFIG, TRACES, HISTORY = "config.json", "traces.jsonl", "history.json"
+WEIGHTS, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 TABLE, CERTIFICATE, EXACT = "table.csv", "certificate.json", "exact"
-EXPERT, INPUTS = "expert.csv", "inputs.txt"  # of a task given as an agent table
-CONTENTS = CONFIG, WEIGHTS, TRACES, HISTORY, CHECKPOINT, TABLE, CERTIFICATE, EXACT, EXPERT, INPUTS
+#: The copy of a task that has no name to go by. Only a Turing machine has the last.
+EXPERT, INPUTS, MACHINE = TASK_FILES = "expert.csv", "inputs.txt", "machine.txt"
+CONTENTS = CONFIG, WEIGHTS, TRACES, HISTORY, CHECKPOINT, TABLE, CERTIFICATE, EXACT, *TASK_FILES
 STARTING = ".starting"  # marks a folder whose config is not yet written
 LOCK = ".lock"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
+
+
+class Config(TypedDict):
+    """The contents of `config.json`. A key that the file may lack is then None."""
+
+    format_version: int
+    task: str | None  #: a built-in name, "agent", or `path/to/file.py:Name`
+    symbols: list[str]  #: in index order
+    hidden: int | None
+    training: dict[str, Any] | None  #: the fields of `TrainConfig`
+    trace_count: int | None
+    walks: int | None  #: how many of the traces are walks
+    tested_digits: int | None
+    corrections: int | None
+    controller: NotRequired[str]  #: unless it is the linear DFST
+    crystallized: NotRequired[dict[str, Any]]  #: how a table was read out of its network
+    record: NotRequired[str]  #: for a shipped model, the record of its run
 
 
 def _came_with(folder: Path, source: str) -> bool:
@@ -41,8 +55,8 @@ def _came_with(folder: Path, source: str) -> bool:
     return any(parent.exists() and parent.samefile(home) for parent in parents)
 
 
-def task_to_pass_on(folder: Path, config: dict[str, Any]) -> str | None:
-    """The `task` for a new folder made from this one, which must not make its files runnable."""
+def task_to_pass_on(folder: Path, config: Config) -> str | None:
+    """The `task` for a folder made from this one, or None if that would run a file of this one."""
     name = config["task"]
     return None if name and split_source(name) and _came_with(folder, name) else name
 
@@ -63,13 +77,16 @@ def runnable(folder: Path, key: str, source: str, advice: str) -> str:
     return source
 
 
-def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
+def task_of(folder: Path, config: Config) -> Task | None:
     """The task that a run's config names."""
     name = config["task"]
     if name is None:
         return None
     if name == "agent":
-        task: Task = TableTask.read(folder / EXPERT, folder / INPUTS)
+        agent = read_machine(folder / (MACHINE if (folder / MACHINE).exists() else EXPERT))
+        if not (inputs := [line for _, line in read_lines(folder / INPUTS)]):
+            raise BadInput(f"{folder / INPUTS} holds no inputs")
+        task: Task = TableTask(agent, inputs)
     elif split_source(name):
         advice = "say where it is with --task path/to/file.py:Name"
         task = get_task(runnable(folder, "task", name, advice))
@@ -81,29 +98,6 @@ def task_of(folder: Path, config: dict[str, Any]) -> Task | None:
             f"{task.table.symbols}, not {''.join(config['symbols'])}"
         )
     return task
-
-
-def task_in_place(config: dict[str, Any], task: str | Task) -> Task:
-    """A task that is to check a model's inputs and read its answers, if it can be the model's."""
-    task, symbols = get_task(task), "".join(config["symbols"])
-    own = _built_in(config["task"])
-    if own and (other := _built_in(task.name)) and other.name != own.name:
-        raise BadInput(f"the model learned {own.name}, so it cannot answer for {task.name}")
-    if set(task.table.symbols) - set(symbols):
-        raise BadInput(
-            f"{task.name} uses the symbols {task.table.symbols}, but the model knows {symbols}"
-        )
-    if set(symbols) - set(task.table.symbols) or (own and own.table != task.table):
-        message = f"the model learned another task than {task.name}, so its answers may be wrong"
-        warnings.warn(message, DFSTWarning, stacklevel=2)
-    return task
-
-
-def _built_in(name: str | None) -> Task | None:
-    try:
-        return built_in_task(name or "")
-    except BadInput:
-        return None
 
 
 def shipped_models() -> list[str]:
@@ -126,30 +120,32 @@ def find_folder(model: PathLike) -> Path:
     )
 
 
-def read_config(folder: Path) -> dict[str, Any]:
-    """A run's `config.json`, checked, with None for each optional key that it lacks."""
-    config = read_json(path := folder / CONFIG)
+def read_config(folder: Path) -> Config:
+    """A run's `config.json`, checked."""
+    return checked_config(read_json(folder / CONFIG), folder / CONFIG)
+
+
+def checked_config(config: dict[str, Any], path: PathLike) -> Config:
+    """Refuse a value of the wrong type, and put in None for each optional key that is missing."""
     check_version(path, config.get("format_version"), CONTROLLER_VERSION)
+    counts = "hidden", "trace_count", "walks", "tested_digits", "corrections"
+    kinds: dict[str, type] = {"task": str, "training": dict} | dict.fromkeys(counts, int)
+    config |= {key: None for key in kinds if key not in config}
+    for key, kind in kinds.items():
+        if type(config.get(key)) not in (kind, type(None)):
+            raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
     if not isinstance(config.get("controller", ""), str):
         raise BadInput(f'{path} has {excerpt(json.dumps(config["controller"]))} for "controller"')
     symbols = config.get("symbols")
-    if not isinstance(symbols, list | str) or not all(isinstance(s, str) for s in symbols):
-        raise BadInput(f'{path} needs "symbols": a list of characters, in index order')
-    for key, kind in (
-        ("task", str),
-        ("hidden", int),
-        ("trace_count", int),
-        ("tested_digits", int),
-        ("corrections", int),
-        ("walks", int),
-        ("training", dict),
-    ):
-        if type(config.setdefault(key, None)) not in (kind, type(None)):
-            raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
-    return config | {"symbols": [symbol_from(symbol) for symbol in symbols]}
+    listed = isinstance(symbols, list | str) and all(isinstance(s, str) for s in symbols)
+    symbols = [symbol_from(symbol) for symbol in config["symbols"]] if listed else []
+    if sorted(symbols) != sorted(alphabet(symbols)):
+        raise BadInput(f'{path} needs "symbols": a list of distinct characters, with the blank')
+    return cast(Config, config | {"symbols": symbols})
 
 
 def read_history(folder: Path) -> dict[str, Any]:
+    """A run's `history.json`, checked."""
     history = read_json(path := folder / HISTORY)
     check_version(path, history.get("format_version"), FORMAT_VERSION)
     kinds: dict[str, Any] = dict.fromkeys(("losses", "backoffs", "curve"), list)
@@ -197,8 +193,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def started_files(folder: Path) -> tuple[str, ...]:
-    """What a run that was killed before it wrote its config may have left, and may write again."""
-    return (TRACES, EXPERT, INPUTS) if (folder / STARTING).exists() else ()
+    """The files that may be overwritten, if a run was killed here before it wrote its config."""
+    return (TRACES, *TASK_FILES) if (folder / STARTING).exists() else ()
 
 
 def fresh_folder(label: str) -> Path:
@@ -206,10 +202,7 @@ def fresh_folder(label: str) -> Path:
     stem = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
     for attempt in count(1):
         folder = Path("runs") / (stem if attempt == 1 else f"{stem}-{attempt}")
-        Path("runs").mkdir(exist_ok=True)
-        try:
-            folder.mkdir()
+        with suppress(FileExistsError):
+            folder.mkdir(parents=True)
             break
-        except FileExistsError:
-            continue
     return folder

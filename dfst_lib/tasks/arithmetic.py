@@ -10,7 +10,7 @@ import gmpy2
 import numpy as np
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
-from dfst_lib.grid.inputs import check_spacing
+from dfst_lib.grid.inputs import without_spaces
 from dfst_lib.grid.table import decode
 from dfst_lib.tasks.base import Task
 
@@ -20,10 +20,9 @@ SPELLINGS = str.maketrans("*×·⋅✕−–", "xxxxx--")
 
 
 def tidy(text: str) -> str:
-    """An expression in lower case, with one spelling per operator, no spaces and no last `=`."""
+    """An expression in lower case, with one spelling per operator."""
     text = re.sub(r"[²³¹⁰-₟]", "^", text)  # normalising would turn 2² into 22
-    text = "".join(unicodedata.normalize("NFKC", text).lower().split())
-    return text.translate(SPELLINGS).removesuffix("=")
+    return unicodedata.normalize("NFKC", text).lower().translate(SPELLINGS)
 
 
 class Arithmetic(Task):
@@ -46,7 +45,9 @@ class Arithmetic(Task):
         return str(gmpy2.digits(self.apply(a, b), self.base))
 
     def parse(self, text: str) -> str:
-        typed, shown, text = text, excerpt(text.strip()), tidy(text)
+        shown, group = excerpt(text.strip()), 3 if self.base == 10 else 4
+        grouped = rf"\w{{1,{group}}}(?: \w{{{group}}})+"  # as in 1 000 000, or 1010 1100
+        text = without_spaces(tidy(text), grouped).removesuffix("=")
         if "-" in text and self.operator != "-":
             raise BadInput(f"{shown} has a minus sign, but {self.name} takes no negative numbers")
         if stray := re.search(f"[^{self.digits}{re.escape(self.operator)}]", text):
@@ -59,8 +60,6 @@ class Arithmetic(Task):
             raise BadInput(f"{shown} should be two numbers with one {self.operator!r} between them")
         if not all(operands):
             raise BadInput(f"{shown} has an empty operand")
-        group = 3 if self.base == 10 else 4  # as in 1 000 000, or 1010 1100
-        check_spacing(typed.replace("X", "x"), rf"\w{{1,{group}}}(?:[^\S\t\n]\w{{{group}}})+")
         return text
 
     def size(self, text: str) -> int:
@@ -92,5 +91,5 @@ class Arithmetic(Task):
         return (a * size + self.operator + b * size for a, b in product(self.digits, repeat=2))
 
     def symbol_classes(self) -> str:
-        """The head of a walk grammar: digit, digit below the highest, blank, operator."""
+        """A walk grammar's classes: d is a digit, l any but the highest, b blank, o operator."""
         return f"d: {self.digits}\nl: {self.digits[:-1]}\nb: λ\no: {self.operator}\n"

@@ -26,7 +26,7 @@ class Task(ABC):
     eval_size = 120  #: how far a network is tested once it is trained
     can_sample = True  #: whether `sample` honours its size
     source: str | None = None  #: the file and the class's name, for a task from a user's file
-    walk_grammar: str | None = None  #: contains every walk of the expert; see `exact.grammar`
+    walk_grammar: str | None = None  #: describes every sequence of reads and moves of the expert
     shows_walks = False  #: whether training also sees the expert on chosen symbols, with no grid
 
     @abstractmethod
@@ -50,14 +50,14 @@ class Task(ABC):
         return self.expert()
 
     def on_every_walk(self) -> Self:
-        """This task with no grammar to trust: it is learned and proved on any symbols read."""
+        """A copy with no walk grammar, to be learned and proved on every sequence of symbols."""
         task = copy(self)
         task.walk_grammar, task.shows_walks = None, True
         return task
 
     def parse(self, text: str) -> str:
         """The input as it is laid on the grid. Raise `BadInput` if `text` is not one."""
-        return parse_input(text, self.table.symbols)
+        return parse_input(text, self.table.symbols, spaced=True)
 
     def size(self, text: str) -> int:
         return max(map(len, text.split("/")))

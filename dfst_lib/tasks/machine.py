@@ -1,32 +1,19 @@
-"""The task of copying a Turing machine."""
+"""Read the task of copying a table or a Turing machine from a user's two files."""
 
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import read_inputs
-from dfst_lib.grid.table import encode
 from dfst_lib.machines.machine import Machine
-from dfst_lib.machines.reading import AgentSource, read_machine
+from dfst_lib.machines.reading import AgentSource, lay_out, read_machine
 from dfst_lib.tasks.user import TableTask
 
 
-class MachineTask(TableTask):
-    """Do whatever this machine does. Its training set has walks as well; see `learn.walks`."""
-
-    shows_walks = True
-
-    def __init__(self, machine: Machine, inputs: list[str]) -> None:
-        """`inputs` are as the grid holds them."""
-        super().__init__(machine.table("".join(inputs)), inputs)
-
-
-def agent_task(agent: AgentSource, inputs: PathLike) -> TableTask:
-    """The task of copying a table or a Turing machine, with the inputs in a file."""
-    if not isinstance(machine := read_machine(agent), Machine):
-        return TableTask.read(machine, inputs)
-    symbols = "".join(sorted(machine.symbols))
+def agent_task(source: AgentSource, inputs: PathLike) -> TableTask:
+    """The task of acting as `source` does, with the inputs in a file."""
+    agent = read_machine(source)
 
     def parse(text: str) -> str:
-        if not machine.has_wildcards:  # then a symbol that it does not know is a slip
-            encode(machine.tape(text)[0], symbols)
-        return machine.grid_input(text)
+        if isinstance(agent, Machine):
+            agent.check_input(text, may_reject=False)  # in training, an unknown symbol is a slip
+        return lay_out(agent, text)
 
-    return MachineTask(machine, read_inputs(inputs, symbols, parse))
+    return TableTask(agent, [*read_inputs(inputs, "".join(agent.symbols), parse).values()])

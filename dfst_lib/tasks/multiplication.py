@@ -4,7 +4,7 @@ from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_lib.tasks.builder import TableBuilder
 
-# `l` holds where it stands because a number times one digit never carries the highest digit.
+# SUM may use the class `l`, since a number times one digit never carries the highest digit.
 WALKS = """\
 SHIFT = (dD dL bU)*
 COPY = dR+ oR dR dR+ bL dL dD bL bU SHIFT oD dL bU dD oL bU SHIFT bD

@@ -51,7 +51,7 @@ class Search(Task):
         return haystack if index < 0 else f"{haystack}/{BLANK * index}{pattern}"
 
     def parse(self, text: str) -> str:
-        text = parse_input(text, BITS)
+        text = parse_input(text, BITS, spaced=True)
         if text.count("/") != 1 or not all(text.split("/")):
             raise BadInput(f"{excerpt(text)} should be a text, then '/', then a pattern")
         return text

@@ -41,7 +41,7 @@ walk = dR (dR | SWAP)* bS
         return "".join(sorted(text))
 
     def parse(self, text: str) -> str:
-        return parse_input(text, DIGITS, rows=False)
+        return parse_input(text, DIGITS, rows=False, spaced=True)
 
     def sample(self, rng: np.random.Generator, size: int) -> str:
         return "".join(rng.choice(list(DIGITS), size))

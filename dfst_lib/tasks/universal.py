@@ -1,6 +1,6 @@
 """A universal agent: its input is a Turing machine's program and tape, and it runs the program.
 
-`grid.machines.program` shows the layout. For each step of the program, the agent lifts the digit
+`machines.program` shows the layout. For each step of the program, the agent lifts the digit
 under the head, carries it along a wire to its rule, and brings that rule back to the tape.
 """
 
@@ -11,7 +11,6 @@ from itertools import pairwise, product
 import numpy as np
 
 from dfst_lib.errors import BadInput
-from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.machines.program import DIGITS, ROWS, SIGNS, Program, Step, tape_of
 from dfst_lib.tasks.base import Task
@@ -125,7 +124,7 @@ class Universal(Task):
         return "".join(tape_of(grid)).strip(BLANK)
 
     def parse(self, text: str) -> str:
-        read_drawing(text := parse_input(text, self.table.symbols))
+        read_drawing(text := super().parse(text))
         return text
 
     def size(self, text: str) -> int:

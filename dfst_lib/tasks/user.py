@@ -1,4 +1,4 @@
-"""Users' own tasks: a `Task` in a Python file, or an agent table with some inputs."""
+"""Users' own tasks: a `Task` in a Python file, or a table or Turing machine with some inputs."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,32 +6,31 @@ from pathlib import Path
 import numpy as np
 
 from dfst_lib.errors import BadInput
-from dfst_lib.files import PathLike
-from dfst_lib.grid.inputs import parse_input, read_inputs
+from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, run_table
 from dfst_lib.grid.table import AgentTable
-from dfst_lib.grid.table_csv import read_table
+from dfst_lib.machines.machine import Machine
 from dfst_lib.tasks.base import Task
 from dfst_lib.user_code import blaming, import_class
 
 
 class TableTask(Task):
-    """Do whatever this table does. Nothing is known of its inputs but the ones given."""
+    """Do whatever this table or Turing machine does. Only the given inputs are known."""
 
-    can_sample = False
+    name, can_sample = "agent", False
 
-    def __init__(self, table: AgentTable, inputs: Sequence[str]) -> None:
-        self.name, self.table, self.inputs = "agent", table, list(dict.fromkeys(inputs))
+    def __init__(self, agent: AgentTable | Machine, inputs: Sequence[str]) -> None:
+        """`inputs` are as the grid holds them. A machine's training set has walks as well."""
+        self.agent, self.inputs = agent, list(dict.fromkeys(inputs))
+        self.shows_walks = isinstance(agent, Machine)
         self.samples, self.train_size = len(self.inputs), max(map(self.size, inputs))
 
-    @classmethod
-    def read(cls, agent: AgentTable | PathLike, inputs: PathLike) -> "TableTask":
-        table = agent if isinstance(agent, AgentTable) else read_table(agent)
-        symbols = table.symbols
-        return cls(table, read_inputs(inputs, symbols, lambda text: parse_input(text, symbols)))
-
     def expert(self) -> AgentTable:
-        return self.table
+        agent = self.agent
+        return agent.table("".join(self.inputs)) if isinstance(agent, Machine) else agent
+
+    def parse(self, text: str) -> str:
+        return parse_input(text, self.table.symbols)
 
     def sample(self, rng: np.random.Generator, size: int) -> str:
         return self.inputs[rng.integers(len(self.inputs))]

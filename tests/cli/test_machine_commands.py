@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from dfst_lib import get_task, load_model, read_machine, run_machine, write_table
+from dfst_lib import get_task, load_model, read_machine, run_machine, table_to_dfst, write_table
+from dfst_lib.storage.run_folder import write_config
+from dfst_lib.storage.saved_model import write_network
 from dfst_studies.dfst.machines import GALLERY, gallery_cases, random_cases, table_agrees
 
 BEAVER = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA"
@@ -23,6 +25,67 @@ def test_a_machine_that_never_halts_stops_at_the_limit(dfst):
     for more in [], ["--universal"]:
         outcome = dfst("run", "1RA1RA", "--max-steps", 50, *more)
         assert outcome.status == 1 and "the limit of 50 steps" in outcome.err
+        assert outcome.out == "1" * 50 + "\n" and "state 'A'" in outcome.err
+    Path("t.csv").write_text("state,read,write,move,next_state\nq,_,1,D,q")
+    assert dfst("run", "t.csv", "--max-steps", 3)[:2] == (1, "1\n1\n1\n")
+
+
+def test_run_says_where_it_stopped(dfst):
+    assert dfst("run", GALLERY["add"], "11+1").err == "stopped in the state 'done', at step 19\n"
+    err = dfst("run", GALLERY["add"], "11 + 1").err
+    assert "stopped in the state 'cross'" in err and "short of 'done'" in err
+
+
+@pytest.mark.parametrize("more", [[], ["--universal"]])
+def test_a_symbol_that_no_rule_reads_is_refused_or_rejected(dfst, more):
+    assert dfst("run", GALLERY["increment"], "1021", *more).refused("'2' at position 3")
+    assert dfst("run", GALLERY["three"], "1021", *more)[:2] == (0, "1021\nrejected\n")
+
+
+@pytest.mark.parametrize("text", ["a∕b", "a‗b", "∕/‗_␣ƛ"])
+def test_a_symbol_that_looks_like_another_stays_itself(dfst, text):
+    Path("keep.tm").write_text("0 _ _ * halt\n0 * * r 0")
+    assert dfst("run", "keep.tm", text).out == text + "\n"
+
+
+def test_a_file_is_not_written_under_another_formats_name(dfst):
+    assert dfst("convert", BEAVER, "--out", "x.dot").refused("x.dot", ".csv")
+    assert dfst("play", BEAVER, "0", "--out", "x.gif").refused("x.gif", ".html")
+    assert not list(Path().iterdir())
+
+
+def test_solve_and_run_agree_on_a_learned_machine(dfst):
+    Path("m.tm").write_text("0 1 1 r 0\n0 _ _ r 1\n1 1 x r 1")
+    Path("inputs.txt").write_text("1\n1 1\n11 11\n")
+    dfst("train", "--agent", "m.tm", "--inputs", "inputs.txt", "--out", "r", "--steps", 2000)
+    for model in "r", "r/exact":
+        assert dfst("solve", "1 1", "--model", model)[:2] == (0, "1_x\n")
+        assert dfst("run", "m.tm", "1 1", "--model", model)[:2] == (0, "1_x\n")
+    Path("r/exact/machine.txt").unlink()  # a run folder need not have it
+    assert dfst("solve", "1 1", "--model", "r/exact").refused("write _")
+    assert dfst("solve", "1_1", "--model", "r/exact").out == "1λx\n"
+
+
+@pytest.mark.parametrize(
+    ("machine", "copy", "more"),
+    [
+        ("0 1 0 r halt", "0 1 1 r halt", []),
+        ("0 1 1 r halt-reject\n0 0 0 r halt-accept", "0 1 1 r halt-accept", []),
+        ("0 1 1 r halt-accept", "0 1 1 r halt-reject", []),
+        ("0 1 0 r halt", None, ["--universal"]),
+    ],
+)
+def test_the_machine_checks_a_network_that_runs_in_its_place(dfst, changed, machine, copy, more):
+    Path("m.tm").write_text(machine)
+    if copy:
+        Path("copy.tm").write_text(copy)
+        table = read_machine("copy.tm").table()
+    else:  # a universal agent that misreads the digit to write
+        table = changed(get_task("universal").table, ("read rule", "0", "0", "R", "write 1"))
+    write_network(Path("model"), table_to_dfst(table))
+    write_config(Path("model"), None, table.symbols)
+    status, out, err = dfst("run", "m.tm", "1", "--model", "model", *more)
+    assert (status, out) == (1, "") and err.startswith("error: wrong: ")
 
 
 def test_convert_and_play(dfst):
@@ -54,6 +117,7 @@ def test_from_a_machine_to_a_proved_network_in_one_command(dfst):
     assert "extra walks by the expert: the table acts as the agent expert on every" in out.out
     for text, word in ("ab" * 40 + "ba" * 40, "accepted"), ("ab" * 80, "rejected"):
         assert dfst("run", machine, text, "--model", "r/exact").out.endswith(f"\n{word}\n")
+        assert dfst("solve", text, "--model", "r/exact").out.endswith(f"\n{word}\n")
 
 
 @pytest.mark.parametrize("name", GALLERY)

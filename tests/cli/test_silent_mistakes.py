@@ -1,4 +1,4 @@
-"""Inputs that could be misread are refused or warned of, and work that ends early says why."""
+"""Inputs in doubt are refused, wrong answers are caught, and work that ends early says why."""
 
 import json
 import subprocess
@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import dfst_lib
+from dfst_lib.storage.run_folder import write_config
+from dfst_lib.storage.saved_model import write_network
 
 TO_UNARY = '''
 from dfst_lib import AgentTable, Task
@@ -37,24 +39,83 @@ def test_numbered_lines_are_not_read_as_longer_numbers(dfst):
     assert (status, out) == (0, "42\n10\n") and "line numbers" in err
 
 
-def test_another_first_column_is_refused(dfst):
-    Path("sums.tsv").write_text("17\t12+30\n4\t5+5\n")
-    assert dfst("solve", "--file", "sums.tsv").refused("line 1", "tab")
-
-
 @pytest.mark.parametrize(
-    ("words", "out", "warns"),
+    "text",
     [
-        (["10 9 8", "--task", "sort10"], "0189", True),
-        (["3 1 2", "--task", "sort10"], "123", False),
-        (["1 12+30"], "142", True),
-        (["1 000 + 2"], "1002", False),
-        (["1010 1100 + 1", "--base", 2], "10101101", False),
+        "17\t12+30\n4\t5+5\n",
+        "1  40+2\n",
+        "1 400+2\n2 300+5\n",
+        "11 400+2\n12 300+5\n",
+        "12 plus 5\n1+1\n",
+        "abc+def\n1+1\n",
     ],
 )
-def test_dropping_white_space_warns_if_it_could_change_the_meaning(dfst, words, out, warns):
-    result = dfst("solve", *words)
-    assert result.out.strip() == out and ("white space is dropped" in result.err) == warns
+def test_a_line_whose_meaning_is_in_doubt_is_refused(dfst, text):
+    Path("sums.txt").write_text(text)
+    assert dfst("solve", "--file", "sums.txt").refused("line 1")
+
+
+@pytest.mark.parametrize("words", [["10 9 8", "--task", "sort10"], ["1 12+30"], ["1  400+2"]])
+def test_a_space_that_may_divide_two_numbers_is_refused(dfst, words):
+    assert dfst("solve", *words).refused("space")
+
+
+def test_spaces_that_leave_no_doubt_are_dropped(dfst):
+    assert dfst("solve", "3 1 2", "--task", "sort10") == (0, "123\n", "")
+    assert dfst("solve", "1010 1100 + 1", "--base", 2) == (0, "10101101\n", "")
+    Path("sums.txt").write_text("1 000 000 + 1\n2\u00a0500 + 1\n", encoding="utf-8")
+    assert dfst("solve", "--file", "sums.txt") == (0, "1000001\n2501\n", "")
+
+
+@pytest.mark.parametrize("agent", ["increment.csv", "machines/copy.tm"])
+def test_numbered_training_inputs_are_refused(dfst, root, agent):
+    Path("inputs.txt").write_text("0  10\n1  11\n")
+    source = "--agent", root / "examples" / agent, "--inputs", "inputs.txt"
+    assert dfst("train", *source).refused("numbered")
+
+
+def store(table, task, scale=1):
+    """A run folder for a table. With another scale, it acts the same but is not one-hot."""
+    network = dfst_lib.table_to_dfst(table)
+    network.h0.data *= scale
+    write_network(Path("model"), network)
+    write_config(Path("model"), task, table.symbols)
+    return "model"
+
+
+@pytest.fixture
+def bad_adder(changed):
+    return changed(dfst_lib.get_task("add10").table, ("carry", "8", "7", "D", "unmark"))
+
+
+@pytest.mark.parametrize("scale", [1, 2], ids=["table", "network"])
+def test_a_wrong_answer_is_reported_as_wrong(dfst, bad_adder, scale):
+    model = store(bad_adder, "add10", scale)
+    status, out, err = dfst("solve", "85+7", "--model", model)
+    assert (status, out) == (1, "") and "answers '72', but the right answer is '92'" in err
+    with pytest.raises(dfst_lib.DFSTError, match="wrong"):
+        dfst_lib.solve("85+7", model=model)
+    Path("sums.txt").write_text("1+1\n85+7\n2+2\n")
+    status, out, err = dfst("solve", "--file", "sums.txt", "--model", model)
+    assert (status, out) == (1, "2\nfailed\n4\n") and "line 2: wrong" in err
+
+
+def test_a_model_with_no_task_is_checked_by_one_that_is_named(dfst, bad_adder):
+    status, out, err = dfst("solve", "85+7", "--model", store(bad_adder, None))
+    assert (status, out) == (0, "72\n") and "nothing checks" in err
+    assert dfst("solve", "85+7", "--model", "model", "--task", "add10")[:2] == (1, "")
+
+
+def test_a_proof_for_one_task_vouches_for_no_other(dfst):
+    status, _, err = dfst("solve", "5+5", "--model", "add10-exact", "--task", "add6")
+    assert status == 1 and "answers '10', but the right answer is '14'" in err
+
+
+def test_weights_that_are_changed_after_loading_are_the_ones_that_run():
+    saved = dfst_lib.load_model("add2-exact")
+    saved.network.C.data.zero_()
+    with pytest.raises(dfst_lib.DFSTError):
+        dfst_lib.solve("1+1", model=saved)
 
 
 @pytest.mark.parametrize("command", [["solve"], ["play", "--out", "page.html"]])

@@ -28,11 +28,14 @@ from dfst_lib.grid.trace import check_consistent
 TABLE = "state,read,write,move,next_state\ngo,0,1,R,go\ngo,λ,λ,S,end\n"
 TRACES = '{"read": "0λ", "write": "1λ", "move": "RS"}\n{"read": "λ", "write": "λ", "move": "S"}\n'
 INPUTS = "01\n1/0\n"
-read_bits = partial(read_inputs, symbols="λ01", parse=partial(parse_input, symbols="λ01"))
 
 
-def saved(content):
-    (path := Path("file")).write_bytes(content.encode() if isinstance(content, str) else content)
+def read_bits(path):
+    return [*read_inputs(path, "λ01", partial(parse_input, symbols="λ01")).values()]
+
+
+def saved(content, name="file"):
+    (path := Path(name)).write_bytes(content.encode() if isinstance(content, str) else content)
     return path
 
 
@@ -44,17 +47,20 @@ def saved(content):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: gzip.compress(text.encode()),
+        lambda text: text.encode("utf-16-le"),
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: "\n" + text.replace("\n", "  \n\n"),
         lambda text: text.rstrip().replace("λ", "_"),
         lambda text: "# my agent\n" + text,
-        lambda text: f"```text\n{text}```\n",
     ],
 )
 def test_every_reader_takes_the_common_forms(reader, text, resave):
     assert reader(saved(resave(text))) == reader(saved(text))
+
+
+def test_a_file_is_unzipped_by_its_suffix():
+    assert read_table(saved(gzip.compress(TABLE.encode()), "t.csv.gz")) == read_table(saved(TABLE))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +96,9 @@ def test_tables_from_spreadsheets(text):
         (read_traces, TRACES.replace("RS", "R"), "line 1: .* 2, 2 and 1 steps"),
         (read_traces, TRACES.replace("{", '{"format_version": 2, '), "format_version 2"),
         (read_traces, "", "no traces"),
+        (read_table, f"```\n{TABLE}```", "line 5: .*'```'"),
+        (read_traces, f"```\n{TRACES}```", "line 4: .*'```'"),
+        (read_bits, "01\n1 0\n", "line 2: '1 0' has a space"),
         (read_bits, "01\n012\n", "line 2: '012' has '2' at position 3"),
         (read_bits, "21\n01\n", "line 1"),
         (read_bits, "01\nnot a title\n", "line 2"),
@@ -112,13 +121,13 @@ def test_traces_as_one_json_list():
 
 def test_a_title_above_inputs_is_skipped_aloud():
     with pytest.warns(DFSTWarning, match="line 1: took 'Inputs' for a title"):
-        assert read_bits(saved('Inputs,\n"01",\n1 0;\n')) == ["01", "10"]
+        assert read_bits(saved('Inputs,\n"01",\n10;\n')) == ["01", "10"]
 
 
 def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(BadInput, match="larger than the limit"):
-        read_traces(saved(gzip.compress(b" " * 10**6)))
+        read_traces(saved(gzip.compress(b" " * 10**6), "file.gz"))
 
 
 def test_round_trips():

@@ -40,6 +40,11 @@ YAML = "blank: ' '\nstart state: a\ntable:\n  a:\n"
         ("1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA", 47_176_870, 4098, "Z"),
         ("1RB2LA1RA1RA_1LB1LA3RB1RZ", 3_932_964, 2050, "Z"),
         ("1rb1lb_1la---", 6, 4, "halt"),
+        ("1RB 1LB_1LA 1RZ", 6, 4, "Z"),
+        ("1RB1LB 1LA1RZ", 6, 4, "Z"),
+        ("1RB 1LB  1LA 1RZ", 6, 4, "Z"),
+        ("1RB 1LB 1LA 0LC 1RZ 1LD 1RD 0RA", 107, 13, "Z"),
+        ("1RB 2LB 1RZ 2LA 2RB 1LB", 38, 9, "Z"),
     ],
 )
 def test_the_busy_beavers_match_their_known_results(text, steps, marks, state):
@@ -77,6 +82,25 @@ def test_yaml_reads_truth_values_as_text_and_has_synonyms_and_stays():
     assert found.run(found.example) == ("2", 4, "yes", True)
     assert found.run("2") == ("2", 1, "no", False)
     assert found.run("3") == ("3", 0, "on", False)
+
+
+@pytest.mark.parametrize(
+    "rule", ["x: {write: y, R}\t", "x:\t{write:\ty,\tR}\t# note\n\t", "\tx: {write: y, R}"]
+)
+def test_yaml_takes_tabs_where_the_site_does(rule):
+    assert machine(YAML + f"    {rule}\n").run("xx").output == "yy"
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "output"),
+    [
+        (["[a,b]: {write: x, R}", "b: {write: y, R}"], "ab", "xy"),
+        (["b: {write: y, R}", "[a,b]: {write: x, R}"], "ab", "xx"),
+        (["[0,1]: {write: x, R}", "1: {write: y, R}"], "01", "xx"),  # js-yaml puts the 1 first
+    ],
+)
+def test_of_two_yaml_keys_for_a_symbol_the_later_wins(rules, text, output):
+    assert machine(YAML + indent("\n".join(rules), "    ")).run(text).output == output
 
 
 def test_yaml_as_the_site_downloads_it():
@@ -131,7 +155,9 @@ def test_jflap_has_blanks_wildcards_and_verdicts():
 
 def test_jflap_blocks_with_nothing_inside_are_states():
     blocks = '<block id="0"><initial/></block><block id="1"><final/></block><Machine0/><Machine1/>'
-    assert machine(jflap("0,1,a,b,R", states=blocks)).run("a") == ("b", 1, "q1", True)
+    for kind in "turing", "turingbb":
+        found = machine(jflap("0,1,a,b,R", states=blocks, kind=kind))
+        assert found.run("a") == ("b", 1, "q1", True)
 
 
 def test_the_simulators_rules_take_two_lines():
@@ -155,7 +181,7 @@ INNER = '<block id="0"><initial/></block><Machine0>\n<block id="0"/></Machine0>'
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (YAML + "    x: R\n    [x, y]: L", "line 6: .* nondeterministic"),
+        (YAML + "    x: R\n    x: L", "line 6: 'x' is given twice"),
         (YAML + "    x: [R, L]", "line 5: .* nondeterministic"),
         (YAML + "    x: {R: b}", "line 5: the state 'b' is not in the table"),
         (YAML + "    xy: R", "line 5: 'xy' is not a symbol"),
@@ -171,7 +197,10 @@ INNER = '<block id="0"><initial/></block><Machine0>\n<block id="0"/></Machine0>'
         (jflap("0,7,a,a,R"), "line 4: .* ids of states"),
         (jflap(kind="fa"), "line 2: the type is 'fa'"),
         (jflap(more="<tapes>2</tapes>"), "line 2: .* several tapes"),
-        (jflap(states=INNER), "line 4: building blocks"),
+        (jflap(states=INNER), "line 4: nested building blocks"),
+        (jflap("0,1,a,a,R").replace("n><from", 'n block="true"><from'), "line 4: .* blocks"),
+        (jflap("0,1,a}w,w,R"), "line 4: .* variable"),
+        ('<structure type="turing">\n</structure>', "line 1: .* JFLAP 8"),
         (jflap(states='<state id="0"/>'), "one initial state"),
         (jflap("0,1,a,a,R")[:-9], "line 5: cut off"),
         ('<!DOCTYPE x [<!ENTITY a "b">]>\n' + jflap(), "line 1: .* DOCTYPE"),
@@ -194,7 +223,7 @@ def test_a_fault_is_named_with_its_line(text, message):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_reads_the_same_however_it_is_saved_or_named(root, name, encoding):
     clean = root / "examples/machines" / name
-    Path("saved").write_text(f"```\n{clean.read_text()}\n```\n", encoding, newline="\r\n")
+    Path("saved").write_text(clean.read_text(), encoding, newline="\r\n")
     assert read_machine("saved") == read_machine(clean)
 
 

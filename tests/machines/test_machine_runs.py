@@ -12,7 +12,7 @@ from dfst_lib.grid.run import StepLimit, TableRun
 from dfst_lib.grid.table_csv import read_table, write_table
 from dfst_lib.machines import encoding
 from dfst_lib.machines.encoding import Encoding
-from dfst_lib.machines.machine import Action, Machine
+from dfst_lib.machines.machine import Action, Machine, Unfinished
 from dfst_lib.machines.reading import read_machine
 from dfst_lib.tasks.universal import Universal
 
@@ -34,7 +34,7 @@ def by_definition(machine, text, head):
 @st.composite
 def cases(draw):
     """Among the symbols are those that mean something else on the grid, or in a CSV file."""
-    symbols = draw(st.permutations('01_/λ ,"abc'))[: draw(st.integers(2, 11))]
+    symbols = draw(st.permutations('01_/λ ,"∕‗ƛ'))[: draw(st.integers(2, 11))]
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
 
     def pick(options):
@@ -80,6 +80,21 @@ def test_the_step_limit_counts_the_machines_own_steps():
         assert run(107).steps == 107
         with pytest.raises(StepLimit, match="106 steps"):
             run(106)
+
+
+@given(cases())
+def test_a_run_that_is_stopped_shows_the_tape_at_that_very_step(case):
+    machine, text, _ = case
+    tape, head, state = defaultdict(lambda: machine.blank, enumerate(text)), 0, machine.start
+    last = by_definition(machine, text, 0)
+    for steps in range(1, last[1]):
+        tape[head], move, state = machine.rules[state][tape[head]]
+        head += "LSR".index(move) - 1
+        with pytest.raises(Unfinished) as stopped:
+            machine.run(text, steps)
+        output = "".join(tape[place] for place in sorted(tape)).strip(machine.blank)
+        assert stopped.value.outcome == (output, steps, state, None)
+    assert machine.run(text, max(last[1], 1)) == last
 
 
 @pytest.mark.parametrize("action", [Action("1", "R", "q"), Action("_", "S", "q")])

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dfst_lib import AgentTable, Player, get_task, table_to_dfst
+from dfst_lib import AgentTable, DFSTWarning, Player, get_task, table_to_dfst
 
 
 @pytest.fixture
@@ -81,5 +81,7 @@ def test_the_slider_and_the_counter_agree_after_the_browsers_back(show):
 
 def test_a_runaway_is_cut_off():
     runaway = AgentTable([("a", "λ", "1", "R", "b"), ("b", "λ", "1", "D", "a")])
-    player = Player("_", {"runaway": runaway})
+    with pytest.warns(DFSTWarning, match="runaway, cut off after 124 steps"):
+        player = Player("_", {"runaway": runaway})
+    assert "<figcaption>runaway, cut off after 124 steps" in player._repr_html_()
     assert player.runs["runaway"]["ending"] == "cut off" and len(player._repr_html_()) < 100_000
