@@ -51,7 +51,8 @@ class Run(ABC):
         """Step until the head leaves `grid.cells` or the run ends; return (steps, status)."""
 
     @abstractmethod
-    def why_stuck(self) -> str: ...
+    def why_stuck(self) -> str:
+        """The reason that the agent has no action here."""
 
     def advance(self, budget: int, log: Log = NO_LOG) -> int:
         """Take up to `budget` steps, and return how many. `log` is empty or holds them all."""
@@ -85,9 +86,9 @@ class Run(ABC):
 
 
 class TableRun(Run):
-    """A table at work. It skips along rows that it only crosses."""
+    """A table at work. It jumps over cells that it would pass without changing anything."""
 
-    #: Loading numba takes a second, so a process that lacks it leaves this many steps to Python.
+    #: Loading numba takes a second, so a process takes this many steps in plain Python first.
     uncompiled_steps = 30_000
 
     def __init__(self, table: AgentTable, text: str) -> None:
@@ -111,11 +112,9 @@ class TableRun(Run):
 
     def trace(self) -> Trace:
         """Run to the end, and return every step."""
-        parts = [self.record(1024)]
-        while self.status == Status.RUNNING and self.steps < MAX_TRACE_STEPS:
-            parts.append(self.record(min(self.steps, MAX_TRACE_STEPS - self.steps)))
+        trace = self.record(MAX_TRACE_STEPS)
         self.finish(MAX_TRACE_STEPS)
-        return Trace(*map("".join, zip(*parts, strict=True)))
+        return trace
 
 
 def _all_among(block: np.ndarray, symbols: np.uint64) -> bool:
@@ -163,6 +162,7 @@ def _walk_table(
     log: np.ndarray,
     fired: np.ndarray,
 ) -> tuple[int, int, int]:
+    """`Run._walk` for a table's `array`. Return the steps taken, the status and the state."""
     row, column = head[0], head[1]
     steps, unchanged, status = 0, 0, Status.RUNNING.value
     while steps < budget and 0 <= row < cells.shape[0] and 0 <= column < cells.shape[1]:

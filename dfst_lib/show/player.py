@@ -3,11 +3,10 @@
 import json
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from html import escape
 from importlib.resources import files
 
-from dfst_lib.errors import BadInput, DFSTError, DFSTWarning
+from dfst_lib.errors import BadInput, DFSTWarning
 from dfst_lib.files import PathLike, write_atomic
 from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.reference import cells_of
@@ -29,13 +28,9 @@ def _asset(name: str) -> str:
 
 
 def _record(agent: AgentTable | Model, text: str) -> tuple[Trace, str]:
-    """The agent's own run, until it ends or has more steps or cells than a player can show."""
+    """As many of the agent's steps as a player can show, and how they end."""
     run = TableRun(agent, text) if isinstance(agent, AgentTable) else load_model(agent).start(text)
-    parts = [run.record(0)]
-    with suppress(DFSTError):
-        while run.status == Status.RUNNING and run.steps < MAX_STEPS:
-            parts.append(run.record(500))
-    return Trace(*map("".join, zip(*parts, strict=True))), ENDINGS[run.status]
+    return run.record(MAX_STEPS), ENDINGS[run.status]
 
 
 class Player:
