@@ -8,7 +8,7 @@ Proof. repeat decide equality. Defined.
 Section Addition.
 Variable base : nat.
 
-(** The expert and its walk grammar, as in dfst_lib/tasks/columns.py. *)
+(** The expert and its walk grammar, as in dfst_lib/tasks/addition.py. *)
 Definition change n :=
   if n <? base then Some (Digit n, Down, Unmark) else Some (Digit (n - base), Left, Carry).
 #[local] Hint Unfold change : rules.

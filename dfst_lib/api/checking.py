@@ -39,7 +39,7 @@ def check(certificate: Model, task: str | Task | None = None, *, model: Model | 
     Args:
         certificate: Its file, or the stored model that has it.
         task: Its task, if that is neither built in nor the model's own.
-        model: The network or table to compare it with, in place of those.
+        model: The network or table to compare it with, in place of any that it leads to.
 
     Raises:
         InvalidCertificate: If it does not show what it claims.

@@ -54,6 +54,14 @@ def save_crystal(
     return load_model(folder)
 
 
+def _folder_for(saved: SavedModel) -> Path:
+    if saved.in_memory:
+        return runs.fresh_folder("network-exact")
+    own, exact = saved.folder, saved.folder / runs.EXACT
+    is_free = own.parent != runs.PRETRAINED and os.access(own, os.W_OK) and not exact.exists()
+    return exact if is_free else runs.fresh_folder(f"{own.resolve().name}-exact")
+
+
 def crystallize(
     model: Model,
     out: PathLike | None = None,
@@ -65,7 +73,8 @@ def crystallize(
 
     Args:
         model: Anything that `load_model` opens.
-        out: The new run folder; by default one under `runs/`.
+        out: The new run folder. By default it is `exact` in the model's own folder or, if that is
+            taken or the model is shipped or in memory, a new one under `runs/`.
         task: For a network in memory, or in place of the model's own: the task to record. It also
             gives the traces, as `train` would make them, unless there are `traces`.
         traces: The traces to follow, or their file; by default those in the run folder.
@@ -89,9 +98,7 @@ def crystallize(
     traces = saved.traces() if traces is None else traces
     with one_fast_thread():
         crystal = extract_table(saved.network, traces)
-    name = "network" if saved.in_memory else saved.folder.resolve().name
-    folder = runs.fresh_folder(f"{name}-exact") if out is None else Path(out)
-    with runs.locked(folder):
+    with runs.locked(folder := _folder_for(saved) if out is None else Path(out)):
         runs.require_unused(folder)
         return save_crystal(folder, crystal, saved, traces)
 

@@ -1,4 +1,4 @@
-"""crystallize, prove, check."""
+"""The commands `crystallize`, `prove` and `check`."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
 @app.command()
 def crystallize(
     model: Model,
-    out: Annotated[Path | None, Option(help="The new folder; by default one in runs/.")] = None,
+    out: Annotated[Path | None, Option(help="The new folder; by default MODEL/exact.")] = None,
 ) -> None:
     """Turn a trained network into a table and a one-hot network."""
     exact = dfst_lib.crystallize(model, out)
@@ -76,7 +76,7 @@ def check(
     certificate: Annotated[str, Argument(help="The file, or the model that has it.")],
     task: TaskOption = None,
     model: Annotated[
-        str | None, Option(help="The network, for a certificate that is kept apart from it.")
+        str | None, Option(help="The network or table, if it is kept apart from it.")
     ] = None,
 ) -> None:
     """Check a proof's certificate."""

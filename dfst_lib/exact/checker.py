@@ -64,7 +64,7 @@ def index_rules(rows: list[list[str]]) -> dict[tuple[str, str], tuple[str, str, 
 
 
 def read_grammar(text: str) -> tuple[list[tuple[str, str]], dict[int, list[int]]]:
-    """The walk as a graph. Nodes from 1 are its steps (symbols, move); negative ones are joints."""
+    """The walk as a graph. Nodes from 1 are steps (symbols, move); negative joints link them."""
     classes: dict[str, str] = {}
     names: dict[str, list[str]] = {}
     for line in map(str.strip, text.split("\n")):

@@ -39,10 +39,10 @@ class Crystal:
 def cluster_and_fold(
     model: Controller, data: PackedTraces, threshold: float
 ) -> tuple[Machine, Floats] | None:
-    """The deterministic machine that the clusters collapse into, and each cluster's first member.
+    """Cluster the hidden states into a machine's states. Return it, and the clusters' centres.
 
-    A state joins the nearest cluster so far, or founds one if none is within `threshold`.
-    Returns None if two actions clash or if there are too many clusters.
+    A state joins the nearest cluster so far, or founds one if no cosine reaches `threshold`.
+    Returns None if one cluster acts in two ways on a symbol, or if there are too many clusters.
     """
     symbols, centres = len(data.symbols), np.zeros((0, model.start(1).shape[1]), dtype=np.float32)
     machine, known = Machine.empty(MAX_CLUSTERS, symbols), set[int]()
@@ -55,9 +55,9 @@ def cluster_and_fold(
                 return None
             centres = np.vstack([centres, strays[:1]])
             strays = strays[1:][strays[1:] @ strays[0] < threshold]
-        labels = (cosines if cosines.shape[1] == len(centres) else states @ centres.T).argmax(
-            axis=1
-        )
+        if cosines.shape[1] < len(centres):
+            cosines = states @ centres.T
+        labels = cosines.argmax(axis=1)
         following = np.roll(labels, -1)
         following[lasts] = -1  # no state is seen after a trace's last step
         new = set(np.ravel_multi_index((labels, *steps, following + 1), shape).tolist()) - known

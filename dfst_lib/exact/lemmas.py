@@ -19,7 +19,7 @@ from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
 RANDOM_INPUTS, LARGEST = 3000, 8
-LONG_RUN = 50_000  # steps of the expert's run on a long input that are held against the grammar
+LONG_RUN = 50_000  # steps of the expert's run on a long input that the grammar is tested on
 LONGEST_RUN = 10_000_000  # steps that we wait for its answer there
 
 
@@ -46,14 +46,13 @@ def _undrawn_inputs(task: Task, drawn: list[str]) -> Iterator[str]:
         for host in drawn[:: len(drawn) // 10 + 1]:
             for place in range(len(host) + 1):
                 with suppress(Exception):  # the task's own code, on what may be no input
-                    if expert_solves(
-                        task, text := task.parse(host[:place] + symbol + host[place:])
-                    ):
+                    text = task.parse(host[:place] + symbol + host[place:])
+                    if expert_solves(task, text):
                         yield text
 
 
 def _long_inputs(task: Task, grammar: WalkGrammar) -> Iterator[str]:
-    """Inputs far longer than any count that the grammar can keep: it has one state a step."""
+    """Inputs so long that a grammar which only lists a fixed number of steps cannot cover them."""
     rng, size = np.random.default_rng(0), LARGEST
     top = min(64 + 4 * len(grammar.steps), task.max_size)
     with suppress(Exception):  # not every sampler reaches every size; the verdict says how far
@@ -69,7 +68,7 @@ def _require_right(task: Task, run: TableRun) -> None:
 
 
 def _largest_right(task: Task, long: list[str]) -> int:
-    """Hold the expert against `answer`, and return the size up to which every run was finished."""
+    """Compare the expert with `answer`, and return the size up to which every run was finished."""
     sizes = [0]
     for text in sorted(long, key=task.size):
         run = TableRun(task.table, text)
@@ -89,7 +88,7 @@ def gather_evidence(task: Task, grammar_text: str) -> Evidence:
     fired = np.zeros(task.table.array.shape[:2], dtype=np.bool_)
     solved, gaps = list[str](), list[tuple[str, Trace]]()
 
-    def hold_against_grammar(run: TableRun, trace: Trace) -> None:
+    def test_grammar(run: TableRun, trace: Trace) -> None:
         fired[run.fired] = True
         step = None if gaps else grammar.first_uncovered(trace)
         if step is not None and (run.status == Status.HALTED or step < trace.steps - 1):
@@ -107,10 +106,10 @@ def gather_evidence(task: Task, grammar_text: str) -> Evidence:
             break  # a slow expert, which will be slower still on the rest
         _require_right(task, run)
         solved.append(text)
-        hold_against_grammar(run, trace)
+        test_grammar(run, trace)
     long = list(_long_inputs(task, grammar)) if task.can_sample and not is_built_in(task) else []
     largest = max(_largest_right(task, long), *map(task.size, solved))
     for text in long if users else ():
-        hold_against_grammar(run := TableRun(task.table, text), run.record(LONG_RUN))
+        test_grammar(run := TableRun(task.table, text), run.record(LONG_RUN))
     uncovered = gaps[0] if gaps else None
     return Evidence(solved, frozenset(task.table.rules_where(fired)), uncovered, largest)

@@ -54,11 +54,10 @@ class Machine:
 
 
 def _evidence(machine: Machine, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each pair of roots: whether their actions clash, and how many rules a merge joins.
+    """For each pair of states: whether their actions clash, and how many rules they share.
 
-    That counts their own shared rules and those of the best pair of successors, which must merge
-    too. Without it, a state that was seen in few contexts can go to a look-alike, and strand the
-    states that lead to it.
+    Merging two states forces their successors to merge, so we add what the best pair of those
+    shares. Without that, a state with few known rules is often merged with the wrong one.
     """
     clash = np.zeros((len(roots), len(roots)), dtype=np.bool_)
     shared = np.zeros(clash.shape, dtype=np.int64)

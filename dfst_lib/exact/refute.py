@@ -16,7 +16,7 @@ from dfst_lib.grid.table import BLANK, OFFSETS
 from dfst_lib.grid.trace import Trace
 from dfst_lib.tasks.base import Task
 
-# Each source of inputs gets this much work, counted in steps so that verdicts are repeatable.
+# The work allowed for each kind of input. It is counted in steps, so verdicts are repeatable.
 BUDGET = 1_500_000_000
 RUN_COST, LOOP_CHECK_COST = 50_000, 10_000_000
 

@@ -20,9 +20,9 @@ from dfst_lib.exact.search import MAX_BLOCKS, Search, Steps
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
 from dfst_lib.model.softmax import SoftmaxDFST
 
-LEADING = 0.1  # the units with more than this share tell a node from its neighbours
-LOST = 2.0**-12  # from each share, at each step
-WIDENING = 0.02  # a floor that must sink sinks further by this much of the slack, so that we end
+LEADING = 0.1  # states whose units above this share differ get separate regions
+LOST = 2.0**-12  # taken from each share at each step, for rounding
+WIDENING = 0.02  # lower a floor by this much more of the slack than needed, so the search ends
 MAX_VISITS = 50_000
 
 Floor = NDArray[np.float64]

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -31,3 +32,11 @@ def test_an_untrained_network_fails_clearly():
         extract_table(DFST(data.symbols, 12), data.traces)
     with pytest.raises(NotCrystalline, match="no clusters"):
         extract_table(DFST(data.symbols, 12), data.traces, require_fit=False)
+
+
+def test_the_table_goes_into_the_run_folder_if_there_is_room(dfst, run_copy):
+    shutil.rmtree(exact := run_copy / "exact")
+    assert dfst("crystallize", run_copy).out.endswith(f"in {exact}\n")
+    assert dfst("prove", exact).status == dfst("check", exact).status == 0
+    for model in (run_copy, "add2"):
+        assert "in runs" in dfst("crystallize", model).out
