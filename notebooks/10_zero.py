@@ -35,15 +35,18 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from dfst_book.claims import claims_table
-from dfst_book.page import keep_results, source
-from dfst_book.zero import claims, display, headline, plots, read_run, train_live
-from dfst_book.zero.results import THRESHOLDS, Results
+from dfst_book.page import Text, keep_results, source, table
+from dfst_book.zero import claims, main_claim, plots, tables
+from dfst_book.zero.live import read_run, train_live
+from dfst_book.zero.results import NAMES, Results, small_savings
+from dfst_book.zero.saving import THRESHOLDS
+from dfst_studies.harness.records import Records
 from dfst_studies.neural.blocks import Decoder
 from dfst_studies.neural.low_rank import shortened
 from dfst_studies.zero import agent
-from dfst_studies.zero.data import all_problems, pools
+from dfst_studies.zero.data import PRETRAININGS, all_problems, pools
 from dfst_studies.zero.english import filtered
-from dfst_studies.zero.study import EXAMPLES
+from dfst_studies.zero.study import EXAMPLES, PUBLIC
 from dfst_studies.zero.train import complete
 
 run, length = read_run(globals())
@@ -53,7 +56,7 @@ print(
 )
 
 # %% tags=["remove-input"]
-claims_table(headline())
+claims_table([main_claim()])
 
 # %% [markdown]
 # ## Holding a digit out
@@ -111,32 +114,48 @@ model, outcome = train_live(run, length)
 if length >= 500:
     assert outcome["validation"] > 0.9, "the model did not learn arithmetic"
 keep_results(vars(run) | {"steps": length}, {key: outcome[key] for key in ("validation", "test")})
-display.describe_live(outcome)
+
+# %% tags=["remove-input"]
+tested = "problems kept for the test" if run.digit is None else f"problems with {run.digit}"
+Text(
+    f"**Live:** {outcome['validation']:.1%} on validation problems, and **{outcome['test']:.1%}** on {tested}."
+    + ("" if outcome["counts"] or not length else " Validation is below the bar, so that score does not count.")
+)
 
 # %% tags=["hide-input"]
 caption = (
     "The live run. Compare the clean validation problems with the test problems, which have the "
     "held-out digit. The curves use only 250 problems each, so they end a little off the scores above."
 )
-plots.live_curves(outcome).captioned(caption) if length else None
+plots.curves({"Live": [outcome]}).captioned(caption) if length else None
 
 # %% [markdown]
 # These are its own answers to a few test problems.
 
+
 # %%
-display.answers_table(
-    [problems[place] for place in splits["test"][:6]], lambda q: complete(model, q)
-)
+def answers(some):
+    rows = [[p.question, p.answer, complete(model, p.question)] for p in some[:6]]
+    return table(["Problem", "Answer", "Model's answer"], rows)
+
+
+answers([problems[place] for place in splits["test"]])
 
 # %% [markdown]
 # ## The recorded study
+#
+# `dfst reproduce zero --profile full` runs it. There are three series of runs, which differ in their learning rates. `small` has
+# the live run's rate throughout; `tuned` and `crossed` are explained below.
 
-# %% tags=["hide-input"]
-study, tuned = Results(), Results("tuned")
-display.describe_scope(study)
+# %%
+records = Records.read("zero")
+small, tuned = Results("small", records), Results("tuned", records)
 
-# %% tags=["hide-input"]
-display.describe_speed(study)
+# %% tags=["remove-input"]
+Text(
+    f"**Recorded:** `small` has {len(small.all_runs)} runs, of which {sum(r['counts'] for r in small.all_runs)} pass the bar. "
+    f"With the pretraining they took {sum(r['cpu_seconds'] for r in small.records) / 3600:.1f} CPU-hours."
+)
 
 # %% [markdown]
 # ### English first
@@ -152,11 +171,19 @@ display.describe_speed(study)
 # %%
 print(filtered("Inflation fell from 10.5% to 0, and 2+2=4."))
 
-# %% tags=["hide-input"]
-display.describe_reading(study)
+# %% tags=["remove-input"]
+(read,) = small.records.where(pretraining="filtered").outcomes
+Text(
+    f"Pretraining reads {read['tokens_seen'] / 1e6:.1f} million characters, drawn from {read['corpus_tokens'] / 1e6:.1f} million. "
+    "Here is the perplexity for each character afterwards, on held-out addresses and on arithmetic."
+)
 
 # %% tags=["hide-input"]
-display.perplexities_table(study)
+tables.perplexities(small)
+
+# %% [markdown]
+# A blind guess among the 14 symbols of arithmetic would score 14, so no model here knows any. The unfiltered one does worst, as
+# it has learned from years and sums of money what to expect after a digit.
 
 # %% [markdown]
 # ### A rate for each condition
@@ -168,22 +195,26 @@ display.perplexities_table(study)
 # no problem with 0. The best two multiples differ by only a few problems in a thousand.
 
 # %% tags=["hide-input"]
-display.tuning_table(tuned)
+tables.tuning(tuned)
 
 # %% [markdown]
 # ### With no examples
 #
-# The paper has a fourth condition, *English only*, which never trains on arithmetic. It reports that all four fail.
 # The plot has three lines for each recorded seed.
 
 # %% tags=["hide-input"]
-plots.zero_shot(tuned, study).captioned(
-    "Where a model trains on arithmetic, its training and validation accuracy rise together, "
-    "while its accuracy on problems with 0 stays low."
+plots.curves({NAMES[kind]: tuned.runs(kind) for kind in PRETRAININGS}).captioned(
+    "Training and validation accuracy rise together, while accuracy on problems with 0 stays low."
 )
 
-# %% tags=["hide-input"]
-display.zero_shot_table(tuned, study)
+# %% tags=["remove-input"]
+(alone,) = small.records.where(pretraining="unfiltered").outcomes
+Text(
+    "**Recorded:** on problems with 0, the model scores "
+    + ", ".join(f"{tuned.accuracy(kind):.1%} with {NAMES[kind]}" for kind in PRETRAININGS)
+    + ". The paper has a fourth condition, *English only*, which never trains on arithmetic. "
+    f"Ours scores {alone['score']['test']:.1%}. The paper too reports that all four fail."
+)
 
 # %% [markdown]
 # ### A few examples
@@ -217,7 +248,7 @@ def needed(accuracy, levels):  # accuracy is [seed, number of examples]
 # `tuned` holds the recorded runs with a rate for each condition.
 english, none = (needed(tuned.few_shot(kind), THRESHOLDS) for kind in ("filtered", "none"))
 saved = 1 - english / none
-np.testing.assert_allclose(saved, [saving.value for saving in tuned.savings()[:-1]])
+np.testing.assert_allclose(saved, [saving.value for saving in tuned.savings("filtered")[:-1]])
 print("the savings at", *THRESHOLDS, "match the library's")
 
 # %% [markdown]
@@ -226,31 +257,37 @@ print("the savings at", *THRESHOLDS, "match the library's")
 # happens among the draws.
 
 # %% tags=["hide-input"]
-display.savings_table(tuned)
-
-# %% tags=["hide-input"]
-display.describe_saving(tuned)
+tables.savings(tuned, "filtered")
 
 # %% [markdown]
-# Ours is close to the paper's figure, but is English the cause? The two conditions differ in their rate too. So the
-# third row below trains from random weights at the pretrained model's rate (the jobs `crossed-*`). The last row
-# is of the runs that all share one rate, at twelve numbers of examples.
+# That is close to the paper's figure, but is English the cause? The two conditions differ in their rate too. So we compare them at
+# equal rates, twice. The series `crossed` trains from random weights at the pretrained model's rate. The series `small` has
+# both at ×1, and is the largest comparison, with five seeds and twelve numbers of examples.
 
 # %% tags=["hide-input"]
-display.other_savings(tuned, study)
+compared = small_savings(records)
+rows = [
+    ["filtered", "each its own", compared.tuned],
+    ["unfiltered", "each its own", tuned.savings("unfiltered")[-1]],
+    ["filtered", "both the pretrained model's", compared.crossed],
+    ["filtered", "both ×1", compared.untuned],
+]
+table(["Pretraining", "Rates", "Saved (95% interval)"], rows)
 
 # %% [markdown]
 # **The saving depends on the rates.** Validation gave the model with no pretraining a low rate, by one problem in a thousand, and
-# at that rate it learns 0 slowly. At the pretrained model's rate we cannot tell the two apart, though three seeds leave a wide
-# interval. At ×1 the pretrained model needs about twice as many examples. Unfiltered English saves little even at its own rate.
-# So in this small model we find no saving that is due to English itself.
+# at that rate it learns 0 slowly. At the pretrained model's rate we cannot tell the two apart.
+# At ×1 the pretrained model needs about twice as many examples. Unfiltered English saves little even at its own rate.
+# So in this small model we find no saving that is due to English itself: the claim is **not reproduced**.
+#
+# The intervals are rough. Resampling so few seeds understates the uncertainty, and all seeds share one pretrained model.
 
 # %% [markdown]
 # A mean hides what was learned. Most test problems have 0 as an operand, and few as the answer. Here
 # is the recorded accuracy on each kind, without / with filtered pretraining.
 
 # %% tags=["hide-input"]
-display.by_kind_table(tuned)
+tables.by_kind(tuned)
 
 # %% [markdown]
 # ### Is zero special?
@@ -263,14 +300,18 @@ display.by_kind_table(tuned)
 # thinner range of answers.
 
 # %% tags=["hide-input"]
-plots.digits(study).captioned(
+plots.digits(small).captioned(
     "Accuracy on each held-out digit with no examples, and how many close neighbours it has among"
     " the embeddings. Accuracy is low at the two ends. After filtered English, every digit is close"
     " to every other."
 )
 
 # %% [markdown]
-# Zero is not special: the largest digit fails as badly. A digit in the middle is sometimes guessed
+# Zero is not special: the largest digit does worse still. Nor are the two ends always the worst, as the paper has it. In base 10,
+# 8 scores below 0 in both conditions, and in base 8, 6 does after pretraining. These scores are all a few percent, so three seeds
+# order them only roughly.
+#
+# A digit in the middle is sometimes guessed
 # with no example at all, and more often after pretraining. The embeddings below suggest why: they order the digits along a line, so a
 # middle digit lies between two that are known. That is not the whole story, since 8 has a neighbour on
 # each side in base 10, and fails too.
@@ -279,7 +320,7 @@ plots.digits(study).captioned(
 # orders them in the same way, but within a narrow range of cosines.
 
 # %% tags=["hide-input"]
-plots.similarity(study).captioned(
+plots.similarity(small).captioned(
     "The cosine between the embeddings of each two digits. The band along the diagonal means that"
     " digits of nearby value have nearby embeddings. Each panel has its own scale."
 )
@@ -291,7 +332,7 @@ plots.similarity(study).captioned(
 # of neighbours with accuracy. Over so few digits it is weak evidence, and it shows no cause.
 
 # %% tags=["hide-input"]
-display.neighbours_table(study)
+tables.neighbours(small)
 
 # %% [markdown]
 # ## GPT-2
@@ -299,8 +340,13 @@ display.neighbours_table(study)
 # The paper's main model has GPT-2's size, 124 million weights. We compare GPT-2's published weights, which come from
 # unfiltered web text, with random weights of the same shape. First, here is what it knows already.
 
-# %% tags=["hide-input"]
-display.describe_public_gpt2()
+# %% tags=["remove-input"]
+(untrained,) = Results(PUBLIC, records).records.outcomes
+Text(
+    f"**Recorded:** with no training on arithmetic, GPT-2 answers {untrained['score']['validation']:.1%} of the validation "
+    f"problems and {untrained['score']['test']:.1%} of those with 0. Its perplexity is "
+    f"{untrained['perplexity']['unfiltered']:.1f} on raw text and {untrained['perplexity']['arithmetic']:.0f} on arithmetic."
+)
 
 # %% [markdown]
 # Four changes let two CPU cores train it:
@@ -330,8 +376,8 @@ source(shortened)
 # and no problem with 0. Both conditions chose the same, so here the rate cannot explain a difference between them.
 
 # %% tags=["hide-input"]
-gpt2 = Results("gpt2")
-display.tuning_table(gpt2)
+gpt2 = Results("gpt2", records)
+tables.tuning(gpt2)
 
 # %% tags=["hide-input"]
 plots.few_shot(gpt2).captioned(
@@ -339,35 +385,26 @@ plots.few_shot(gpt2).captioned(
     "A cross is a run below the bar."
 )
 
-# %% [markdown]
-# The table has every run: its accuracy on 1,000 problems with 0, and in brackets on validation. A † is below the bar.
-
 # %% tags=["hide-input"]
-display.gpt2_table(gpt2)
+tables.savings(gpt2, "published")
 
-# %% tags=["hide-input"]
-display.savings_table(gpt2, "published")
-
-# %% tags=["hide-input"]
-display.describe_gpt2_saving(gpt2)
+# %% tags=["remove-input"]
+Text(
+    f"**Recorded:** {len(gpt2.all_runs)} runs in {sum(r['cpu_seconds'] for r in gpt2.records) / 3600:.1f} CPU-hours, tuning included. "
+    f"The bar leaves out {sum(not r['counts'] for r in gpt2.all_runs)}, which is why so many draws are censored. "
+    f"With those runs kept, the saving is {gpt2.savings('published', bar=False)[-1]}."
+)
 
 # %% [markdown]
 # **Neither start discovers 0, and the published weights learn it from fewer examples.** The gain shows from 64 examples on; at 16 there is none.
-# That agrees with the paper, with three cautions.
-# The published weights have read digits and sums, where the paper's main comparison filters those out. Examples that come late measure
-# how quickly a model learns 0 as well as from how many examples. And resampling three seeds understates the uncertainty,
-# the more so as only one run from random weights counts at 1,024 examples.
+# But this is not the paper's comparison, so the claim is only **partly reproduced**.
+# The published weights have read digits and sums, which the paper filters out, so the gain need not come from language. Examples that come late measure
+# how quickly a model learns 0 as well as from how many examples. And the interval rests on three seeds,
+# of which only one from random weights counts at 1,024 examples.
 #
-# The records come from `dfst reproduce zero --profile paper --out results --only 'gpt2-*'`, run twice, as the few-shot jobs appear once
-# `gpt2-tuning-*` have records. The shared steps leave 0.4 GB in `runs/jobs/` for each condition, seed and rate.
-#
-# ### Not run
-#
-# No 1B model has been run, nor these jobs of that profile, which want a GPU (`--device cuda`):
-#
-# - `openai-community_gpt2-*` are the whole study from the untrimmed GPT-2, and `large-*` from our own pretraining.
-#   Their rates are untuned. `--model NAME` puts any causal Hugging Face model in their place.
-# - `long-*` are the small model's study with ten times the English and nearly twice the arithmetic.
+# The records come from `dfst reproduce zero --profile paper --out results`. The shared steps leave 0.4 GB in `runs/jobs/` for each
+# condition, seed and rate. With `--model NAME`, that profile runs the whole study on any causal Hugging Face model, untrimmed and at
+# an untuned rate. That wants a GPU, and we have not run it.
 
 # %% [markdown]
 # ## A DFST without zero
@@ -389,18 +426,15 @@ print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 # It can be right where the network still errs. The added traces are either *random*
 # sums, or *chosen*: the sums above first, and then random ones. Showing every rule is not quite the
 # same as a proof: crystallising merges states, which can fill in a rule that was never shown, or lose one that
-# was shown once.
+# was shown once. The network's scores are on 200 five-digit sums of each kind, and are medians over five seeds.
 
 # %% tags=["hide-input"]
-display.agent_table(Results("dfst"))
-
-# %% tags=["hide-input"]
-display.describe_agent(Results("dfst"))
+tables.agents(Results("dfst", records))
 
 # %% [markdown]
 # ## The paper's claims
 #
-# We call an accuracy below 25% a failure.
+# [The verdict page](../claims.md) states the rule behind each verdict. A saving has its 95% interval in brackets.
 
 # %% tags=["hide-input"]
 claims_table(claims())
@@ -419,4 +453,4 @@ claims_table(claims())
 
 # %% tags=["hide-cell"]
 tens = [problems[place] for place in splits["validation"] if problems[place].answer == "10"]
-display.answers_table(tens[:6], lambda question: complete(model, question))
+answers(tens)

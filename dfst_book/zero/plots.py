@@ -1,6 +1,7 @@
 """The plots of the chapter on zero."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,54 +9,35 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from dfst_book.page import BLUE, COLOURS, GREY, ORANGE, Picture, picture
-from dfst_book.zero.results import CUTOFF, FEW_SHOT, Results, mean
-from dfst_studies.harness.records import Outcome
-from dfst_studies.zero.data import PRETRAININGS, TRAINING
+from dfst_book.zero.results import CUTOFF, FEW_SHOT, NAMES, Results
+from dfst_book.zero.saving import mean
+from dfst_studies.zero.data import TRAINING
 from dfst_studies.zero.study import COMPARED, EXAMPLES
+from dfst_studies.zero.train import Scores
 
-NAMES = {
-    "none": "no pretraining",
-    "filtered": "filtered English",
-    "unfiltered": "unfiltered English",
-    "published": "published weights",
-}
 COLOUR = dict(zip(NAMES, COLOURS, strict=False))
-SPLITS = {"train": (GREY, ":"), "validation": (BLUE, "-"), "test": (ORANGE, "-")}
+SPLITS = {
+    "train": ("training", GREY, ":"),
+    "validation": ("validation", BLUE, "-"),
+    "test": ("held out", ORANGE, "-"),
+}
 
 
-def _accuracy_axis(axes: Axes) -> None:
-    axes.set_ylim(-0.03, 1.03)
+def _accuracy_axis(axes: Axes, label: str) -> None:
+    axes.set(ylim=(-0.03, 1.03), ylabel=label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _curves(axes: Axes, runs: Sequence[Outcome]) -> None:
-    for run in runs:
-        for split, (colour, style) in SPLITS.items():
-            curve, label = run["curve"], {"train": "training", "test": "held out"}.get(split, split)
-            axes.plot(curve["step"], curve[split], style, color=colour, label=label, linewidth=1.2)
-    axes.set_xlabel("step")
-    _accuracy_axis(axes)
-
-
-def live_curves(run: Outcome) -> Picture:
-    with picture("Accuracy on each split during the live run.", height=2.6) as drawn:
-        _curves(drawn.axes[0], [run])
-        drawn.axes[0].set(title="Live", ylabel="accuracy")
-        drawn.legend()
-    return drawn
-
-
-def zero_shot(results: Results, pretrained: Results | None = None) -> Picture:
-    """`pretrained` has the records of pretraining, if `results` does not."""
-    alt = "Training, validation and zero-test accuracy by step, in each of the four conditions."
-    with picture(alt, 2, 2, height=4.8, sharey=True) as drawn:
-        for axes, kind in zip(drawn.axes, PRETRAININGS, strict=False):
-            _curves(axes, runs := results.runs(kind))
-            axes.set_title(f"{NAMES[kind]}, then arithmetic" if kind != "none" else NAMES[kind])
-        if english := (pretrained or results).english("unfiltered"):  # it takes no steps
-            flat: dict[str, Any] = {split: [english["score"][split]] * 2 for split in SPLITS}
-            _curves(drawn.axes[3], [{"curve": flat | {"step": [0, runs[0]["curve"]["step"][-1]]}}])
-        drawn.axes[3].set(title="unfiltered English, no arithmetic", xticks=[], xlabel="no steps")
+def curves(panels: Mapping[str, Sequence[Scores]]) -> Picture:
+    """The learning curves of some runs, in a panel for each title."""
+    alt = "Accuracy on training, validation and held-out problems, by step."
+    with picture(alt, len(panels), height=2.8, sharey=True) as drawn:
+        for axes, (title, runs) in zip(drawn.axes, panels.items(), strict=True):
+            for run, (split, (label, colour, style)) in product(runs, SPLITS.items()):
+                curve = run["curve"]
+                axes.plot(curve["step"], curve[split], style, color=colour, label=label, lw=1.2)
+            axes.set(title=title, xlabel="step")
+        _accuracy_axis(drawn.axes[0], "accuracy")
         drawn.legend()
     return drawn
 
@@ -70,61 +52,39 @@ def few_shot(results: Results) -> Picture:
                 continue
             axes.plot(places[known], means[known], color=COLOUR[kind], label=NAMES[kind])
             axes.plot(places + shift, scores.T, ".", color=COLOUR[kind], alpha=0.5)
-            every = results.without_bar().few_shot(kind)
-            missed = np.where(np.isnan(scores), every, np.nan)
+            missed = np.where(np.isnan(scores), results.few_shot(kind, bar=False), np.nan)
             axes.plot(places + shift, missed.T, "x", color=COLOUR[kind])
         counts, least = zip(*FEW_SHOT.items(), strict=True)
         axes.plot(np.log1p(counts), least, "k^", markersize=7, label="paper: above this")
         axes.set_xticks(places, [f"{count:,}" for count in EXAMPLES])
-        axes.set(xlabel="training problems with 0", ylabel="accuracy on other problems with 0")
-        _accuracy_axis(axes)
+        axes.set_xlabel("training problems with 0")
+        _accuracy_axis(axes, "accuracy on other problems with 0")
         drawn.legend()
     return drawn
 
 
-def _not_run(axes: Axes, place: int) -> None:
-    where = axes.get_xaxis_transform()
-    axes.text(place, 0.03, "not run", transform=where, rotation=90, ha="center", color=GREY, size=8)
-
-
-def digits(results: Results, cutoff: float = CUTOFF) -> Picture:
-    alt = (
-        "For bases 10 and 8: zero-shot accuracy for each held-out digit, and under it each "
-        "digit's number of close neighbours."
-    )
-    kinds = [kind for kind in COMPARED if results.by_digit(kind, 10).size] or COMPARED[:1]
-    width = 0.8 / len(kinds)
+def digits(results: Results) -> Picture:
+    alt = "In bases 10 and 8: each digit's accuracy when held out, and its close neighbours."
     with picture(alt, 2, 2, height=4.8, sharex="col", sharey="row") as drawn:
         for base, top, bottom in zip(TRAINING, drawn.axes[:2], drawn.axes[2:], strict=True):
-            for index, kind in enumerate(kinds):
-                places = np.arange(base) - 0.4 + (index + 0.5) * width
-                scores = results.by_digit(kind, base)
-                style: dict[str, Any] = {"color": COLOUR[kind], "label": NAMES[kind]}
-                top.bar(places, mean(scores), width, **style)
+            for shift, kind in zip((-0.2, 0.2), COMPARED, strict=True):
+                places, scores = np.arange(base) + shift, results.by_digit(kind, base)
+                style: dict[str, Any] = {"width": 0.4, "color": COLOUR[kind], "label": NAMES[kind]}
+                top.bar(places, mean(scores), **style)
                 top.plot(places, scores.T, "k.", markersize=3)
-                bottom.bar(places, results.neighbours(kind, base, cutoff), width, **style)
-            for digit in range(base):
-                if not any(results.runs(kind, 0, base, digit) for kind in COMPARED):
-                    _not_run(top, digit)
-                if not any(results.runs(kind, 0, base, None) for kind in COMPARED):
-                    _not_run(bottom, digit)
+                bottom.bar(places, results.neighbours(kind, base, CUTOFF), **style)
             top.set(title=f"base {base}", xlim=(-0.6, base - 0.4))
             top.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             bottom.set(xlabel="digit", xticks=range(base))
         drawn.axes[0].set_ylabel("accuracy when held out")
-        drawn.axes[2].set_ylabel(f"digits with cosine > {cutoff}")
+        drawn.axes[2].set_ylabel(f"digits with cosine > {CUTOFF}")
         drawn.legend()
     return drawn
 
 
 def similarity(results: Results) -> Picture:
-    panels = [(b, k) for b in TRAINING for k in COMPARED if len(results.similarity(k, b))]
-    alt = "The cosine between the embeddings of each two digits."
-    columns, rows = min(len(panels), 2) or 1, 1 + (len(panels) > 2)
-    with picture(alt, columns, rows, height=3.2 * rows) as drawn:
-        for axes in drawn.axes[len(panels) :]:
-            axes.set_axis_off()
-        for axes, (base, kind) in zip(drawn.axes, panels, strict=False):
+    with picture("The cosine between each two digits' embeddings.", 2, 2, height=6.4) as drawn:
+        for axes, (base, kind) in zip(drawn.axes, product(TRAINING, COMPARED), strict=True):
             cosines = mean(results.similarity(kind, base))
             drawn.figure.colorbar(axes.imshow(cosines, cmap="Reds"), label="cosine", shrink=0.8)
             axes.set(title=f"base {base}, {NAMES[kind]}", xticks=range(base), yticks=range(base))

@@ -4,7 +4,7 @@ import warnings
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,11 @@ from dfst_lib.learn.recipes import TUNED
 from dfst_lib.tasks import get_task
 from dfst_lib.tasks.user import TableTask
 from dfst_studies.dfst.own import count_right
+from dfst_studies.harness.records import Outcome
 
 TASK, TEST_DIGITS, TESTS = "add10", 5, 200
+#: Which sums with 0 are added: any, or first the few that between them use every rule with 0.
+Picking = Literal["random", "chosen"]
 
 
 def _run_expert(text: str) -> tuple[bool, NDArray[np.bool_]]:
@@ -45,6 +48,7 @@ class Inputs(NamedTuple):
 
 @cache
 def inputs(seed: int) -> Inputs:
+    """The sums that this seed may train on."""
     task = get_task(TASK)
     pool = np.array(training_inputs(task, CANDIDATES, task.train_size, seed, "random"))
     zero, fired = map(np.array, zip(*map(_run_expert, pool.tolist()), strict=True))
@@ -73,12 +77,9 @@ def _tests() -> dict[str, list[str]]:
 
 
 def learn_zero(
-    folder: Path, picking: str, examples: int, seed: int, steps: int | None = None
-) -> dict[str, Any]:
-    """Train on the clean traces and on `examples` with 0; test; crystallise; try to prove.
-
-    `picking` is "random", or "chosen" to begin with the few that fire every rule with 0.
-    """
+    folder: Path, picking: Picking, examples: int, seed: int, steps: int | None = None
+) -> Outcome:
+    """A job: train on the clean traces and `examples` with 0, then test, crystallise and prove."""
     task, found = get_task(TASK), inputs(seed)
     added = [*dict.fromkeys(found.chosen * (picking == "chosen") + found.random)][:examples]
     settings: dict[str, Any] = TUNED[TASK, "fast"] | ({"steps": steps} if steps else {})
@@ -86,7 +87,7 @@ def learn_zero(
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):
         run = train(teacher, folder, resume=True, prove=False, seed=seed, jobs=1, **settings)
     shown = coverage(teacher.inputs)
-    outcome: dict[str, Any] = {
+    outcome = {
         "traces": [len(found.clean), len(added)],
         "rules_covered": [shown.fired, shown.total],
         "wrong_steps": run.wrong_steps,

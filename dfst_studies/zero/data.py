@@ -15,7 +15,7 @@ from dfst_lib.learn.config import checked, whole_number
 TRAINING = {10: 10_000, 8: 5000}
 VALIDATION, TESTS = 1000, 2000
 DONORS = 1024  #: held-out problems that are never tested, so that they can serve as examples
-SHOWINGS = 3  #: of each late example: about as many as the small transformer's runs have epochs
+SHOWINGS = 3  #: how often a late example is shown; the 4-layer model sees each about as often
 PRETRAININGS = ("none", "filtered", "unfiltered")
 PUBLISHED = "published"  # the weights that a Hugging Face model comes with
 
@@ -120,10 +120,9 @@ class Run:
     def batches(self, steps: int, batch: int, late: int = 0, group: int = 1) -> NDArray[np.intp]:
         """`[step, batch]` problem indices: whole epochs, in an order set by the seed alone.
 
-        With `late`, the problems that examples can replace are kept for that many last steps,
-        which show each of them `SHOWINGS` times if they have room. The steps before those are then
-        the same for any number of examples, and the other problems may come in runs of `group`
-        that start alike. A CPU computes such a shared start once.
+        With `late`, the problems that examples can replace appear only in that many last steps, up
+        to `SHOWINGS` times each. So the earlier steps are the same for any number of examples.
+        The other problems then come in groups of `group` that start alike, which is faster.
         """
         rng, train = np.random.default_rng([self.seed, 1]), self.splits()["train"]
 

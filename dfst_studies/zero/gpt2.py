@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.blocks import Attention
 from dfst_studies.neural.low_rank import LowRankMuon
-from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
+from dfst_studies.neural.storage import ModelFile, shared_stage
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.model import GPT2, SPREAD, HubModel, LanguageModel
 
@@ -51,7 +51,7 @@ class Layer(nn.Module):
 
 
 class TrimmedGPT2(LanguageModel):
-    """With random weights, drawn as GPT-2's were. The default sizes are those of GPT-2 124M."""
+    """It starts with random weights, drawn as GPT-2's were. The default sizes are GPT-2 124M's."""
 
     chunk, replayable, optimizer_class = 3000, False, LowRankMuon
 
@@ -103,12 +103,12 @@ def trimmed_weights(whole: HubModel) -> dict[str, Tensor]:
 
 def published_gpt2(job_folder: Path) -> tuple[TrimmedGPT2, Outcome]:
     """The published weights, rounded to float16, and their digest. A machine fetches them once."""
+    file = ModelFile(TRIMMED, lambda _: TrimmedGPT2(), half=True)
 
     def make(stage: Path) -> Outcome:
-        weights = trimmed_weights(HubModel(GPT2))
-        return {"weights": save_weights(stage / WEIGHTS, TRIMMED, weights, {}, half=True)}
+        model = TrimmedGPT2()
+        model.load_state_dict(trimmed_weights(HubModel(GPT2)))
+        return {"weights": file.save(stage / WEIGHTS, model, {})}
 
     stage, outcome = shared_stage(job_folder, "trimmed", {"network": GPT2}, make)
-    model = TrimmedGPT2()
-    model.load_state_dict(load_weights(stage / WEIGHTS, TRIMMED)[0])
-    return model, outcome
+    return file.load(stage / WEIGHTS), outcome

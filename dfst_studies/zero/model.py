@@ -1,8 +1,7 @@
-"""The small transformer, any causal Hugging Face model, and a way to train several as one."""
+"""The 4-layer transformer, and any causal Hugging Face model in its place."""
 
 import hashlib
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import torch
 from jaxtyping import Float, Int
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.func import functional_call
+from torch.nn.functional import linear
 
 from dfst_lib.errors import BadInput
 from dfst_lib.learn.module_optimizer import Optimizer
@@ -40,23 +39,8 @@ class LanguageModel(nn.Module):
         return encode(text)
 
     def embeddings(self) -> Float[Tensor, "token width"]:
+        """The input embedding of each token."""
         raise NotImplementedError
-
-
-def _times(x: Tensor, weight: Tensor) -> Tensor:
-    """`x @ weight.T`. Given an ensemble's stack of weights, each takes its part of the batch."""
-    if weight.ndim == 2:
-        return nn.functional.linear(x, weight)
-    return x.reshape(len(weight), -1, x.shape[-1]).bmm(weight.mT).view(*x.shape[:-1], -1)
-
-
-class _Dense(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.empty(outputs, inputs))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return _times(x, self.weight)
 
 
 class Transformer(LanguageModel):
@@ -66,7 +50,7 @@ class Transformer(LanguageModel):
         super().__init__()
         self.embed_symbol = nn.Parameter(torch.empty(len(SYMBOLS), WIDTH))
         self.embed_place = nn.Parameter(torch.empty(CONTEXT, WIDTH))
-        self.decoder = Decoder(WIDTH, LAYERS, HEADS, layer=_Dense)
+        self.decoder = Decoder(WIDTH, LAYERS, HEADS)
         generator = torch.Generator().manual_seed(seed)
         for weight in self.parameters():
             nn.init.normal_(weight, std=SPREAD, generator=generator)
@@ -76,42 +60,22 @@ class Transformer(LanguageModel):
 
     def forward(self, tokens: Int[Tensor, "batch token"]) -> Float[Tensor, "batch token symbol"]:
         one_hot = tokens[..., None] == torch.arange(len(SYMBOLS), device=tokens.device)
-        x = _times(one_hot.float(), self.embed_symbol.mT)
-        places = self.embed_place.view(-1, 1, CONTEXT, WIDTH)[:, :, : tokens.shape[1]]
-        x = (x.unflatten(0, (len(places), -1)) + places).flatten(0, 1)
-        return _times(self.decoder(x), self.embed_symbol)
+        x = linear(one_hot.float(), self.embed_symbol.mT) + self.embed_place[: tokens.shape[1]]
+        return linear(self.decoder(x), self.embed_symbol)
 
 
-class Ensemble(nn.Module):
-    """Runs independent models in one pass, as one small model alone leaves a GPU mostly idle."""
-
-    def __init__(self, members: Sequence[LanguageModel]) -> None:
-        super().__init__()
-        self.members = nn.ModuleList(members)
-
-    def forward(self, tokens: Int[Tensor, "member batch token"]) -> Tensor:
-        first = self.members[0]
-        if len(self.members) == 1:
-            return first(tokens[0])[None]
-        stacked = {
-            name: torch.stack([member.get_parameter(name) for member in self.members])
-            for name, _ in first.named_parameters()
-        }
-        return functional_call(first, stacked, tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
-
-
-def _open(name: str) -> tuple[Any, Any, dict[str, int]]:
-    """The config, the tokenizer and the tokens of arithmetic. This reads no weights."""
-    config, tokenizer = open_causal(name)
+def _open(name: str) -> tuple[Any, dict[str, int]]:
+    """The tokenizer, and the tokens of arithmetic. This reads no weights."""
+    _, tokenizer = open_causal(name)
     vocabulary = tokenizer.get_vocab() | {END: tokenizer.eos_token_id}
     if missing := [symbol for symbol in ARITHMETIC if vocabulary.get(symbol) is None]:
         lacking = "the end" if missing[0] == END else repr(missing[0])
         raise BadInput(f"the tokenizer of {name} has no single token for {lacking}")
-    return config, tokenizer, {symbol: vocabulary[symbol] for symbol in ARITHMETIC}
+    return tokenizer, {symbol: vocabulary[symbol] for symbol in ARITHMETIC}
 
 
 def model_label(name: str) -> str:
-    """Check a model, and name it for jobs. A folder's label changes with what it holds."""
+    """A label for the model's jobs, once it is known to load. A folder's has its files' digest."""
     _open(name)
     if (folder := Path(name)).is_dir():
         digest = hashlib.sha256()
@@ -123,16 +87,14 @@ def model_label(name: str) -> str:
 
 
 class HubModel(LanguageModel):
-    """A Hugging Face model with its published weights or, given a `seed`, with random ones."""
+    """A Hugging Face model with its published weights."""
 
     chunk, replayable = 100, False
 
-    def __init__(self, name: str, seed: int | None = None) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        config, self.tokenizer, self.tokens = _open(name)
-        if seed is not None:
-            torch.manual_seed(seed)
-        network = causal_network(name, None if seed is None else config)
+        self.tokenizer, self.tokens = _open(name)
+        network = causal_network(name)
         # The optimiser knows an embedding by "embed" in its name, so list them under that first.
         self.embeds = nn.ModuleList(m for m in network.modules() if isinstance(m, nn.Embedding))
         self.network = network.float().eval()

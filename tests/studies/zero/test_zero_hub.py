@@ -16,7 +16,7 @@ from dfst_studies.harness.sweep import run_job
 from dfst_studies.zero import gpt2, jobs
 from dfst_studies.zero.english import ARITHMETIC
 from dfst_studies.zero.gpt2 import TrimmedGPT2, trimmed_weights
-from dfst_studies.zero.jobs import with_steps
+from dfst_studies.zero.jobs import adjusted
 from dfst_studies.zero.model import HubModel, model_label
 
 transformers = pytest.importorskip("transformers")
@@ -54,7 +54,6 @@ def text():
 def test_arithmetic_is_one_token_a_symbol_though_prose_merges(tiny):
     model = HubModel(tiny)
     assert (len(model.symbols("4+6=10\n")), len(model.prose("4+6=10"))) == (7, 5)
-    assert not torch.equal(model.embeddings(), HubModel(tiny, seed=1).embeddings())
 
 
 def test_the_trimmed_gpt2_gives_the_logits_of_the_whole_one(tiny):
@@ -73,16 +72,13 @@ def test_a_model_in_a_folder_runs_and_names_its_jobs(tiny, text):
     assert model_label(save_model("tiny", seed=1)) != model_label(tiny)
 
 
-@pytest.mark.parametrize("name", ["large-filtered-examples64", "openai-community_gpt2-published"])
-def test_the_paper_profile_runs_at_a_toy_size(tiny, text, name):
-    job = next(job for job in study_jobs("zero", "paper", data=text) if job.name.startswith(name))
-    config = with_steps(job.config, 2, batch=4, most=4) | {"network": tiny}
-    if "recipe" in config["reading"]:
-        config["reading"] = with_steps(config["reading"], 2, batch=2)
+def test_the_whole_study_of_a_hub_model_runs_at_a_toy_size(tiny):
+    job = study_jobs("zero", "paper", model=tiny)[-1]
+    config = adjusted(job.config, 2) | {"batch": 4, "most": 4}
     _, record = run_job(replace(job, config=config), Path("jobs"))
     assert record["error"] is None
     (run,) = record["outcome"]["runs"]
-    assert not run["counts"] and bool(run["start"]) == ("filtered" in name)
+    assert not run["counts"] and len(run["similarity"]) == 8
 
 
 @pytest.mark.parametrize("pretraining", ["none", "published"])

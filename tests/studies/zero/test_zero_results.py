@@ -8,19 +8,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dfst_book.zero import display, read_run
-from dfst_book.zero.results import THRESHOLDS, Results, needed, savings
+from dfst_book.zero.live import read_run
+from dfst_book.zero.results import Results, book_jobs
+from dfst_book.zero.saving import THRESHOLDS, needed, savings
 from dfst_lib.errors import BadInput
 from dfst_lib.files import file_digest, write_json
 from dfst_lib.learn.rounds import Diverged
+from dfst_studies.harness.records import PUBLISHED, Records, finished_record
 from dfst_studies.harness.registry import study_jobs
 from dfst_studies.zero import jobs, study
-from dfst_studies.zero.data import Run
 from dfst_studies.zero.study import EXAMPLES, SHIPPED, shipped
 
 PLACES = np.log1p(EXAMPLES)
 DEFAULTS = {"profile": "quick", "seed": 0, "steps": None, "base": 10, "digit": 0, "examples": 0}
 DEFAULTS |= {"pretraining": "none"}
+
+
+@pytest.fixture(scope="module")
+def records():
+    return Records.read("zero")
 
 
 def curves(*shifts):
@@ -30,10 +36,10 @@ def curves(*shifts):
 
 @given(st.floats(-0.5, 1.5))
 def test_the_saving_is_that_of_known_curves_whatever_its_sign(shift):
-    *each, overall = savings(EXAMPLES, curves(0), curves(shift))
+    *each, overall = savings(EXAMPLES, curves(0, 0, 0), curves(shift, shift, shift))
     wanted = [1 - np.expm1(7 * t - shift) / np.expm1(7 * t) for t in THRESHOLDS]
     assert [found.value for found in each] == pytest.approx(wanted, abs=1e-9)
-    assert overall.value == pytest.approx(np.mean(wanted), abs=1e-9) and np.isnan(overall.low)
+    assert overall == pytest.approx([np.mean(wanted)] * 3 + [0], abs=1e-9)
 
 
 def test_seeds_are_resampled_in_pairs():
@@ -44,10 +50,10 @@ def test_seeds_are_resampled_in_pairs():
 
 
 def test_a_threshold_outside_the_curve_is_censored():
-    low = np.minimum(curves(0, 0), [[0.85], [0.7]])
-    *each, overall = savings(EXAMPLES, curves(0, 0), low)
+    low = np.minimum(curves(0, 0, 0), [[0.86], [0.72], [0.72]])
+    *each, overall = savings(EXAMPLES, curves(0, 0, 0), low)
     assert np.isnan([found.value for found in each]).tolist() == [False] * 3 + [True] * 2
-    assert [found.censored for found in each[3:]] == pytest.approx([0.75, 1], abs=0.02)
+    assert [found.censored for found in each[3:]] == pytest.approx([20 / 27, 1], abs=0.02)
     assert overall.value == pytest.approx(np.mean([found.value for found in each[:3]]))
     assert np.isnan(needed(EXAMPLES, curves(4))[0])  # it starts above 50%
 
@@ -56,15 +62,28 @@ def test_a_dip_in_the_curve_is_pooled():
     assert needed([0, 1, 3, 7], np.array([[0, 0.6, 0.2, 0.6]]))[0] == pytest.approx(32**0.5 - 1)
 
 
-def test_a_run_below_the_validation_bar_does_not_count():
-    jobs = [job for job in study_jobs("zero", "full") if job.name.startswith("small-unfiltered")]
-    for job, (test, counts) in zip(jobs, [(0.1, True), (0.9, False)], strict=False):
-        run = vars(Run(pretraining="unfiltered", seed=job.config["seed"]))
-        outcome = {"runs": [run | {"test": test, "counts": counts}]}
-        write_json(job.path(Path("out")), job.record(outcome, None))
-    runs = (results := Results(folder="out")).runs("unfiltered")
-    assert len(runs) == 2 and results.accuracy("unfiltered") == 0.1
-    assert [display.tested(some) for some in (runs[1:], [])] == ["below the bar", "not run"]
+def test_the_records_are_those_of_the_jobs(records):
+    assert all(finished_record(job, PUBLISHED) for job in book_jobs())
+    assert len(records) == len(book_jobs())
+
+
+@pytest.mark.parametrize(("profile", "series"), [("full", "tuned"), ("paper", "gpt2")])
+def test_a_sweep_takes_its_tuned_settings_from_its_own_folder(records, tmp_path, profile, series):
+    def chosen(stage):
+        return [j for j in study_jobs("zero", profile, tmp_path) if j.fields == (series, stage)]
+
+    assert not chosen("arithmetic")
+    job, outcome = chosen("tuning")[0], {"chosen": {"steps": 640, "factor": 3}}
+    write_json(job.path(tmp_path), records.get(job) | {"outcome": outcome})
+    recipes = [run.config["recipe"] for run in chosen("arithmetic")]
+    rate = 3 * job.config["training"]["recipe"]["rate"]
+    assert [(recipe["steps"], recipe["rate"]) for recipe in recipes] == [(640, rate)] * 15
+
+
+def test_text_is_refused_where_nothing_would_be_pretrained_on_it(dfst):
+    Path("mine").mkdir()
+    Path("mine/cats.txt").write_text("The cat sat on a mat. " * 2000)
+    assert dfst("reproduce", "zero", "--profile", "paper", "--data", "mine").refused("pretrains")
 
 
 def test_tuning_lengthens_the_best_rate_until_it_is_enough_and_never_sees_the_test(monkeypatch):
@@ -87,22 +106,22 @@ def test_tuning_lengthens_the_best_rate_until_it_is_enough_and_never_sees_the_te
     ("label", "training", "count"),
     [("tuned", study.SMALL, 3 * 5 * 3), ("gpt2", study.TRIMMED_TRAINING, 2 * 5 * 3)],
 )
-def test_each_tuned_run_has_the_settings_that_its_tuning_chose(label, training, count):
-    results = Results(label)
-    runs = [record["config"] for record in results.done if "recipe" in record["config"]]
+def test_each_tuned_run_has_the_settings_that_its_tuning_chose(records, label, training, count):
+    results = Results(label, records)
+    runs = [record["config"] for record in results.stage("arithmetic")]
     assert len(runs) == count
     for config in runs:
-        chosen = results.tuning(*config["pretrainings"])["chosen"]
+        (tuning,) = results.stage("tuning").where(pretraining=config["pretrainings"][0]).outcomes
+        chosen = tuning["chosen"]
         wanted = chosen["steps"], chosen["factor"] * training["recipe"]["muon_rate"]
         assert (config["recipe"]["steps"], config["recipe"]["muon_rate"]) == wanted
 
 
-@pytest.mark.parametrize(("profile", "label"), [("full", "small-"), ("paper", "long-")])
-def test_a_profile_has_every_condition_and_control(profile, label):
+def test_the_full_profile_has_every_condition_and_control():
     found = {
         (job.config["base"], digit, count, kind, job.config["seed"])
-        for job in study_jobs("zero", profile)
-        if job.name.startswith(label) and "base" in job.config
+        for job in study_jobs("zero", "full")
+        if job.fields == ("small", "arithmetic")
         for digit in job.config["digits"]
         for count in job.config["examples"]
         for kind in job.config["pretrainings"]
@@ -111,10 +130,11 @@ def test_a_profile_has_every_condition_and_control(profile, label):
 
 
 @pytest.mark.parametrize("kind", SHIPPED)
-def test_shipped_weights_are_those_that_the_recorded_runs_started_from(kind):
-    results = Results()
+def test_shipped_weights_are_those_that_the_recorded_runs_started_from(records, kind):
+    results = Results("small", records)
+    (english,) = results.stage("english").where(pretraining=kind).outcomes
     starts = {run["start"] for run in results.all_runs if run["pretraining"] == kind}
-    assert starts == {results.english(kind)["weights"]} == {file_digest(shipped(kind))}
+    assert starts == {english["weights"]} == {file_digest(shipped(kind))}
 
 
 @pytest.mark.parametrize(

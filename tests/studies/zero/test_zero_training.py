@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +13,18 @@ from dfst_studies.zero import agent
 from dfst_studies.zero.data import Run, all_problems
 from dfst_studies.zero.english import SYMBOLS
 from dfst_studies.zero.gpt2 import TrimmedGPT2
-from dfst_studies.zero.jobs import with_steps
+from dfst_studies.zero.jobs import adjusted
 from dfst_studies.zero.kernels import wanted_logits
 from dfst_studies.zero.model import Transformer
+from dfst_studies.zero.pretraining import arithmetic_perplexity, english_perplexity
 from dfst_studies.zero.study import SMALL, TRIMMED_TRAINING
-from dfst_studies.zero.train import (
-    IGNORED,
-    Exam,
-    arithmetic_perplexity,
-    complete,
-    english_perplexity,
-    learn,
-)
+from dfst_studies.zero.train import IGNORED, Exam, complete, learn
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif("not torch.cuda.is_available()"))]
 
 
 def recipe(steps):
-    return Recipe(**with_steps(SMALL, steps)["recipe"])
+    return Recipe(**adjusted(SMALL, steps)["recipe"])
 
 
 def tiny_gpt2(seed=0):
@@ -48,18 +41,10 @@ def float32(monkeypatch):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_runs_train_together_as_they_do_alone(float32, device):
-    runs = [Run(8, 0, 1024, seed=1), Run(8, 3, seed=2)]
-    together, alone = ([Transformer(run.seed).to(device) for run in runs] for _ in range(2))
-    options = {"rounds": 1, "most": 5, "device": device}
-    learn(runs, together, recipe(4), 8, **options)
-    for run, model, member in zip(runs, alone, together, strict=True):
-        before = weights(model)
-        learn([run], [model], recipe(4), 8, **options)
-        apart = (weights(model) - weights(member)).norm() / (weights(model) - before).norm()
-        assert apart < (0.01 if device == "cpu" else 0.3)  # a GPU rounds to bfloat16
-    with pytest.raises(ValueError, match="clipping"):
-        learn(runs, together, replace(recipe(1), clip=1), 8)
+def test_the_loss_falls(device):
+    model = Transformer().to(device)
+    losses = learn(Run(8), model, recipe(10), device, batch=8, rounds=2, most=5)["losses"]
+    assert losses[1] < losses[0]
 
 
 @pytest.mark.parametrize(("seed", "batch"), [(0, 1), (1, 7), (2, 64)])
@@ -69,7 +54,7 @@ def test_sharing_prefixes_changes_neither_logits_nor_gradients(network, seed, ba
     with torch.no_grad():
         for weight in model.parameters():
             weight.mul_(5)  # so that attention is far from even
-    exam, places = Exam([model], 10, "cpu"), Run(seed=seed).batches(1, batch)[0]
+    exam, places = Exam(model, 10, "cpu"), Run(seed=seed).batches(1, batch)[0]
     places = np.append(places, [0, 1, 0])  # the shortest problems, one of them twice
     tokens, wanted = exam.inputs[places], exam.targets[places] != IGNORED
     fast, plain = (
@@ -80,11 +65,11 @@ def test_sharing_prefixes_changes_neither_logits_nor_gradients(network, seed, ba
 
 
 def test_runs_that_share_their_early_steps_end_as_if_trained_apart(monkeypatch):
-    settings = Recipe(**with_steps(TRIMMED_TRAINING, 6)["recipe"])
+    settings = Recipe(**adjusted(TRIMMED_TRAINING, 6)["recipe"])
 
     def trained(examples, **options):
         model = tiny_gpt2()
-        learn([Run(examples=examples)], [model], settings, 8, rounds=2, most=5, late=2, **options)
+        learn(Run(examples=examples), model, settings, batch=8, rounds=2, most=5, late=2, **options)
         return weights(model)
 
     apart = [trained(0), trained(1024)]
@@ -100,19 +85,19 @@ def test_runs_that_share_their_early_steps_end_as_if_trained_apart(monkeypatch):
 
 def test_the_test_set_has_no_effect_on_the_weights(monkeypatch):
     models, splits = [Transformer(), Transformer()], Run.splits
-    learn([Run(8)], models[:1], recipe(2), 8, most=5)
+    learn(Run(8), models[0], recipe(2), batch=8, most=5)
     monkeypatch.setattr(Run, "splits", lambda run: splits(run) | {"test": np.arange(2000)})
-    learn([Run(8)], models[1:], recipe(2), 8, most=5)
+    learn(Run(8), models[1], recipe(2), batch=8, most=5)
     assert torch.equal(*map(weights, models))
 
 
 def test_marking_in_one_pass_is_greedy_decoding(float32):
     model, run = Transformer(), Run(8)
-    (outcome,) = learn([run], [model], recipe(25), 16, rounds=2, most=120)
+    outcome = learn(run, model, recipe(25), batch=16, rounds=2, most=120)
     problems = [all_problems(8)[place] for place in run.splits()["validation"][-120:]]
     greedy = [complete(model, problem.question) == problem.answer for problem in problems]
-    marks = Exam([model], 8, "cpu").right(run.splits()["validation"][None, -120:])
-    assert marks[0].tolist() == greedy and 0 < sum(greedy) < 120
+    marks = Exam(model, 8, "cpu").right(run.splits()["validation"][-120:])
+    assert marks.tolist() == greedy and 0 < sum(greedy) < 120
     assert outcome["validation"] == round(np.mean(greedy), 4) and not outcome["counts"]
     assert sum(total for _, total in outcome["test_by_kind"].values()) == 2 * 120
 
@@ -121,7 +106,7 @@ def test_only_the_answer_and_its_end_are_trained_on():
     model = Transformer()
     assert round(len(weights(model)), -5) == 800_000
     place = [*map(str, all_problems(10))].index("4+6=10")
-    targets = Exam([model], 10, "cpu").targets[place].tolist()
+    targets = Exam(model, 10, "cpu").targets[place].tolist()
     assert "".join("." if t == IGNORED else SYMBOLS[t] for t in targets) == "...10\n...."
 
 
