@@ -24,6 +24,8 @@ learners = "dfst, crystal, gru, rpni, two-pass, neural-gpu, transformer"
 eval_digits = 40
 
 # %%
+from IPython.display import display
+
 from dfst_book.baselines import live, report
 from dfst_book.page import Text, keep_results, source
 from dfst_book.parameters import read_parameters
@@ -128,7 +130,8 @@ report.accuracy_plot(study, "repeated").captioned(
 # miss a shorter sum.
 
 # %% tags=["hide-input"]
-report.summary_table(study)
+tasks = ("add2", "add10", "mult2")
+display(*(report.summary_table(study, task) for task in tasks))
 
 # %% [markdown]
 # ## Does a classical learner match us?
@@ -138,11 +141,10 @@ report.summary_table(study)
 # %% tags=["hide-input"]
 report.proof_table(study)
 
-# %% tags=["hide-input"]
-tasks = ("add2", "add10", "mult2")
+# %% tags=["remove-input"]
 seeds = sum(len(study.jobs(task, "two-pass")) for task in tasks)
 proved = {
-    name: sum(study.proved(t, name) for t in tasks)
+    name: sum(run["verdict"] == "proved" for task in tasks for run in study.runs(task, name))
     for name in ("crystal", "two-pass", "edsm", "rpni")
 }
 perfect = sum(
@@ -177,12 +179,13 @@ Text(
 # %% tags=["hide-input"]
 report.tuning_table(study)
 
-# %% tags=["hide-input"]
-from dfst_studies.baselines.learners import LEARNERS, NETWORKS
+# %% tags=["remove-input"]
+from dfst_studies.baselines.learners import NETWORKS
 
+minutes = [(job["config"]["learner"], job["cpu_seconds"] / 60) for job in study.records]
 Text(
-    f"The whole study took {study.cpu_minutes(*LEARNERS):.0f} CPU-minutes, "
-    f"{study.cpu_minutes(*NETWORKS):.0f} of them on the rival networks. Each length has "
+    f"The whole study took {sum(time for _, time in minutes):.0f} CPU-minutes, "
+    f"{sum(time for name, time in minutes if name in NETWORKS):.0f} of them on the rival networks. Each length has "
     f"{RANDOM_INPUTS} random inputs."
 )
 
@@ -203,6 +206,8 @@ Text(
 
 # %% [markdown]
 # ## The paper's claims
+#
+# [The verdict page](../claims.md) states the rule behind each verdict.
 
 # %% tags=["hide-input"]
 from dfst_book.baselines.claims import claims

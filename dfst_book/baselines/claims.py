@@ -1,97 +1,97 @@
-"""What the DFST paper says of the Neural GPU and of Transformers, beside our records."""
+"""What the DFST paper says of its rivals, beside our records. book/claims.md states the rules."""
 
+from itertools import product
+from operator import lt
 from statistics import median
 
 from dfst_book.baselines.report import Recorded
 from dfst_book.claims import Claim, Finding
+from dfst_book.page import listed
+from dfst_studies.baselines.learners import GATED
 from dfst_studies.baselines.scoring import GATE
+from dfst_studies.baselines.settings import TASKS
 
 MOSTLY = 0.9  # the accuracy at which a network counts as reaching a length
+NEURAL_GPU = "add2", "neural-gpu"  # on mult2, not every seed learns its training length
+
+
+def _by_seed(lengths: list[int]) -> str:
+    return ", ".join(map(str, lengths))
 
 
 def _counted(study: Recorded, *learners: str) -> list[tuple[str, str]]:
     """The tasks and learners whose every seed learned its training length."""
-    return [
-        (task, learner)
-        for task in ("add2", "add10", "mult2")
-        for learner in learners
-        if (runs := study.runs(task, learner))
-        and all(r["at_training_length"] >= GATE for r in runs)
-    ]
+    return [pair for pair in product(TASKS, learners) if study.worst_learned(*pair) >= GATE]
 
 
-def _listed(lengths: list[int]) -> str:
-    return ", ".join(map(str, lengths))
+def _neural_gpu(study: Recorded, *checks: bool) -> Finding:
+    """These checks count only if every seed learned its training length."""
+    return Finding.of(*checks) if study.worst_learned(*NEURAL_GPU) >= GATE else Finding.NOT_RUN
+
+
+def _reach(study: Recorded, task: str, learner: str) -> float:
+    """How far the median seed is mostly right, as a multiple of its training length."""
+    longest = median(study.lengths(task, learner, share=MOSTLY))
+    return longest / study.runs(task, learner)[0]["digits"]
 
 
 def _samples(study: Recorded) -> Claim:
-    """Two trials that differ in their samples alone can show that few are too few, but no more."""
-    trials = study.jobs("add2", "neural-gpu", "trial")
-    few = min(trials, key=lambda trial: trial["config"]["settings"]["samples"])
-    starved, fed = (trial["outcome"]["runs"][0] for trial in (few, trials[0]))
-    ours = "; ".join(
+    """Ours trains on shorter inputs than the paper's, of which there are not 200K."""
+    runs = [trial["runs"][0] for trial in study.jobs(*NEURAL_GPU, "trial").outcomes]
+    ours = listed(
         f"{run['at_training_length']:.0%} right at {run['digits']} bits "
         f"from {run['samples']:,} samples"
-        for run in (starved, fed)
+        for run in (min(runs, key=lambda run: run["samples"]), runs[0])
     )
-    # Ours trains on shorter inputs than the paper's, of which there are not 200K.
-    return Claim(
-        "The Neural GPU needs many samples", "about 200K", f"add2: {ours}", Finding.UNTESTABLE
-    )
+    claim = "The Neural GPU needs many samples"
+    return Claim(claim, "about 200K", f"our small one on add2: {ours}", Finding.UNTESTABLE)
 
 
 def _seeds(study: Recorded) -> Claim:
-    """A seed can decide whether a run learns in time, and how far it reaches: twofold counts."""
-    said, checks = [], []
-    for task, name in _counted(study, "neural-gpu"):
-        lengths = study.lengths(task, name)
-        slow = sum("missed" in run for run in study.runs(task, name))
-        said.append(
-            f"{task}: its seeds get all random inputs right up to {_listed(lengths)} digits; "
-            f"{slow} needed more training"
-        )
-        checks += [0 < slow < len(lengths), max(lengths) >= 2 * min(lengths)]
-    claim = "The Neural GPU depends on its seed"
-    return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
+    lengths = study.lengths(*NEURAL_GPU)
+    slow = sum("missed" in run for run in study.runs(*NEURAL_GPU))
+    ours = (
+        f"our small one on add2: {slow} of {len(lengths)} seeds needed more training, and they "
+        f"get all random inputs right up to {_by_seed(lengths)} digits"
+    )
+    finding = _neural_gpu(study, 0 < slow < len(lengths), max(lengths) >= 2 * min(lengths))
+    return Claim("The Neural GPU depends on its seed", "no figure", ours, finding)
 
 
 def _repeated(study: Recorded) -> Claim:
-    """It counts where a repeated-digit input fails before any random one does."""
-    said, checks = [], []
-    for task, name in _counted(study, "neural-gpu"):
-        random, repeated = (study.lengths(task, name, kind) for kind in ("random", "repeated"))
-        said.append(
-            f"{task}, by seed: all repeated digits are right up to {_listed(repeated)} digits, "
-            f"and all random inputs up to {_listed(random)}"
-        )
-        checks += [hard < usual for hard, usual in zip(repeated, random, strict=True)]
-    claim = "The Neural GPU fails first on repeated digits"
-    return Claim(claim, "no figure", "; ".join(said), Finding.of(*checks))
+    random, repeated = (study.lengths(*NEURAL_GPU, kind) for kind in ("random", "repeated"))
+    ours = (
+        f"our small one on add2, by seed: all repeated digits are right up to {_by_seed(repeated)} "
+        f"digits, and all random inputs up to {_by_seed(random)}"
+    )
+    finding = _neural_gpu(study, *map(lt, repeated, random))
+    return Claim("The Neural GPU fails first on repeated digits", "no figure", ours, finding)
 
 
 def _transformers(study: Recorded) -> Claim:
-    ratios = [
-        median(study.lengths(*pair, share=MOSTLY)) / study.runs(*pair)[0]["digits"]
-        for pair in _counted(study, "transformer", "scratchpad")
-    ]
+    ratios = [_reach(study, *pair) for pair in _counted(study, "transformer", "scratchpad")]
     ours = (
-        f"the median seed is {MOSTLY:.0%} right up to {min(ratios):.1f}–{max(ratios):.1f}×, "
-        "with the digits lined up for it"
+        f"our small ones, with and without a scratchpad: {MOSTLY:.0%} right up to "
+        f"{min(ratios):.1f}–{max(ratios):.1f}×, with the digits lined up for them"
     )
     claim = "Transformers reach a few times their training length, and no more"
-    return Claim(claim, "2–3×", ours, Finding.of(2 <= max(ratios) <= 3))
+    return Claim(claim, "2–3×", ours, Finding.of(*(2 <= ratio <= 3 for ratio in ratios)))
 
 
 def _further(study: Recorded) -> Claim:
-    pairs = _counted(study, "neural-gpu", "transformer", "scratchpad")
-    lengths = [(median(study.lengths(t, "dfst")), median(study.lengths(t, n))) for t, n in pairs]
-    ahead = [ours > theirs for ours, theirs in lengths]
-    ours = f"further in {sum(ahead)} of {len(ahead)} comparisons, from traces that they do not get"
-    return Claim(
-        "A DFST generalises further than both", "thousands of digits", ours, Finding.of(*ahead)
+    """Beating a rival that is weaker than the paper's confirms the claim only in part."""
+    pairs = _counted(study, *GATED)
+    ahead = [median(study.lengths(t, "dfst")) > median(study.lengths(t, n)) for t, n in pairs]
+    ratios = [_reach(study, *pair) for pair in pairs]
+    ours = (
+        f"the fast DFST goes further in {sum(ahead)} of {len(ahead)} comparisons, but it sees "
+        f"traces, and our small rivals reach at most {max(ratios):.1f}× their training length"
     )
+    finding = Finding.of(*ahead, all(ahead) and min(ratios) >= 2)
+    return Claim("A DFST generalises further than both", "thousands of digits", ours, finding)
 
 
 def claims(study: Recorded | None = None) -> list[Claim]:
+    """A verdict on each claim, by default from the published records."""
     study = study or Recorded()
     return [claim(study) for claim in (_samples, _seeds, _repeated, _transformers, _further)]

@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from dfst_book.page import BLUE, COLOURS, ORANGE, Picture, Text, picture, table
+from dfst_book.results import duration
 from dfst_studies.baselines.learners import LEARNERS, NETWORKS
 from dfst_studies.baselines.scoring import KINDS, LENGTHS, reached
 from dfst_studies.baselines.settings import TASKS
-from dfst_studies.harness.records import Record, Records
+from dfst_studies.baselines.study import CAPS, STUDY, Measured, chosen_settings, jobs
+from dfst_studies.harness.records import Records
 
 _OURS: dict[str, dict[str, Any]] = {
     "dfst": {"color": BLUE, "ls": "--", "zorder": 3},
@@ -32,85 +34,55 @@ _LINES = _OURS | {
 
 
 class Recorded:
-    """The study's records, by task, learner and kind of job."""
+    """The study's records, by task and learner. By default they are those behind the book."""
 
-    def __init__(self, records: Sequence[Record] | None = None) -> None:
-        self.records = list(Records.read("baselines")) if records is None else records
+    def __init__(self, records: Records | None = None) -> None:
+        self.records, self._jobs = Records.read(STUDY) if records is None else records, jobs("full")
 
-    def jobs(self, task: str, learner: str, kind: str = "seed") -> list[Record]:
-        return [r for r in self.records if r["job"].startswith(f"{task}-{learner}-{kind}")]
+    def jobs(self, task: str, learner: str, stage: str = "seed") -> Records:
+        return self.records.of(self._jobs, task=task, learner=learner, stage=stage)
 
-    def runs(self, task: str, learner: str) -> list[Record]:
+    def runs(self, task: str, learner: str) -> list[Measured]:
         """The outcomes of the seeds that did not fail."""
-        return [r["outcome"] for r in self.jobs(task, learner) if r["outcome"]]
+        return self.jobs(task, learner).outcomes
 
     def lengths(self, task: str, learner: str, kind: str = "random", share: float = 1) -> list[int]:
+        """For each seed, the length up to which this share of the inputs are right."""
         return [reached(run["curves"][kind], share) for run in self.runs(task, learner)]
 
-    def proved(self, task: str, learner: str) -> int:
-        return sum(run.get("verdict") == "proved" for run in self.runs(task, learner))
-
-    def best_trial(self, task: str, learner: str) -> Record:
-        """The highest score; then the smallest model; then the first."""
-        trials = [r for r in self.jobs(task, learner, "trial") if r["outcome"]]
-
-        def rank(trial: Record) -> tuple[float, int, int]:
-            size = sum(run["parameters"] for run in trial["outcome"]["runs"])
-            return -trial["outcome"]["score"], size, int(trial["job"].split("trial")[1])
-
-        return min(trials, key=rank)
-
-    def cpu_seconds(self, task: str, learner: str) -> float | None:
-        """Of a typical seed's learning, false starts included; None if it ran on a GPU."""
-        if any(r["device"] != "cpu" for r in self.jobs(task, learner) if r["outcome"]):
-            return None
-        tries = ([run, *run.get("missed", ())] for run in self.runs(task, learner))
-        return median(sum(one["seconds"] for one in each) for each in tries)
-
-    def cpu_minutes(self, *learners: str) -> float:
-        """Of all these learners' jobs: tuning, training and testing."""
-        return (
-            sum(r["cpu_seconds"] for r in self.records if r["config"]["learner"] in learners) / 60
-        )
+    def worst_learned(self, task: str, learner: str) -> float:
+        """The worst seed's accuracy at its training length, or 0 if there is no run."""
+        return min((run["at_training_length"] for run in self.runs(task, learner)), default=0)
 
 
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
+def _learning_time(seeds: Records) -> str:
+    """The median CPU time to learn, false starts included."""
+    if any(record["device"] != "cpu" for record in seeds if record["outcome"]):
         return "on a GPU"
-    if seconds >= 120:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds:.0f} s" if seconds >= 2 else f"{seconds:.1g} s"
+    tries = ([run, *run.get("missed", ())] for run in seeds.outcomes)
+    seconds = median(sum(one["seconds"] for one in each) for each in tries)
+    return duration(seconds) if seconds >= 2 else f"{seconds:.1g} s"
 
 
 def _count(number: float) -> str:
     return f"{number / 1000:.0f}K" if number >= 10_000 else f"{number:,.0f}"
 
 
-def _each_seed(jobs: Sequence[Record], kind: str) -> str:
-    def length(job: Record) -> str:
-        if not job["outcome"]:
-            return "failed"
-        found = reached(job["outcome"]["curves"][kind])
-        return f"{'≥' * (found == job['config']['cap'])}{found}"
-
-    lengths = list(map(length, jobs))
+def _each_seed(seeds: Records, kind: str, cap: int) -> str:
+    found = (reached(r["outcome"]["curves"][kind]) if r["outcome"] else "failed" for r in seeds)
+    lengths = [f"≥{cap}" if length == cap else str(length) for length in found]
     return lengths[0] if len(set(lengths)) == 1 else ", ".join(lengths)
 
 
-def summary_table(study: Recorded) -> Text:
-    rows: list[Sequence[object]] = []
-    for task in TASKS:
-        rows.append([f"{task}:", *[""] * 5])
-        for learner, about in LEARNERS.items():
-            if runs := study.runs(task, learner):
-                seconds = study.cpu_seconds(task, learner)
-                sizes = (_count(median(run[k] for run in runs)) for k in ("samples", "parameters"))
-                lengths = (_each_seed(study.jobs(task, learner), kind) for kind in KINDS)
-                rows.append([about.label, *sizes, _duration(seconds), *lengths])
-    found = table(["Learner", "Samples", "Size", "CPU", "Random", "Repeated"], rows).markdown
-    for task in TASKS:
-        found = found.replace(f"| {task}: |", f"| **{task}** |")
-    return Text(found)
+def summary_table(study: Recorded, task: str) -> Text:
+    """What each learner needs on one task, and the lengths that it reaches."""
+    rows = []
+    for learner, about in LEARNERS.items():
+        if runs := (seeds := study.jobs(task, learner)).outcomes:
+            sizes = (_count(median(run[k] for run in runs)) for k in ("samples", "parameters"))
+            lengths = (_each_seed(seeds, kind, CAPS[task]) for kind in KINDS)
+            rows.append([about.label, *sizes, _learning_time(seeds), *lengths])
+    return table([f"On {task}", "Samples", "Size", "CPU", "Random", "Repeated"], rows)
 
 
 def _by_task(study: Recorded, learners: Sequence[str], cell: Callable[[str, str], str]) -> Text:
@@ -125,8 +97,8 @@ def gate_table(study: Recorded) -> Text:
     """The worst seed's accuracy at the training length."""
 
     def cell(task: str, learner: str) -> str:
-        runs = study.runs(task, learner)
-        return f"{min(run['at_training_length'] for run in runs):.1%} at {runs[0]['digits']}"
+        digits = study.runs(task, learner)[0]["digits"]
+        return f"{study.worst_learned(task, learner):.1%} at {digits}"
 
     return _by_task(study, NETWORKS, cell)
 
@@ -140,11 +112,11 @@ def proof_table(study: Recorded) -> Text:
 
 
 def tuning_table(study: Recorded) -> Text:
-    rows = []
-    for learner, task in ((learner, task) for learner in LEARNERS for task in TASKS):
+    """How many settings were tried, and the winner's value of each setting that was varied."""
+    rows, chosen = [], chosen_settings(study.records)
+    for learner, task in product(LEARNERS, TASKS):
         if trials := study.jobs(task, learner, "trial"):
-            scores = [trial["outcome"]["score"] if trial["outcome"] else 0 for trial in trials]
-            won = study.best_trial(task, learner)["config"]["settings"]
+            scores, won = [trial["score"] for trial in trials.outcomes], chosen[task, learner]
             varied = [k for k in won if any(t["config"]["settings"][k] != won[k] for t in trials)]
             winner = ", ".join(f"{name.replace('_', ' ')} {won[name]}" for name in varied)
             spread = f"{min(scores):.0%}–{max(scores):.0%}"
@@ -152,7 +124,7 @@ def tuning_table(study: Recorded) -> Text:
     return table(["Learner", "Tried", "Scores", "What won"], rows)
 
 
-def _draw(axes: Axes, learner: str, runs: Sequence[Record], kind: str, cap: int) -> None:
+def _draw(axes: Axes, learner: str, runs: Sequence[Measured], kind: str, cap: int) -> None:
     """The mean over the seeds. A run that stopped climbing counts as zero from there on."""
     shares = [{n: right / total for n, right, total in run["curves"][kind]} for run in runs]
     lengths = [length for length in LENGTHS if length <= cap]
@@ -168,9 +140,9 @@ def accuracy_plot(study: Recorded, kind: str = "random") -> Picture:
         for axes, (task, family) in zip(drawn.axes, product(TASKS, _FAMILIES), strict=True):
             for learner in (*_OURS, *_FAMILIES[family]):
                 if runs := study.runs(task, learner):
-                    _draw(axes, learner, runs, kind, study.jobs(task, learner)[0]["config"]["cap"])
+                    _draw(axes, learner, runs, kind, CAPS[task])
             axes.set(xscale="log", title=f"{task}, {family}", ylim=(-0.04, 1.06))
-            ticks = [3, 10, 30, 120, 400][: 5 - (task == "mult2")]
+            ticks = [length for length in (3, 10, 30, 120, 400) if length <= CAPS[task]]
             axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()
             axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -180,7 +152,7 @@ def accuracy_plot(study: Recorded, kind: str = "random") -> Picture:
     return drawn
 
 
-def live_table(outcomes: Mapping[str, Record]) -> Text:
+def live_table(outcomes: Mapping[str, Measured]) -> Text:
     rows = (
         [
             LEARNERS[learner].label,

@@ -49,6 +49,8 @@ class Settings:
         for name, known in (("evidence", EVIDENCE), ("order", ORDERS)):
             if (value := getattr(self, name)) not in list(known):
                 raise BadInput(f"{name} must be one of {', '.join(known)}, not {value!r}")
+        if self.least and self.evidence == "none":
+            raise BadInput("least is an amount of evidence, so evidence cannot be 'none'")
 
 
 def merged_table(traces: Sequence[Trace], symbols: str, chosen: Settings) -> AgentTable:

@@ -2,18 +2,16 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from dfst_lib.api.training import train
 from dfst_lib.kernels.runners import runner_for
-from dfst_lib.model.registry import get_controller
 from dfst_lib.tasks.base import Task
 from dfst_studies.baselines.scoring import Learned, follower_judge
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`cell` names the controller. The other fields are those of `TrainConfig`."""
+    """`cell` names the controller. The other fields are settings of `train`."""
 
     cell: str = "gru"
     hidden: int = 32
@@ -24,21 +22,16 @@ class Settings:
     steps: int = 2000
     batch: int = 16
 
-    def __post_init__(self) -> None:
-        get_controller(self.cell)
 
-
-def learn(task: Task, chosen: Settings, seed: int, checkpoint: Path | None = None) -> Learned:
-    """`train` a controller, on the CPU. Its run folder is `checkpoint`, less the suffix."""
+def learn(task: Task, chosen: Settings, seed: int, folder: Path) -> Learned:
+    """`train` a controller, on the CPU. `folder` becomes its run folder."""
     settings = asdict(chosen)
     settings |= {"controller": settings.pop("cell"), "seed": seed, "eval_digits": 1}
     settings |= {"samples": task.samples, "hardening": 0}  # the same traces and loss for all
-    with TemporaryDirectory() as scratch:
-        folder = checkpoint.with_suffix("") if checkpoint else scratch
-        run = train(task, folder, resume=True, prove=False, **settings)
+    run = train(task, folder, resume=True, prove=False, **settings)
     network, history = run.model.network, run.history
     judge = follower_judge(runner_for(network).follower, task)
     seen = len(run.data.traces), task.train_size
-    notes = {"traces_fitted": int(judge(run.data.inputs).sum())}
+    fitted = int(judge(run.data.inputs).sum())
     cost = network.parameter_count, history["cpu_seconds"]
-    return Learned(judge, *seen, *cost, history["losses"], notes=notes)
+    return Learned(judge, *seen, *cost, history["losses"], traces_fitted=fitted)

@@ -22,7 +22,7 @@ def dfst_traces(task: str, seed: int) -> Dataset:
 
 
 def pairs_of(task: Arithmetic, texts: Sequence[str]) -> Pairs:
-    """From inputs whose operands all have one length."""
+    """The digits of some inputs, whose operands must all have one length."""
     digits = encode("".join(texts).replace(task.operator, ""), task.digits)
     return digits.reshape(len(texts), 2, -1)[..., ::-1].astype(np.int64)
 
@@ -42,7 +42,7 @@ def worked(task: Arithmetic, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
 
 
 def training_pairs(task: Arithmetic, samples: int, digits: int, seed: int) -> list[Pairs]:
-    """As many pairs of each length from 1 to `digits`; short ones must recur.
+    """Equally many random pairs of each length from 1 to `digits`, so short ones recur.
 
     Like the DFST's traces, they include every repeated-digit pair.
     """
@@ -62,5 +62,5 @@ def count_distinct(groups: Sequence[Pairs]) -> int:
 
 
 def draw_length(rng: np.random.Generator, longest: int) -> int:
-    """The one length of a batch. The longer, the likelier."""
+    """A random length for a batch's operands. Longer ones are likelier."""
     return int(rng.integers(1, longest + 1, size=2).max())

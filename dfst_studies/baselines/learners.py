@@ -1,4 +1,4 @@
-"""Every learner behind one call, and the two that are ours."""
+"""The list of learners, and `learn`, which trains any of them."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import automata, controllers, neural_gpu, transformer
 from dfst_studies.baselines.scoring import Learned, follower_judge, table_judge
 from dfst_studies.dfst.runs import train_and_test
+from dfst_studies.harness.job import Config
 from dfst_studies.neural.storage import shared_stage
 
 
@@ -20,13 +21,13 @@ from dfst_studies.neural.storage import shared_stage
 class DFSTSettings:
     crystallise: bool = False
     recipe: str = "fast"
-    steps: int | None = None  #: the recipe's
+    steps: int | None = None  #: by default, the recipe's
 
 
 class Learner(NamedTuple):
     label: str
     settings: type
-    fixed: dict[str, Any]  #: the settings that make it this learner
+    fixed: Config  #: the settings that make it this learner
 
 
 LEARNERS = {
@@ -42,24 +43,24 @@ LEARNERS = {
     "edsm": Learner("EDSM", automata.Settings, {}),
     "two-pass": Learner("EDSM, two passes", automata.Settings, {"tidy": True}),
 }
-#: Those that see no traces. They must learn their training length before their failures count,
-#: and they alone can use a GPU.
+#: The learners that see no traces. Their mistakes on long inputs count only if they pass the
+#: `GATE` at their training length. They alone can use a GPU.
 GATED = ("neural-gpu", "transformer", "scratchpad")
 NETWORKS = (*GATED, "rnn", "gru", "softmax")
 
 
-def settings_of(learner: str, **changes: Any) -> dict[str, Any]:
-    """All of a learner's settings."""
+def settings_of(learner: str, **changes: object) -> Config:
+    """All of a learner's settings: its defaults, with these changes."""
     if learner not in LEARNERS:
         raise BadInput(f"unknown learner {excerpt(learner)}; choose from {', '.join(LEARNERS)}")
     _, kind, fixed = LEARNERS[learner]
     if unknown := set(changes) - set(known := asdict(kind())):
         raise BadInput(f"{learner} has no setting {min(unknown)!r}; it has {', '.join(known)}")
-    return asdict(kind(**fixed | changes))
+    return asdict(kind(**{**fixed, **changes}))
 
 
 def _learn_dfst(task: Arithmetic, chosen: DFSTSettings, seed: int, folder: Path) -> Learned:
-    """The network and its crystal come from one run."""
+    """A DFST or the table crystallised from it. The two learners share one training run."""
     config: dict[str, Any] = {"task": task.name, "seed": seed, "eval_digits": 1}
     config |= {"recipe": chosen.recipe, "steps": chosen.steps}
     stage, run = shared_stage(
@@ -82,6 +83,8 @@ def learn(
     settings = settings_of(learner, **changes)
     if not isinstance(problem := get_task(task), Arithmetic) or problem.family == "sub":
         raise BadInput(f"the baselines add or multiply, so they cannot learn {excerpt(task)}")
+    if device != "cpu" and learner not in GATED:
+        raise BadInput(f"{learner} trains on the CPU only; {', '.join(GATED)} can use a GPU")
     checkpoint = folder / f"seed{seed}.safetensors"
     match chosen := LEARNERS[learner].settings(**settings):
         case neural_gpu.Settings():
@@ -89,7 +92,7 @@ def learn(
         case transformer.Settings():
             return transformer.learn(problem, chosen, seed, device, checkpoint)
         case controllers.Settings():
-            return controllers.learn(problem, chosen, seed, checkpoint)
+            return controllers.learn(problem, chosen, seed, checkpoint.with_suffix(""))
         case automata.Settings():
             return automata.learn(problem, chosen, seed)
     return _learn_dfst(problem, chosen, seed, folder)

@@ -105,7 +105,7 @@ class NeuralGPU(nn.Module):
 
     @property
     def parameter_count(self) -> int:
-        """Once the copies are one."""
+        """The number of weights, counting the relaxed copies once."""
         spare = self.weights.numel() - self.weights.numel() // self.settings.copies
         return sum(p.numel() for p in self.parameters()) - spare
 
@@ -129,13 +129,7 @@ def laid_out(task: Arithmetic, pairs: examples.Pairs) -> tuple[np.ndarray, np.nd
     return np.hstack([pairs[:, 0], operator, pairs[:, 1]]), examples.worked(task, pairs)[0]
 
 
-def learn(
-    task: Arithmetic,
-    chosen: Settings,
-    seed: int,
-    device: str = "cpu",
-    checkpoint: Path | None = None,
-) -> Learned:
+def learn(task: Arithmetic, chosen: Settings, seed: int, device: str, checkpoint: Path) -> Learned:
     groups = examples.training_pairs(task, chosen.samples, chosen.digits, seed)
     data = [torch.from_numpy(np.stack(laid_out(task, pairs))).to(device) for pairs in groups]
     torch.manual_seed(seed)

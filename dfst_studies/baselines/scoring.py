@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,22 +38,22 @@ class Learned:
     seconds: float  #: of learning: CPU time on a CPU, wall time on a GPU
     losses: list[list[float]] = field(default_factory=list)
     table: AgentTable | None = None  #: if it is one, and so can be put to the proof
-    notes: dict[str, Any] = field(default_factory=dict)
+    traces_fitted: int | None = None  #: for a recurrent network: how many it follows exactly
 
 
 def random_inputs(task: Task, length: int, split: str, count: int = RANDOM_INPUTS) -> list[str]:
-    """They depend on no learner and no seed. The first ten are those of `dfst eval`."""
+    """Inputs that are the same for every learner and seed. The first ten are `dfst eval`'s."""
     rng = np.random.default_rng([SPLITS.index(split), 2, length])
     return [task.sample(rng, length) for _ in range(count)]
 
 
 def curves(judge: Judge, task: Task, cap: int, split: str = "test") -> Curves:
-    """Climb the lengths up to `cap`, each kind of input until none of it is right.
+    """Test at `LENGTHS` below `cap` and then at `cap`, each kind of input until none is right.
 
     There is only one set of repeated-digit inputs, so validation leaves it to the test.
     """
     found: Curves = {kind: [] for kind in (KINDS if split == "test" else KINDS[:1])}
-    for length in (length for length in LENGTHS if length <= cap):
+    for length in [*(length for length in LENGTHS if length < cap), cap]:
         inputs = random_inputs(task, length, split), list(task.hard_inputs(length))
         climbing = [
             (rows, texts)

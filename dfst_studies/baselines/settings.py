@@ -1,31 +1,31 @@
-"""What was tried for each task and learner, and what won. Each dict changes the defaults."""
+"""The settings that tuning tries for each task and learner, as changes to its defaults."""
 
 from itertools import product
-from typing import Any
 
-Changes = dict[str, Any]
+from dfst_studies.harness.job import Config
+
 TASKS = ("add2", "add10", "mult2")
 
 
-def _grid(**values: tuple[Any, ...]) -> list[Changes]:
+def _grid(**values: tuple[object, ...]) -> list[Config]:
     return [dict(zip(values, choice, strict=True)) for choice in product(*values.values())]
 
 
-def _transformers(digits: int, steps: int) -> list[Changes]:
+def _transformers(digits: int, steps: int) -> list[Config]:
     plain = {"positions": "rotary", "layers": 2, "rate": 0.01}
     further = {"reach": 4 * digits, "steps": 2 * steps, "weight_decay": 0.3}
     tried = [*_grid(positions=("coupled", "coupled rotary")), plain, further]
     tried.append({"positions": "coupled rotary", "weight_decay": 0.3})
-    return [{"digits": digits, "steps": steps} | changes for changes in tried]
+    return [{"digits": digits, "steps": steps, **changes} for changes in tried]
 
 
-def _first_round(cell: str) -> list[Changes]:
+def _first_round(cell: str) -> list[Config]:
     jitters, rate = ((0.0, 0.02, 0.08), 0.05) if cell == "softmax" else ((0.0, 0.15, 0.4), 0.015)
     optimizers = ("adamw", "muon")
     return _grid(jitter=jitters, optimizer=optimizers, weight_decay=(0.01, 0.2), rate=(rate,))
 
 
-def _second_round(cell: str, **size: int) -> list[Changes]:
+def _second_round(cell: str, **size: int) -> list[Config]:
     """Wider and longer, near what did best in the first."""
     names = "optimizer", "rate", "weight_decay", "jitter"
     tried = {
@@ -39,9 +39,9 @@ def _second_round(cell: str, **size: int) -> list[Changes]:
 
 _CELLS = ("rnn", "gru", "softmax")
 _ORDERS = ("shortest", "busiest")
-_EDSM = [{}, *_grid(order=_ORDERS, evidence=("states", "visits"), least=(0, 2))]
+_EDSM: list[Config] = [{}, *_grid(order=_ORDERS, evidence=("states", "visits"), least=(0, 2))]
 
-GRIDS: dict[tuple[str, str], list[Changes]] = {
+GRIDS: dict[tuple[str, str], list[Config]] = {
     ("add2", "neural-gpu"): [{}, {"rate": 0.008}, {"samples": 200}],
     ("mult2", "neural-gpu"): [
         *_grid(digits=(5,), steps=(1800,), rate=(0.02, 0.008)),
@@ -75,22 +75,8 @@ REPEATS = {
     ("add10", "two-pass"): 3,
 }
 
-#: Which trial of each grid won: the highest score, then the smallest model, then the first.
-_WINNERS = {
-    "add2": {"neural-gpu": 0, "transformer": 1, "scratchpad": 0, "rnn": 13, "gru": 10, "softmax": 1}
-    | {"rpni": 0, "edsm": 1, "two-pass": 0},
-    "add10": {"transformer": 0, "scratchpad": 0, "rnn": 13, "gru": 14, "softmax": 12}
-    | {"rpni": 0, "edsm": 6, "two-pass": 6},
-    "mult2": {"neural-gpu": 2, "rnn": 1, "gru": 2, "softmax": 0}
-    | {"rpni": 0, "edsm": 4, "two-pass": 0},
-}
-CHOSEN: dict[tuple[str, str], Changes] = {
-    **{(task, learner): {} for task in TASKS for learner in ("dfst", "crystal")},
-    **{(task, name): grid[_WINNERS[task][name]] for (task, name), grid in GRIDS.items()},
-}
-
 _SHORT = {"digits": 4, "samples": 2000, "steps": 60, "batch": 32}
-QUICK: dict[tuple[str, str], Changes] = {
+QUICK: dict[tuple[str, str], Config] = {
     ("add2", "dfst"): {"steps": 8000},
     ("add2", "crystal"): {"steps": 8000},
     ("add2", "neural-gpu"): _SHORT | {"maps": 24},
@@ -101,15 +87,10 @@ QUICK: dict[tuple[str, str], Changes] = {
     ("add2", "two-pass"): {"order": "shortest", "least": 10},
 }
 
+#: The Neural GPU as first published, at the size that the DFST paper cites.
 _ORIGINAL = {"diagonal": False, "hard": False, "copies": 6, "optimizer": "adamw", "rate": 0.001}
-PAPER: dict[tuple[str, str], Changes] = {
-    (task, learner): changes
-    for task in ("add2", "mult2")
-    for learner, changes in (
-        ("dfst", {"recipe": "paper"}),
-        (
-            "neural-gpu",
-            _ORIGINAL | {"digits": 20, "samples": 200_000, "maps": 96, "steps": 100_000},
-        ),
-    )
+_ORIGINAL |= {"digits": 20, "samples": 200_000, "maps": 96, "steps": 100_000}
+PAPER: dict[tuple[str, str], Config] = {
+    **{(task, "dfst"): {"recipe": "paper"} for task in ("add2", "mult2")},
+    **{(task, "neural-gpu"): _ORIGINAL for task in ("add2", "mult2")},
 }

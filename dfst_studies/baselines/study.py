@@ -1,23 +1,50 @@
 """The jobs of the comparison: tune each learner on validation inputs, then test three seeds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from dfst_lib.exact.prove import prove_table
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.baselines.learners import GATED, learn, settings_of
-from dfst_studies.baselines.scoring import GATE, LENGTHS, Learned, curves, random_inputs
-from dfst_studies.baselines.settings import CHOSEN, GRIDS, PAPER, QUICK, REPEATS
-from dfst_studies.harness.job import Job
+from dfst_studies.baselines.scoring import GATE, LENGTHS, Curves, Learned, curves, random_inputs
+from dfst_studies.baselines.settings import GRIDS, PAPER, QUICK, REPEATS, TASKS
+from dfst_studies.harness.job import Config, Job
+from dfst_studies.harness.records import Outcome, Record, Records
 
-SEEDS = 3
+STUDY, SEEDS = "baselines", 3
 TUNING_SEED = 100  # and those after it; a seed also decides the training data
 CAPS = {"add2": 400, "add10": 400, "mult2": 120}
 TUNING_CAP = 120
 AT_TRAINING_LENGTH = 1000  # validation inputs that show if a learner has learned at all
+
+
+class Place(NamedTuple):
+    """A job's place in the study: a trial of one setting, or the test of one seed."""
+
+    task: str
+    learner: str
+    stage: Literal["trial", "seed"]
+
+
+class Measured(TypedDict):
+    """What one run found. The first five fields are those of `Learned`."""
+
+    samples: int
+    digits: int
+    parameters: int
+    seconds: float
+    losses: list[list[float]]
+    at_training_length: float  #: its accuracy there, on validation inputs
+    curves: Curves
+    missed: NotRequired[list[dict[str, float]]]  #: "steps", "share" and "seconds" of false starts
+    traces_fitted: NotRequired[int]  #: for a recurrent network
+    states: NotRequired[int]  #: this and the rest are for a table
+    verdict: NotRequired[str]
+    reason: NotRequired[str]
 
 
 def _share_learned(learned: Learned, task: Task) -> float:
@@ -31,11 +58,11 @@ def measure(
     learner: str,
     seed: int,
     cap: int,
-    settings: dict[str, Any],
+    settings: Config,
     split: str = "test",
     doublings: int = 2,
     device: str = "cpu",
-) -> dict[str, Any]:
+) -> Measured:
     """Train a learner, and score it up to length `cap`. In a test, a table also faces the proof.
 
     A `GATED` learner that has not learned to add starts again with twice the steps, at most
@@ -47,8 +74,8 @@ def measure(
         if (share := _share_learned(learned, problem)) >= GATE or not left:
             break
         missed.append({"steps": settings["steps"], "share": share, "seconds": learned.seconds})
-        settings = settings | {"steps": 2 * settings["steps"]}
-    outcome = {
+        settings = {**settings, "steps": 2 * settings["steps"]}
+    outcome: Measured = {
         "samples": learned.samples,
         "digits": learned.digits,
         "parameters": learned.parameters,
@@ -56,8 +83,9 @@ def measure(
         "losses": learned.losses,
         "at_training_length": share,
         "curves": curves(learned.judge, problem, cap, split),
-        **learned.notes,
     }
+    if learned.traces_fitted is not None:
+        outcome["traces_fitted"] = learned.traces_fitted
     if missed:
         outcome["missed"] = missed
     if learned.table:
@@ -68,7 +96,7 @@ def measure(
     return outcome
 
 
-def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> dict[str, Any]:
+def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> Outcome:
     """A setting's score is its accuracy on random validation inputs, averaged over the lengths."""
     job |= {"cap": cap, "split": "validation", "doublings": 0}
     runs = [measure(folder, seed=seed, **job) for seed in seeds]
@@ -76,34 +104,58 @@ def tune(folder: Path, seeds: Sequence[int], cap: int, **job: Any) -> dict[str, 
     return {"score": round(mean(shares) / sum(n <= cap for n in LENGTHS), 4), "runs": runs}
 
 
-def _job(name: str, function: Any, device: str, changes: dict[str, Any], **config: Any) -> Job:
-    task, learner = config["task"], config["learner"]
-    config["settings"] = settings_of(learner, **changes)
+def _job(place: Place, number: int, changes: Config, device: str, **more: object) -> Job[Place]:
+    task, learner, stage = place
+    config = {"task": task, "learner": learner, **more, "settings": settings_of(learner, **changes)}
     where = {"device": device} if learner in GATED else {}
-    return Job("baselines", f"{task}-{learner}-{name}", function, config, where)
+    function = tune if stage == "trial" else measure
+    return Job(STUDY, f"{task}-{learner}-{stage}{number}", function, config, where, place)
+
+
+def _trials(task: str, learner: str, device: str = "cpu") -> list[Job[Place]]:
+    seeds = [TUNING_SEED + repeat for repeat in range(REPEATS.get((task, learner), 1))]
+    return [
+        _job(Place(task, learner, "trial"), number, changes, device, seeds=seeds, cap=TUNING_CAP)
+        for number, changes in enumerate(GRIDS[task, learner])
+    ]
 
 
 def _tests(
-    chosen: dict[tuple[str, str], Any], seeds: int, cap: int, device: str, **more: int
-) -> Iterator[Job]:
-    for seed in range(seeds):
-        for (task, learner), changes in chosen.items():
-            config = {"task": task, "learner": learner, "seed": seed, "cap": min(CAPS[task], cap)}
-            yield _job(f"seed{seed}", measure, device, changes, **config, **more)
+    chosen: Mapping[tuple[str, str], Config], seeds: int, cap: int, device: str, **more: int
+) -> list[Job[Place]]:
+    found = []
+    for seed, ((task, learner), changes) in product(range(seeds), chosen.items()):
+        config = {"seed": seed, "cap": min(CAPS[task], cap), **more}
+        found.append(_job(Place(task, learner, "seed"), seed, changes, device, **config))
+    return found
 
 
-def _trials(device: str) -> Iterator[Job]:
-    for (task, learner), grid in GRIDS.items():
-        seeds = [TUNING_SEED + repeat for repeat in range(REPEATS.get((task, learner), 1))]
-        for number, changes in enumerate(grid):
-            config = {"task": task, "learner": learner, "seeds": seeds, "cap": TUNING_CAP}
-            yield _job(f"trial{number}", tune, device, changes, **config)
+def chosen_settings(records: Records) -> dict[tuple[str, str], Config]:
+    """The settings to test, for the DFST and for each learner whose trials have all run.
+
+    The trial with the highest score wins; in a tie, the smallest model, and then the first.
+    """
+
+    def rank(trial: Record) -> tuple[float, int]:
+        return -trial["outcome"]["score"], sum(r["parameters"] for r in trial["outcome"]["runs"])
+
+    chosen: dict[tuple[str, str], Config] = {p: {} for p in product(TASKS, ("dfst", "crystal"))}
+    for pair, grid in GRIDS.items():
+        trials = records.of(_trials(*pair))
+        if len(trials) == len(grid) and trials.outcomes:
+            chosen[pair] = min((t for t in trials if t["outcome"]), key=rank)["config"]["settings"]
+    return chosen
 
 
-def jobs(profile: str, device: str = "cpu") -> list[Job]:
-    """`paper` sets the DFST paper's recipe against the Neural GPU without later improvements."""
+def jobs(profile: str, device: str = "cpu", results: Path | None = None) -> list[Job[Place]]:
+    """`paper` sets the DFST paper's recipe against the Neural GPU without later improvements.
+
+    `full` tests the settings that won the trials in `results`, by default those behind the book.
+    """
     if profile == "quick":
-        return [*_tests(QUICK, 1, 20, device, doublings=0)]
+        return _tests(QUICK, 1, 20, device, doublings=0)
     if profile == "paper":
-        return [*_tests(PAPER, SEEDS, LENGTHS[-1], device)]
-    return [*_trials(device), *_tests(CHOSEN, SEEDS, LENGTHS[-1], device)]
+        return _tests(PAPER, SEEDS, LENGTHS[-1], device)
+    trials = [job for pair in GRIDS for job in _trials(*pair, device)]
+    chosen = chosen_settings(Records.read(STUDY, results))
+    return trials + _tests(chosen, SEEDS, LENGTHS[-1], device)

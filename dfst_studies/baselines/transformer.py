@@ -6,6 +6,7 @@ digits, its result and its carry: `^58+70=57218090#290$`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ class Settings:
             raise BadInput(
                 f"positions must be one of {', '.join(POSITIONS)}, not {self.positions!r}"
             )
+        if self.positions != "coupled" and self.reach != Settings.reach:
+            raise BadInput(f"only coupled positions have a reach, and these are {self.positions}")
         if self.positions == "coupled" and self.reach < self.digits + 2:
             raise BadInput(f"reach must be at least {self.digits + 2}, not {self.reach}")
 
@@ -65,6 +68,7 @@ class Written(NamedTuple):
 
 
 def written(task: Arithmetic, pairs: examples.Pairs, scratchpad: bool) -> Written:
+    """The sums as the model sees them, in the format of this module's docstring."""
     (count, _, length), (digits, carries) = pairs.shape, examples.worked(task, pairs)
     places = np.arange(1, length + 1)
 
@@ -120,7 +124,7 @@ class Transformer(nn.Module):
 def marks(model: Transformer, task: Arithmetic, texts: Sequence[str]) -> Marks:
     """Whether greedy decoding writes exactly the right output, scratchpad included.
 
-    It does just when each right token is the favourite after those before it, so one pass tells.
+    That is so if each right token is the likeliest after those before it, so one pass tells.
     """
     sums = written(task, examples.pairs_of(task, texts), model.settings.scratchpad)
     fields, right = torch.from_numpy(np.stack(sums)).to(model.head.weight.device).long(), []
@@ -129,13 +133,7 @@ def marks(model: Transformer, task: Arithmetic, texts: Sequence[str]) -> Marks:
     return torch.cat(right).cpu().numpy()
 
 
-def learn(
-    task: Arithmetic,
-    chosen: Settings,
-    seed: int,
-    device: str = "cpu",
-    checkpoint: Path | None = None,
-) -> Learned:
+def learn(task: Arithmetic, chosen: Settings, seed: int, device: str, checkpoint: Path) -> Learned:
     if task.family != "add":
         raise BadInput(f"the Transformer baseline only adds, so it cannot learn {task.name}")
     groups = examples.training_pairs(task, chosen.samples, chosen.digits, seed)
@@ -163,12 +161,6 @@ def learn(
     run = fit(
         model, loss, batches, recipe, seed=seed, device=device, rounds=10, checkpoint=checkpoint
     )
-    samples, size = examples.count_distinct(groups), sum(p.numel() for p in model.parameters())
-    return Learned(
-        lambda texts: marks(model, task, texts),
-        samples,
-        chosen.digits,
-        size,
-        run.seconds,
-        run.losses,
-    )
+    judge, size = partial(marks, model, task), sum(p.numel() for p in model.parameters())
+    samples = examples.count_distinct(groups)
+    return Learned(judge, samples, chosen.digits, size, run.seconds, run.losses)

@@ -48,15 +48,14 @@ def test_the_transformers_format_is_as_documented(scratchpad):
 
 
 @pytest.mark.parametrize("positions", transformer.POSITIONS)
-def test_one_pass_marks_as_greedy_decoding_does(positions, monkeypatch):
+def test_one_pass_marks_as_greedy_decoding_does(positions, monkeypatch, tmp_path):
     models, marks = [], transformer.marks
     monkeypatch.setattr(transformer, "marks", lambda m, *a: models.append(m) or marks(m, *a))
     monkeypatch.setattr(transformer, "TOKENS", 100)
-    chosen = transformer.Settings(
-        positions=positions, reach=6, digits=2, samples=200, width=32, layers=2, steps=120, batch=16
-    )
+    small = {"digits": 2, "samples": 200, "width": 32, "layers": 2, "steps": 120, "batch": 16}
+    small |= {"reach": 6} if positions == "coupled" else {}
     texts = [f"{a:02b}+{b:02b}" for a in range(4) for b in range(4)]
-    found = transformer.learn(ADD2, chosen, seed=0).judge(texts)
+    found = learn(tmp_path, "add2", "transformer", positions=positions, **small).judge(texts)
     tokens, columns, roles, targets = (
         torch.from_numpy(field).long()
         for field in transformer.written(ADD2, examples.pairs_of(ADD2, texts), False)
@@ -136,6 +135,10 @@ def test_two_passes_of_merging_prove_binary_addition(tmp_path):
         ("add2", "neural-gpu", {"maps": 32}, "multiple of 3"),
         ("add2", "neural-gpu", {"samples": 3}, "samples must be"),
         ("add2", "edsm", {"order": "best"}, "order must be"),
+        ("add2", "rpni", {"least": 3}, "amount of evidence"),
+        ("add2", "transformer", {"positions": "rotary", "reach": 30}, "only coupled"),
+        ("add2", "gru", {"device": "cuda"}, "CPU only"),
+        ("add2", "gru", {"cell": "lstm"}, "lstm"),
     ],
 )
 def test_bad_settings_are_refused(tmp_path, task, learner, changes, cause):

@@ -8,14 +8,16 @@ import torch
 from dfst_book.baselines import report
 from dfst_book.baselines.claims import claims
 from dfst_lib import get_task
+from dfst_lib.files import write_json
 from dfst_lib.grid.table import Rule
 from dfst_lib.kernels.stepping import Follower
 from dfst_lib.learn.generalisation import length_generalisation
 from dfst_studies.baselines import scoring
-from dfst_studies.baselines.learners import learn, settings_of
-from dfst_studies.baselines.settings import CHOSEN, GRIDS
+from dfst_studies.baselines.learners import GATED, learn
+from dfst_studies.baselines.settings import GRIDS
 from dfst_studies.baselines.study import jobs, measure
-from dfst_studies.harness.records import PUBLISHED, finished_record
+from dfst_studies.harness.records import PUBLISHED, Records, finished_record
+from dfst_studies.harness.registry import study_jobs
 from dfst_studies.harness.sweep import run_job
 
 ADD2 = get_task("add2")
@@ -26,6 +28,10 @@ def study():
     return report.Recorded()
 
 
+def changed_by(change, study):
+    return report.Recorded(Records(map(change, study.records)))
+
+
 def test_each_kind_of_input_climbs_until_none_is_right():
     def judge(texts):
         repeated = set(ADD2.hard_inputs(length := ADD2.size(texts[0])))
@@ -34,6 +40,11 @@ def test_each_kind_of_input_climbs_until_none_is_right():
     found = scoring.curves(judge, ADD2, cap=400)
     assert found["random"] == [[3, 50, 50], [5, 50, 50], [8, 0, 50]]
     assert found["repeated"] == [[3, 4, 4], [5, 4, 4], [8, 4, 4], [10, 4, 4], [12, 0, 4]]
+
+
+def test_the_longest_length_asked_for_is_tested():
+    found = scoring.curves(lambda texts: np.ones(len(texts)), ADD2, cap=7)
+    assert [length for length, *_ in found["random"]] == [3, 5, 7]
 
 
 def test_validation_shares_no_long_input_with_the_test():
@@ -72,9 +83,23 @@ def test_every_job_of_the_full_profile_is_recorded(study):
 
 @pytest.mark.parametrize(("task", "learner"), GRIDS)
 def test_the_tested_settings_are_those_that_won_on_validation(study, task, learner):
-    best = study.best_trial(task, learner)["config"]
-    assert best["settings"] == settings_of(learner, **CHOSEN[task, learner])
-    assert not set(best["seeds"]) & {job["seed"] for job in study.jobs(task, learner)}
+    trials, seeds = study.jobs(task, learner, "trial"), study.jobs(task, learner)
+    (settings,) = {str(sorted(seed["config"]["settings"].items())) for seed in seeds}
+    (best,) = (t for t in trials if str(sorted(t["config"]["settings"].items())) == settings)
+    assert best["outcome"]["score"] == max(trial["score"] for trial in trials.outcomes)
+    assert not set(best["config"]["seeds"]) & {seed["seed"] for seed in seeds}
+
+
+def test_a_sweep_tests_the_settings_that_won_in_its_own_folder(study, tmp_path):
+    def rpni():
+        found = study_jobs("baselines", "full", tmp_path)
+        return [job for job in found if job.fields[:2] == ("add2", "rpni")]
+
+    for job, score in zip(rpni(), (0.1, 0.9), strict=True):  # the published winner is the first
+        assert len(rpni()) == 2
+        record = study.records.get(job)
+        write_json(job.path(tmp_path), record | {"outcome": record["outcome"] | {"score": score}})
+    assert [job.config["settings"]["order"] for job in rpni()[2:]] == ["busiest"] * 3
 
 
 def test_the_networks_learned_binary_addition_before_their_failures_count(study):
@@ -91,7 +116,7 @@ def test_a_network_that_has_not_learned_gets_twice_the_steps(tmp_path):
 
 def test_a_failed_seed_is_shown(study):
     failed = [r | {"outcome": None} if r["job"] == "add2-gru-seed1" else r for r in study.records]
-    assert ", failed, " in report.summary_table(report.Recorded(failed)).markdown
+    assert ", failed, " in report.summary_table(report.Recorded(Records(failed)), "add2").markdown
 
 
 @pytest.mark.parametrize(("repeated", "verdict"), [(400, "not reproduced"), (8, "reproduced")])
@@ -102,9 +127,23 @@ def test_the_claims_follow_the_records(study, repeated, verdict):
         curves = {"random": [[400, 50, 50]], "repeated": [[repeated, 4, 4]]}
         return record | {"outcome": record["outcome"] | {"curves": curves}}
 
-    verdicts = {c.claim: c.finding for c in claims(report.Recorded([*map(changed, study.records)]))}
+    verdicts = {c.claim: c.finding for c in claims(changed_by(changed, study))}
     assert verdicts["The Neural GPU fails first on repeated digits"] == verdict
     assert verdicts["A DFST generalises further than both"] == "partly reproduced"
+
+
+@pytest.mark.parametrize(
+    ("times", "transformers", "further"),
+    [(1, "not reproduced", "partly reproduced"), (2, "reproduced", "reproduced")],
+)
+def test_only_beating_rivals_as_strong_as_the_papers_counts(study, times, transformers, further):
+    def changed(record):
+        if record["config"]["learner"] not in GATED or "curves" not in (run := record["outcome"]):
+            return record
+        curves = run["curves"] | {"random": [[times * run["digits"], 50, 50]]}
+        return record | {"outcome": run | {"curves": curves}}
+
+    assert [c.finding for c in claims(changed_by(changed, study))[-2:]] == [transformers, further]
 
 
 @pytest.mark.parametrize(
