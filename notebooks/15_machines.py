@@ -86,7 +86,7 @@ for walk in walks(read_machine(path).table())[:6]:
 
 # %% [markdown]
 # `train` adds the walks by itself. Here it learns a machine from JFLAP that accepts palindromes. The command
-# is `dfst train --agent palindrome.jff --inputs palindrome.inputs`.
+# is `dfst train --agent examples/machines/palindrome.jff --inputs examples/machines/palindrome.inputs`.
 
 # %%
 path = GALLERY["palindrome"]
@@ -154,14 +154,13 @@ print(f"trained on programs of at most {task.train_size} states")
 play("universal", drawing)
 
 # %% [markdown]
-# `dfst run MACHINE INPUT --universal` draws the program, lets the network work, and reads the top row.
+# `dfst run MACHINE INPUT --universal` draws the program, lets the network work, and reads the top row. It
+# then checks the tape, the steps and the last state against a direct run, and fails if they differ.
 # A machine with more than three symbols is first recoded, with a block of digits for each symbol.
 
 # %%
 for name, text in ("add", "1011+110"), ("brackets", "(()())"), ("beaver", ""):
-    outcome = run_machine(GALLERY[name], text, universal=True)
-    assert outcome == run_machine(GALLERY[name], text)
-    print(f"{name}: {outcome}")
+    print(f"{name}: {run_machine(GALLERY[name], text, universal=True)}")
 
 # %% [markdown]
 # ## Programs that it never saw
