@@ -39,7 +39,9 @@ class Live(NamedTuple):
     shares: dict[int, float]
 
 
-def teach_part(part: str, positions: str, profile: str, seed: int, steps: int | None) -> Live:
+def teach_part(
+    part: str, positions: str, profile: str, seed: int, steps: int | None = None
+) -> Live:
     """Teach a fresh model one adapter's work: its base for `steps`, then its adapter a tenth."""
     choices = (("part", part, ADAPTERS), ("positions", positions, ("columns", "rotary")))
     for name, value, known in choices:

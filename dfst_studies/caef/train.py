@@ -143,7 +143,7 @@ def _base(folder: Path, plan: ModelPlan, device: str) -> tuple[SmallModel, list[
     runs = cell_runs(plan.watch, "validation") if plan.watch else None
     watch = runs and (lambda _: tally(partial(margins, model, adapted=False), runs))
     for done, lesson in enumerate(plan.base, start=1):
-        config = replace(plan, shape=shape, base=plan.base[:done]).to_json() | {"adapters": None}
+        config = {**replace(plan, shape=shape, base=plan.base[:done]).to_json(), "adapters": None}
         train = partial(teach, model, lesson, plan.mixture, device, watch=watch)
         model, history = _stage(folder, "base", config, model, train)
         histories.append(history)
