@@ -188,8 +188,8 @@ tables.perplexities(small)
 # %% [markdown]
 # ### A rate for each condition
 #
-# A *condition* is a kind of pretraining: none, filtered or unfiltered. The runs counted above all learn arithmetic at one rate,
-# which could favour one condition. So the next two sections have runs of their own (the jobs `tuned-*`, three seeds each).
+# A *condition* is a kind of pretraining: none, filtered or unfiltered. The runs of `small` all learn arithmetic at one rate,
+# which could favour one condition. So the next two sections use the series `tuned`, with three seeds.
 # For each condition we try four multiples of the rate for 500 steps, and keep the best on validation. If that did not reach 99%,
 # we would train it for longer. This uses a seed of its own, and
 # no problem with 0. The best two multiples differ by only a few problems in a thousand.
@@ -277,7 +277,7 @@ table(["Pretraining", "Rates", "Saved (95% interval)"], rows)
 # %% [markdown]
 # **The saving depends on the rates.** Validation gave the model with no pretraining a low rate, by one problem in a thousand, and
 # at that rate it learns 0 slowly. At the pretrained model's rate we cannot tell the two apart.
-# At ×1 the pretrained model needs about twice as many examples. Unfiltered English saves little even at its own rate.
+# At ×1 the pretrained model needs more than twice as many examples. Unfiltered English saves little even at its own rate.
 # So in this small model we find no saving that is due to English itself: the claim is **not reproduced**.
 #
 # The intervals are rough. Resampling so few seeds understates the uncertainty, and all seeds share one pretrained model.

@@ -140,8 +140,8 @@ def main_claim(records: Records | None = None) -> Claim:
     return Claim(
         "A language model that has read English learns to use zero from fewer examples",
         "about half as many",
-        f"our small model needed {needs(small.crossed)} and {needs(small.untuned)} at two equal "
-        f"learning rates, and {needs(small.tuned)} at unequal ones; "
+        f"our small model needed {needs(small.crossed)} and {needs(small.untuned)} in two tests at "
+        f"equal learning rates, and {needs(small.tuned)} only at unequal rates; "
         f"GPT-2 needed {needs(gpt2)}, but it has already read sums",
         _small_saving(records).finding,
     )
