@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
@@ -84,9 +85,10 @@ def read_traces(path: PathLike) -> list[Trace]:
 
 
 def write_traces(traces: Iterable[Trace], path: PathLike) -> None:
-    """Write one JSON object a line."""
-    lines = (json.dumps(trace._asdict(), ensure_ascii=False) + "\n" for trace in traces)
-    write_atomic(path, "".join(lines))
+    """Write one JSON object a line. In a `.json` file, they are the items of one list."""
+    lines = [json.dumps(trace._asdict(), ensure_ascii=False) for trace in traces]
+    as_list = Path(path).suffix.lower() == ".json"
+    write_atomic(path, "[\n" + ",\n".join(lines) + "\n]\n" if as_list else "\n".join([*lines, ""]))
 
 
 def check_consistent(traces: Sequence[Trace]) -> None:

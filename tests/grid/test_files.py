@@ -137,6 +137,8 @@ def test_round_trips():
         assert read_table("table.csv") == table
     write_traces(traces := [Trace('"λ<', "\\&λ", "UDS")], "traces.jsonl")
     assert read_traces("traces.jsonl") == traces
+    write_traces(2 * traces, "traces.json")
+    assert [Trace(**item) for item in json.loads(Path("traces.json").read_bytes())] == 2 * traces
 
 
 @given(
