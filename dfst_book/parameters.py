@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.config import CHOICES, RANGES, checked, whole_number
+from dfst_lib.learn.config import SETTINGS, checked, whole_number
 
 RECIPE_OF = {"quick": "fast", "full": "long", "paper": "paper"}
 TRAINING = "profile recipe seed samples max_digits hidden steps eval_digits device out_dir"
@@ -14,7 +14,7 @@ INJECTED = "# Parameters\n"  # how papermill begins its cell
 
 
 def _checked(name: str, value: object) -> object:
-    if name in CHOICES or name in RANGES:
+    if name in SETTINGS:
         return checked(name, value)
     if name == "profile" and value not in list(RECIPE_OF):
         raise BadInput(f"profile must be one of {', '.join(RECIPE_OF)}, not {value!r}")

@@ -1,6 +1,5 @@
-"""What chapters 01 to 04 share: the live run, its curves, and the conclusion that it supports."""
+"""What chapters 01 to 04 share: the live run's settings, figures, plots and verdict."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from statistics import median
@@ -12,10 +11,11 @@ from matplotlib.ticker import EngFormatter, FuncFormatter
 from dfst_book.page import BLUE, GREY, Picture, Text, keep_results, picture, table
 from dfst_book.parameters import RECIPE_OF
 from dfst_lib.api.solving import solve
-from dfst_lib.api.training import TrainResult, train
-from dfst_lib.errors import DFSTError, DFSTWarning
+from dfst_lib.api.training import TrainResult
+from dfst_lib.errors import DFSTError
 
 CURVE_POINTS = 10
+GENERALISES = "generalises"
 
 
 def options(parameters: Mapping[str, Any], **quick: Any) -> dict[str, Any]:
@@ -31,11 +31,6 @@ def options(parameters: Mapping[str, Any], **quick: Any) -> dict[str, Any]:
     return {"out": settings.pop("out_dir", None)} | shown | defaults | settings
 
 
-def train_live(task: str, parameters: Mapping[str, Any], **quick: Any) -> TrainResult:
-    """Train under a notebook's parameters, as `options` reads them."""
-    return train(task, **options(parameters, **quick))
-
-
 def is_default(parameters: Mapping[str, Any]) -> bool:
     """Whether the run is the one for which a notebook's checks were written."""
     return dict(parameters) == {"profile": "quick", "seed": 0, "device": "cpu"}
@@ -48,51 +43,20 @@ def reach(run: TrainResult) -> str:
     return f"{length:,} digit{'s' * (length != 1)}" + " (the test's cap)" * (length == cap)
 
 
-def takeaway(run: TrainResult, lesson: str) -> Text:
-    """A chapter's conclusion. It draws the `lesson` only if the live network did generalise."""
+def verdict(run: TrainResult) -> str:
+    """The live network generalises if it fits its traces, and its RLG is above their length."""
     assert run.generalisation
-    found, trained = run.generalisation, run.config.max_digits
     if run.wrong_steps:
-        outcome = (
-            f"In {run.steps:,} steps the live network did not learn the task: it still gets "
-            f"{run.wrong_steps:,} steps of its training traces wrong. Try more steps."
-        )
-    elif found.robust > trained:
-        outcome = (
-            f"The live network saw operands of at most {trained} digits, and made no mistake up to "
-            f"{reach(run)}. {lesson}"
-        )
-    elif found.robust == found.eval_digits:
-        outcome = (
-            f"The live network fits its traces, and made no mistake up to {reach(run)}. To see if "
-            f"it generalises, raise `eval_digits` past the {trained} that it was trained on."
-        )
-    else:
-        outcome = (
-            f"The live network fits its traces, which show {run.data.coverage}, but it does not "
-            f"generalise: its RLG is {reach(run)}, and it was trained on up to {trained}."
-        )
-    return Text(f"**Takeaway.** {outcome}")
-
-
-def describe_run(run: TrainResult) -> Text:
-    """A table of what the run cost and what it achieved."""
-    crystal = run.exact and run.exact.table
-    rows = {
-        "Training": f"{run.steps:,} updates in {run.history['cpu_seconds']:.1f} CPU-seconds",
-        "Last loss": f"{run.history['losses'][-1][1]:.1e}",
-        "Wrong actions on its training traces": run.wrong_steps,
-        "RLG on validation inputs": reach(run),
-        "Its crystallised table": crystal
-        and f"{len(crystal.states)} states, {run.verdict and run.verdict.verdict}",
-    }
-    return table(["Live run", ""], rows.items())
+        return "has not learned its training traces"
+    if run.generalisation.robust > run.config.max_digits:
+        return GENERALISES
+    return "does not generalise" if run.generalisation.mistake else "is untested on longer inputs"
 
 
 def report(run: TrainResult, parameters: Mapping[str, Any]) -> Text:
-    """As `describe_run`, and keep the run's settings and results for `dfst collect`."""
+    """A table of what the run cost and achieved. The same is kept for `dfst collect`."""
     assert run.generalisation and run.model.task
-    found = run.generalisation
+    found, crystal = run.generalisation, run.exact and run.exact.table
     given = {"task": run.model.task.name, "profile": parameters.get("profile", "quick")}
     ended = {"eval_digits": found.eval_digits, "out_dir": run.folder}
     results = {
@@ -104,18 +68,14 @@ def report(run: TrainResult, parameters: Mapping[str, Any]) -> Text:
         "cpu_seconds": run.history["cpu_seconds"],
     }
     keep_results(given | asdict(run.config) | ended, results)
-    return describe_run(run)
-
-
-def describe_plain_run(losses: Sequence[float], fits: bool, length: int, cap: int) -> Text:
-    """What the network that chapter 01 writes by hand has learned."""
-    fit = "now gets every step" if fits else "still gets some steps"
-    capped = ", which is the test's cap" * (length == cap)
-    return Text(
-        f"The loss went from {losses[0]:.0e} to {losses[-1]:.0e}. Our plain network {fit} of its "
-        f"training traces {'right' if fits else 'wrong'}. It was trained on at most 3 bits, and "
-        f"its RLG is **{length}**{capped}."
-    )
+    rows = {
+        "Training": f"{run.steps:,} updates in {results['cpu_seconds']:.1f} CPU-seconds",
+        "Last loss": f"{results['loss']:.1e}",
+        "Wrong actions on its training traces": run.wrong_steps,
+        "RLG on validation inputs": reach(run),
+        "Its crystallised table": crystal and f"{len(crystal.states)} states, {results['verdict']}",
+    }
+    return table(["Live run", ""], rows.items())
 
 
 def settings_line(run: TrainResult) -> str:
@@ -129,16 +89,11 @@ def settings_line(run: TrainResult) -> str:
 
 
 def try_problem(run: TrainResult, problem: str) -> str:
-    """A line on what the live network, running alone, makes of a problem."""
-    task = run.model.task
-    assert task
+    """The live network's checked answer to a problem, or the error that it ends in."""
     try:
-        with warnings.catch_warnings(action="ignore", category=DFSTWarning):
-            answer = solve(problem, model=run.model)
+        return f"{problem} = {solve(problem, model=run.model)} (right)"
     except DFSTError as error:
-        return f"no answer: {error}"
-    judged = "right" if answer == task.answer(task.parse(problem)) else "wrong"
-    return f"{problem} = {answer} ({judged})"
+        return str(error)
 
 
 def length_axis(axes: Axes, trained: int, cap: int) -> None:
@@ -173,16 +128,6 @@ def plot_run(run: TrainResult) -> Picture:
     return result
 
 
-def run_caption(run: TrainResult) -> str:
-    """The caption of `plot_run`."""
-    losses = run.history["losses"]
-    return (
-        f"The live run. Left: the loss goes from {losses[0][1]:.0e} to {losses[-1][1]:.0e}. Right: "
-        f"the RLG, tested during training, ends at {reach(run)}. Only a point above the shaded "
-        "band is a length that the network has never seen."
-    )
-
-
 def plot_margins(margins: Mapping[int, float], trained: int) -> Picture:
     """The smallest margin in a run, against the length of the operands."""
     with picture("The network's smallest margin against the operands' length.") as result:
@@ -197,12 +142,8 @@ def plot_margins(margins: Mapping[int, float], trained: int) -> Picture:
     return result
 
 
-#: For each network, each rule's share of the steps and the mean squared error on them.
-RuleErrors = Mapping[str, Sequence[tuple[float, float]]]
-
-
-def plot_rule_errors(by_rule: RuleErrors) -> Picture:
-    """A dot for each rule and network."""
+def plot_rule_errors(by_rule: Mapping[str, Sequence[tuple[float, float]]]) -> Picture:
+    """For each network and rule, a dot at the rule's share of the steps and its error on them."""
     alt = "Each rule's mean squared error against how often it fires, for two networks."
     with picture(alt, height=3.4) as result:
         (axes,) = result.axes
@@ -213,15 +154,7 @@ def plot_rule_errors(by_rule: RuleErrors) -> Picture:
     return result
 
 
-def rule_errors_caption(by_rule: RuleErrors) -> str:
-    """The caption of `plot_rule_errors`. It compares the rarest tenth of rules to the commonest."""
-
-    def ratio(rules: Sequence[tuple[float, float]]) -> float:
-        errors, tenth = [error for _, error in sorted(rules)], max(len(rules) // 10, 1)
-        return median(errors[:tenth]) / median(errors[-tenth:])
-
-    ratios = " and ".join(f"{ratio(rules):,.1f} for {name}" for name, rules in by_rule.items())
-    return (
-        "Each dot is one of the expert's rules, with the rare ones on the left. The median error "
-        f"of the rarest tenth, as a multiple of the commonest tenth's, is {ratios}."
-    )
+def rare_to_common(rules: Sequence[tuple[float, float]]) -> float:
+    """The median error of the rarest tenth of the rules, as a multiple of the commonest tenth's."""
+    errors, tenth = [error for _, error in sorted(rules)], max(len(rules) // 10, 1)
+    return median(errors[:tenth]) / median(errors[-tenth:])

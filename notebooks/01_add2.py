@@ -38,6 +38,7 @@ from torch.nn.functional import one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from dfst_book import results, training
+from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
 from dfst_lib import DFST, get_task, play, trace_table, traces, train
 from dfst_lib.learn.generalisation import find_mistake
@@ -158,20 +159,21 @@ for _ in range(STEPS):
 assert losses[-1] < 1e-3
 
 # %% [markdown]
-# The library's `DFST` is the same network, run by [a compiled kernel](06_scan.ipynb). Given our weights,
-# it has the same loss and the same gradient.
+# The library's `DFST` is the same network. Given our weights, it has the same loss and the same gradient.
 
 # %%
-fast = DFST(SYMBOLS, hidden=12)
-fast.load_state_dict(plain.state_dict())
+library = DFST(SYMBOLS, hidden=12)
+library.load_state_dict(plain.state_dict())
 ours = loss_of(plain, reads, writes, moves)
 
 x, y, m = (indices.clamp(min=0) for indices in (reads, writes, moves))
 lengths = (reads >= 0).sum(dim=1)
-theirs = action_loss(torch.cat(fast(x, lengths), dim=-1), y, m, lengths)
+theirs = action_loss(torch.cat(library(x, lengths), dim=-1), y, m, lengths)
 
 torch.testing.assert_close(ours, theirs)
-torch.testing.assert_close(torch.autograd.grad(ours, plain.A), torch.autograd.grad(theirs, fast.A))
+torch.testing.assert_close(
+    torch.autograd.grad(ours, plain.A), torch.autograd.grad(theirs, library.A)
+)
 print("the loss and its gradient match the library's")
 
 # %% [markdown]
@@ -207,14 +209,18 @@ for n in (1, 2, 3, 4, 5, 6, 8, 10, 15, CAP):
     random_sums = [task.sample(rng, n) for _ in range(10)]
     repeated = [f"{a * n}+{b * n}" for a in "01" for b in "01"]
     passed = all_right(plain, random_sums + repeated)
-    mistake = find_mistake(fast, task, random_sums + repeated)  # the library's test
+    mistake = find_mistake(library, task, random_sums + repeated)  # the library's test
     assert passed == (mistake is None)
     if not passed:
         break
     rlg = n
 
 # %% tags=["remove-input"]
-training.describe_plain_run(losses, all_right(plain, sums), rlg, CAP)
+Text(
+    f"The loss went from {losses[0]:.0e} to {losses[-1]:.0e}. Our plain network gets "
+    f"{'every step' if all_right(plain, sums) else 'only some steps'} of its training traces "
+    f"right. It was trained on at most 3 bits, and its RLG is **{rlg}**, with a cap of {CAP}."
+)
 
 # %% [markdown]
 # ## The same, much faster
@@ -222,7 +228,7 @@ training.describe_plain_run(losses, all_right(plain, sums), rlg, CAP)
 # An error in the scores that is harmless over 40 steps can flip an action after 4,000. So to reach long
 # sums the loss must fall far lower, and that takes many more updates than a Python loop can afford.
 #
-# `train` does all of the above in compiled code. Its default {term}`recipe`, `fast`, also replaces Adam by
+# `train` does all of the above in [compiled code](06_scan.ipynb). Its default {term}`recipe`, `fast`, also replaces Adam by
 # [SOAP](05_results.ipynb), a stronger optimiser. It measures the RLG on *validation* inputs, which are drawn
 # apart from those of the recorded tests. At the end it reads a table out of the network, which we call
 # {term}`crystallising <crystallise>`, and tries to [prove that table right](07_exactness.ipynb). The notebook's
@@ -234,7 +240,11 @@ print(training.settings_line(run))
 training.report(run, parameters)
 
 # %% tags=["hide-input"]
-training.plot_run(run).captioned(training.run_caption(run))
+training.plot_run(run).captioned(
+    f"The live run. Left: the loss ends at {run.history['losses'][-1][1]:.0e}. Right: the RLG, "
+    f"tested during training, ends at {training.reach(run)}. Only a point above the shaded band "
+    "is a length that the network has never seen."
+)
 
 # %% [markdown]
 # Now the network steers the head by itself, beside the expert.
@@ -258,12 +268,19 @@ play(run.model, "101101+110111")
 results.results_table("add2")
 
 # %% tags=["hide-input"]
-results.plot_curves("add2").captioned(results.CURVES_CAPTION)
+results.plot_curves("add2").captioned(
+    "The recorded runs, with a line for each seed. A line above the shaded band has gone past the "
+    "lengths that it was trained on, and one that meets the dotted line has passed the whole test. "
+    "These tests were made during training, and stop sooner than the final ones above."
+)
 
 # %% tags=["remove-input"]
-training.takeaway(
-    run,
-    "That is evidence, and no more: [a proof](07_exactness.ipynb) must cover every length.",
+verdict = training.verdict(run)
+lesson = "That is evidence, and no more: [a proof](07_exactness.ipynb) must cover every length."
+Text(
+    f"**Takeaway.** The live network saw operands of at most {run.config.max_digits} digits, and "
+    f"its RLG is {training.reach(run)}. It {verdict}. "
+    + (lesson if verdict == training.GENERALISES else "")
 )
 
 # %% [markdown]

@@ -35,6 +35,7 @@ out_dir = None  # a new folder under runs/
 import numpy as np
 
 from dfst_book import results, training
+from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
 from dfst_lib import get_task, play, solve, train
 from dfst_lib.grid.reference import cells_of, rules_fired
@@ -94,7 +95,9 @@ print(training.settings_line(run))
 training.report(run, parameters)
 
 # %% tags=["hide-input"]
-training.plot_run(run).captioned(training.run_caption(run))
+training.plot_run(run).captioned(
+    f"The live run, drawn as for binary addition. Its RLG ends at {training.reach(run)}."
+)
 
 # %% [markdown]
 # Here the network runs alone. The first sum carries through ten columns, and the second through all five.
@@ -131,11 +134,17 @@ assert answer == "1" + "0" * 10_000
 results.results_table("add10")
 
 # %% tags=["hide-input"]
-results.plot_curves("add10").captioned(results.CURVES_CAPTION)
+results.plot_curves("add10").captioned(
+    "The recorded runs, a line for each seed, drawn as for binary addition."
+)
 
 # %% tags=["remove-input"]
-training.takeaway(
-    run, f"Its {len(run.data.traces):,} traces showed {run.data.coverage}, and that was enough."
+verdict = training.verdict(run)
+lesson = f"Its {len(run.data.traces):,} traces showed {run.data.coverage}, and that was enough."
+Text(
+    f"**Takeaway.** The live network saw operands of at most {run.config.max_digits} digits, and "
+    f"its RLG is {training.reach(run)}. It {verdict}. "
+    + (lesson if verdict == training.GENERALISES else "")
 )
 
 # %% [markdown]

@@ -35,9 +35,11 @@ out_dir = None  # a new folder under runs/
 import torch
 
 from dfst_book import results, training
+from dfst_book.page import Text
 from dfst_book.parameters import read_parameters
 from dfst_lib import get_task, play, trace_table, train
 from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.kernels.fused_autograd import fused_scores
 from dfst_lib.learn.generalisation import find_mistake
 
 parameters = read_parameters(globals())
@@ -90,7 +92,9 @@ print(training.settings_line(run))
 training.report(run, parameters)
 
 # %% tags=["hide-input"]
-training.plot_run(run).captioned(training.run_caption(run))
+training.plot_run(run).captioned(
+    f"The live run, drawn as for binary addition. Its RLG ends at {training.reach(run)}."
+)
 
 # %%
 print(training.try_problem(run, "1111111111x1111111111"))
@@ -121,7 +125,8 @@ def smallest_margin(network, text):
         return scores.gather(-1, chosen[..., None])[..., 0] - others.amax(-1)
 
     trace = trace_table(task.table, text)
-    write_scores, move_scores = network(indices(trace.read, network.symbols))
+    reads = indices(trace.read, network.symbols)
+    write_scores, move_scores = fused_scores(network, reads)  # network(reads), but faster
     writes = margins(write_scores, indices(trace.write, network.symbols))
     moves = margins(move_scores, indices(trace.move, "UDLRS"))
     return torch.minimum(writes, moves).min().item()
@@ -155,15 +160,21 @@ results.results_table("mult2")
 
 # %% tags=["hide-input"]
 results.plot_curves("mult2").captioned(
-    f"{results.CURVES_CAPTION} If our long recipe ends short of 500 bits, it raises its learning "
-    "rate and goes again, up to four times in all; its line then falls back."
+    "The recorded runs, a line for each seed, drawn as for binary addition. If our long recipe "
+    "ends short of 500 bits, it raises its learning rate and goes again, up to four times in all; "
+    "its line then falls back."
 )
 
 # %% tags=["remove-input"]
-training.takeaway(
-    run,
+verdict = training.verdict(run)
+lesson = (
     "It needed no change to work in two dimensions: the grid holds the layout of the rows, and the "
-    "network only has to remember what it is doing.",
+    "network only has to remember what it is doing."
+)
+Text(
+    f"**Takeaway.** The live network saw operands of at most {run.config.max_digits} digits, and "
+    f"its RLG is {training.reach(run)}. It {verdict}. "
+    + (lesson if verdict == training.GENERALISES else "")
 )
 
 # %% [markdown]

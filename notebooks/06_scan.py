@@ -28,6 +28,7 @@ from dfst_book import results, speed
 from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import bench
+from dfst_lib.kernels.fused_autograd import fused_scores
 from dfst_lib.model.scan import states_scan
 from dfst_studies.dfst.bench import busy_model
 
@@ -128,12 +129,13 @@ print("the gradient by hand matches autograd's")
 # - The traces of a batch do not move in lockstep. Each round finds the symbol that most traces read next, and
 #   advances just those traces by one step. They share one pass over its matrix, and nothing is padded.
 #
-# All three of the library's methods agree, in values and in gradients.
+# Calling a `DFST` runs the loop or the scan, in plain torch. `fused_scores` runs the kernel, and can take its
+# place in a training loop of your own. All three agree, in values and in gradients.
 
 
 # %%
 def scores_and_gradient(method):
-    scores = model(reads, method=method).write
+    scores, _ = fused_scores(model, reads) if method == "fused" else model(reads, method=method)
     return scores, torch.autograd.grad(scores.square().mean(), model.A)
 
 
@@ -152,7 +154,7 @@ for method in ("scan", "fused"):
 # The timed loop multiplies a batch of states by every symbol's matrix, and keeps the results that it needs.
 # Where the scan would not fit in memory it is timed on fewer traces, and its time is scaled up in proportion.
 # *Fused*
-# is the kernel as training calls it; through `DFST.forward` and autograd it pays torch's overhead.
+# is the kernel as training calls it; through `fused_scores` and autograd it pays torch's overhead.
 #
 # Timings on a shared machine vary widely between runs. Live, on the one that ran this notebook:
 
@@ -214,7 +216,10 @@ speed.evaluation_table()
 # `DFST_GPU_METHOD=scan` chooses the scan in their place. This is the same pass as above, in wall time:
 
 # %% tags=["hide-input"]
-speed.gpu_table()
+speed.pass_table(speed.gpu_passes())
+
+# %% tags=["remove-input"]
+Text(f"Recorded on an {speed.gpu_name()} by `dfst reproduce speed --profile paper --out results`.")
 
 # %% [markdown]
 # Here the scan does beat the loop, as the paper says. At these sizes the time goes mostly to

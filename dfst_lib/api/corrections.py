@@ -1,35 +1,26 @@
 """When a walk blocks a proof, ask the expert what it does there, and learn from that too."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import Crystal, NotCrystalline, extract_table
 from dfst_lib.exact.search import search
-from dfst_lib.learn.config import TrainConfig
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.rounds import one_fast_thread
-from dfst_lib.learn.trainer import trainer_for
-from dfst_lib.model.controller import Controller
-from dfst_lib.model.dfst import DFST
+from dfst_lib.learn.planning import PLANS, Say
+from dfst_lib.learn.rounds import BaseTrainer, one_fast_thread
 from dfst_lib.tasks.base import Task
 
 MAX_ROUNDS = 30
 
 
 def learn_from_corrections(
-    crystal: Crystal,
-    task: Task,
-    data: Dataset,
-    config: TrainConfig,
-    most: int,
-    say: Callable[[str], None],
-    kind: type[Controller] = DFST,
+    crystal: Crystal, task: Task, trainer: BaseTrainer, most: int, say: Say
 ) -> tuple[Crystal, Dataset]:
     """Retrain with blocking walks added, until none is left or `most` have been added.
 
     Each walk carries the expert's actions, so enough of them would simply copy the expert.
     """
+    data, config, kind = trainer.data, trainer.config, trainer.kind
     grammar, original = grammar_of(task), len(data.traces)
     for attempt in range(MAX_ROUNDS):
         room = most - (len(data.traces) - original)
@@ -42,7 +33,7 @@ def learn_from_corrections(
         asked = list(larger.traces[original:])
         weighted = Dataset([*larger.traces, *asked * (original // (2 * len(asked)))], data.symbols)
         reseeded = replace(config, seed=(config.seed + attempt) % 2**32)
-        network = trainer_for(reseeded, weighted, kind).trained()
+        network = PLANS[kind.trained_as].trainer(reseeded, weighted, kind).trained()
         try:
             with one_fast_thread():
                 crystal, data = extract_table(network, larger.traces), larger

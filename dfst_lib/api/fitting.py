@@ -2,9 +2,10 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import TypedDict
 
 from dfst_lib.errors import BadInput, DFSTWarning
 from dfst_lib.files import write_json
@@ -12,32 +13,30 @@ from dfst_lib.learn.generalisation import Generalisation
 from dfst_lib.learn.rounds import BaseTrainer, Snapshot
 from dfst_lib.model.controller import Controller
 from dfst_lib.progress import progress_bar
-from dfst_lib.storage.checkpoint import CHECKPOINT, Progress, read_checkpoint, write_checkpoint
-from dfst_lib.storage.run_folder import FORMAT_VERSION, HISTORY
+from dfst_lib.storage.checkpoint import Progress, read_checkpoint, write_checkpoint
+from dfst_lib.storage.run_folder import CHECKPOINT, FORMAT_VERSION, HISTORY
 
 CHECKPOINT_SECONDS = 2.0
+
+
+class History(TypedDict):
+    """The contents of `history.json`."""
+
+    losses: list[tuple[int, float]]  #: the step and the typical loss, after each round
+    backoffs: list[int]  #: the steps from which the rate was halved
+    curve: list[dict[str, float]]  #: the step, cpu_seconds and robust of each test in training
+    cpu_seconds: float
 
 
 def _last_checkpoint(folder: Path, trainer: BaseTrainer) -> tuple[Snapshot, Progress]:
     if not (folder / CHECKPOINT).exists():
         return trainer.start, Progress()
-    kind, hidden = trainer.start.controller, trainer.config.hidden
-    snapshot, progress = read_checkpoint(folder, trainer.data.symbols, kind, hidden)
+    symbols, hidden = trainer.data.symbols, trainer.config.hidden
+    snapshot, progress = read_checkpoint(folder, symbols, trainer.kind, hidden)
     found, wanted = ({k: t.shape for k, t in s.tensors.items()} for s in (snapshot, trainer.start))
     if found != wanted:
         raise BadInput(f"{folder / CHECKPOINT} is not a checkpoint of this run")
     return snapshot, progress
-
-
-def _rounds(
-    trainer: BaseTrainer, snapshot: Snapshot, good_enough: Callable[[Controller], bool]
-) -> Iterator[Snapshot]:
-    config, symbols = trainer.config, trainer.data.symbols
-    for cycle in range(max(-(-snapshot.step // config.steps), 1), config.cycles + 1):
-        for after in trainer.run(snapshot, cycle):
-            yield (snapshot := after)
-        if cycle < config.cycles and good_enough(snapshot.model(symbols)):
-            return
 
 
 def fit(
@@ -46,7 +45,7 @@ def fit(
     measure: Callable[[Controller], Generalisation | None],
     curve_points: int,
     show: bool,
-    good_enough: Callable[[Controller], bool] = lambda _: True,
+    good_enough: Callable[[Controller], bool],
 ) -> Snapshot:
     """Train from the folder's checkpoint, if it has one, to the end; then write the history.
 
@@ -55,17 +54,13 @@ def fit(
     """
     snapshot, progress = _last_checkpoint(folder, trainer)
     steps, saved_at = trainer.config.steps, -CHECKPOINT_SECONDS
-    with progress_bar(
-        show, desc="training", total=steps, initial=snapshot.step, unit="step"
-    ) as bar:
+    with progress_bar(show, desc="training", total=steps, initial=snapshot.step) as bar:
         started = time.thread_time()
-        for after in _rounds(trainer, snapshot, good_enough):
+        for after in trainer.run(snapshot, good_enough):
             progress.cpu_seconds += time.thread_time() - started
             bar.total = max(-(-after.step // steps), 1) * steps
             if after.step == snapshot.step:
-                message = (
-                    f"training diverged after step {after.step:,}; going back, at half the rate"
-                )
+                message = f"training diverged after step {after.step:,}; going back at half rate"
                 warnings.warn(message, DFSTWarning, stacklevel=3)
             else:
                 bar.set_postfix(loss=f"{after.losses[-1][1]:.1e}", refresh=False)

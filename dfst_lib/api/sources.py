@@ -1,24 +1,20 @@
 """The three things that a network can learn from: a task, a table with inputs, or traces."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike, require_new, write_atomic
-from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import check_consistent, read_traces, write_traces
 from dfst_lib.learn.config import checked
 from dfst_lib.learn.data import CANDIDATES, Dataset, covering_inputs, expert_traces, training_inputs
 from dfst_lib.learn.walks import RunsAndWalks, random_walks, walks
-from dfst_lib.model.controller import Controller
-from dfst_lib.model.dfst import DFST
-from dfst_lib.storage.run_folder import EXPERT, INPUTS
+from dfst_lib.machines.machine import Machine
+from dfst_lib.storage.run_folder import EXPERT, INPUTS, MACHINE
 from dfst_lib.tasks import Task, get_task
 from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.user import TableTask
 
-DATA_SETTINGS = ("samples", "max_digits", "sampler")
 RANDOM_WALKS_PER_RULE = 20
 
 
@@ -35,37 +31,35 @@ def choose_task(
     return agent_task(agent, inputs)
 
 
+def refuse_sampling(task: Task | None, **given: object) -> None:
+    """Refuse any of these arguments that is set, unless the task can draw inputs of its own."""
+    if not (task and task.can_sample) and (name := next(filter(given.get, given), None)):
+        raise BadInput(f"{name} has no meaning when the inputs or traces come from a file")
+
+
 def task_dataset(
     task: Task,
     samples: int | None = None,
     max_digits: int | None = None,
     sampler: str = "curated",
     seed: int = 0,
-    kind: type[Controller] = DFST,
+    at_random: bool = False,
 ) -> Dataset:
-    """The training set that `train` makes for these settings, and for this kind of network."""
-
-    def watch(table: AgentTable, inputs: Sequence[str]) -> Dataset:
-        if not task.shows_walks:
-            return expert_traces(table, inputs)
-        if kind is DFST:
-            return RunsAndWalks(table, inputs, walks(table))
-        # Other networks can remember more than the expert does, and must learn that it is no use.
-        count = RANDOM_WALKS_PER_RULE * len(table.rules)
-        return RunsAndWalks(table, inputs, random_walks(table, count, seed))
-
+    """The training set for these settings. `at_random` says how any walks in it are chosen."""
     if isinstance(task, TableTask):
-        return watch(task.table, task.inputs)
-    samples = task.samples if samples is None else samples
-    max_digits = task.train_size if max_digits is None else max_digits
-    for name, value in {
-        "samples": samples,
-        "max_digits": max_digits,
-        "sampler": sampler,
-        "seed": seed,
-    }.items():
-        checked(name, value)
-    return watch(task.table, training_inputs(task, samples, max_digits, seed, sampler))
+        inputs = task.inputs
+    else:
+        samples = task.samples if samples is None else samples
+        max_digits = task.train_size if max_digits is None else max_digits
+        settings = {"samples": samples, "max_digits": max_digits, "sampler": sampler, "seed": seed}
+        for name, value in settings.items():
+            checked(name, value)
+        inputs = training_inputs(task, samples, max_digits, seed, sampler)
+    if not task.shows_walks:
+        return expert_traces(task.table, inputs)
+    count = RANDOM_WALKS_PER_RULE * len(task.table.rules)
+    shown = random_walks(task.table, count, seed) if at_random else walks(task.table)
+    return RunsAndWalks(task.table, inputs, shown)
 
 
 def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:
@@ -86,6 +80,8 @@ def store_task(folder: Path, task: Task | None) -> str | None:
     if not isinstance(task, TableTask) and type(task).__module__.startswith("dfst_lib."):
         return task.name
     write_table(task.table, folder / EXPERT)
+    if isinstance(task, TableTask) and isinstance(task.agent, Machine) and task.agent.source:
+        write_atomic(folder / MACHINE, task.agent.source)
     inputs = task.inputs if isinstance(task, TableTask) else cover(task)
     write_atomic(folder / INPUTS, "".join(f"{text}\n" for text in inputs))
     return "agent"
@@ -104,12 +100,13 @@ def traces(
 ) -> Dataset:
     """An expert's traces, as `train` would make them from the same arguments.
 
-    With `out`, also write them to that new file. The result has the `traces`, their `inputs`, and
-    their `coverage` of the expert's rules. Raises `BadInput` for a faulty argument or expert.
+    With `out`, also write them to that new `.jsonl` file. The result has the `traces`, their
+    `inputs`, and their `coverage` of the rules. Raises `BadInput` for a faulty argument or expert.
     """
     if (chosen := choose_task(task, agent, inputs)) is None:
         raise BadInput("name a task, or give --agent and --inputs")
-    require_new(out)
+    refuse_sampling(chosen, samples=samples, max_digits=max_digits, sampler=sampler != "curated")
+    require_new(out, ".jsonl", ".ndjson", ".txt", ".json")
     data = task_dataset(chosen, samples, max_digits, sampler, seed)
     if out is not None:
         write_traces(data.traces, out)
@@ -131,5 +128,6 @@ def cover(
     """
     if (chosen := choose_task(task, agent, inputs)) is None:
         raise BadInput("name a task, or give --agent and --inputs")
+    refuse_sampling(chosen, max_digits=max_digits)
     data = task_dataset(chosen, CANDIDATES, max_digits, "curated", seed)
     return covering_inputs(chosen.table, data.inputs)

@@ -4,24 +4,26 @@ import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from dfst_lib.api import exactness
 from dfst_lib.api.corrections import learn_from_corrections
-from dfst_lib.api.exactness import note_extra_traces, save_crystal
-from dfst_lib.api.fitting import fit
-from dfst_lib.api.sources import choose_task
-from dfst_lib.api.starting import Say, open_run
+from dfst_lib.api.fitting import History, fit
+from dfst_lib.api.sources import choose_task, refuse_sampling
+from dfst_lib.api.starting import open_run
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact.crystallize import extract_table
-from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.exact.prove_network import is_provable, prove_network, regions_close
+from dfst_lib.exact.prove import Verdict
+from dfst_lib.exact.prove_network import is_provable, regions_close
 from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.kernels.runners import count_wrong_steps
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation, reaches
-from dfst_lib.learn.rounds import one_fast_thread, require_device
+from dfst_lib.learn.planning import Say
+from dfst_lib.learn.recipes import Setting
+from dfst_lib.learn.rounds import BaseTrainer, one_fast_thread, require_device
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.registry import get_controller
 from dfst_lib.storage import run_folder as runs
@@ -47,7 +49,7 @@ def train(
     jobs: int | None = None,
     progress: bool = False,
     every_walk: bool = False,
-    **settings: Any,
+    **settings: Setting,
 ) -> "TrainResult":
     """Train a network on an expert's traces, test it, read a table out of it, and prove that table.
 
@@ -70,14 +72,15 @@ def train(
         progress: Report each stage on standard error.
         every_walk: Also learn from walks: what the expert does on chosen symbols, whether or not an
             input leads to them. The proof then trusts no grammar.
-        **settings: Fields of `TrainConfig`, such as `recipe`, `seed`, `steps`, `hidden`, `samples`,
-            `max_digits` and `device`. None leaves one to the recipe.
+        **settings: Fields of `TrainConfig`, such as `recipe`, `seed`, `steps` and `hidden`, or of
+            its subclass for this network. None leaves one to the recipe.
 
     Returns:
         The network and what was found. If it gives no table or no proof, the result says why.
 
     Raises:
-        BadInput: If an argument or a file is faulty, or `out` already holds a run.
+        BadInput: If an argument or a file is faulty, a setting would have no effect, or `out`
+            already holds a run.
         DFSTError: If training diverges even at a much lower rate.
     """
     say: Say = (lambda line: print(line, file=sys.stderr)) if progress else (lambda _: None)
@@ -86,11 +89,13 @@ def train(
     for name, count in (("corrections", corrections), ("curve_points", curve_points)):
         if whole_number(name, count) < 0:
             raise BadInput(f"{name} must not be negative")
-    require_device(str(chosen.get("device")))
+    require_device(str(chosen.get("device", "cpu")))
     teacher = choose_task(task, agent, inputs)
     if every_walk and traces:
         raise BadInput("--every-walk needs an expert to ask, and traces have none")
     teacher = teacher.on_every_walk() if teacher and every_walk else teacher
+    if teacher or traces:
+        refuse_sampling(teacher, curve_points=curve_points)
     if teacher and eval_digits is not None:
         check_cap(teacher, eval_digits)
     if corrections and (traces or not prove):
@@ -100,11 +105,8 @@ def train(
     # 1. Traces: watch the expert, or read back those of the run that is resumed.
     with open_run(out, resume, teacher, traces, kind, chosen, prove, say) as opened:
         folder, teacher, trainer = opened
-        config, data, seconds = (
-            trainer.config,
-            trainer.data,
-            {"data": time.process_time() - started},
-        )
+        config, data = trainer.config, trainer.data
+        seconds = {"data": time.process_time() - started}
 
         def test(network: Controller, show: bool = False) -> Generalisation | None:
             if teacher is None or not teacher.can_sample:
@@ -113,9 +115,9 @@ def train(
             return length_generalisation(network, teacher, eval_digits, *options)
 
         def reaches_goal(network: Controller) -> bool:
-            if teacher and is_provable(network):
-                return regions_close(network, teacher)
-            return teacher is None or reaches(network, teacher, config.goal, jobs, config.device)
+            if teacher and config.goal:
+                return reaches(network, teacher, config.goal, jobs, config.device)
+            return teacher is None or regions_close(network, teacher)
 
         # 2. Fit a network to them.
         if not (folder / runs.WEIGHTS).exists():
@@ -123,7 +125,7 @@ def train(
             last = fit(folder, trainer, test, curve_points, progress, reaches_goal)
             write_network(folder, last.model(data.symbols))
         (folder / runs.CHECKPOINT).unlink(missing_ok=True)
-        saved, history = load_model(folder, trainer.start.controller), runs.read_history(folder)
+        saved, history = load_model(folder, trainer.kind), cast(History, runs.read_history(folder))
         saved.task = teacher  # the object itself, which the folder may hold only as a table
 
         # 3. Test it on inputs longer than those it learned from.
@@ -147,40 +149,30 @@ def train(
         try:
             # 4. Crystallise it into a table, unless its own weights can be proved.
             if not (teacher and is_provable(saved.network)) or corrections:
-                result.exact = _crystallise(result, teacher, corrections, say)
+                result.exact = _crystallise(saved, teacher, trainer, corrections, say)
             # 5. Prove that it acts as the expert.
-            result.verdict = _prove(result.exact or saved, teacher) if teacher else None
+            result.verdict = exactness.prove(result.exact or saved, teacher) if teacher else None
         except DFSTError as error:
             result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
         result.cpu_seconds["exact"] = time.process_time() - started
         return result
 
 
-def _crystallise(run: "TrainResult", task: Task | None, corrections: int, say: Say) -> SavedModel:
+def _crystallise(
+    saved: SavedModel, task: Task | None, trainer: BaseTrainer, corrections: int, say: Say
+) -> SavedModel:
     """Read a table off the network, and save it in the run's `exact` folder."""
-    data, folder, network = run.data, run.folder / runs.EXACT, run.model.network
+    data, folder = trainer.data, saved.folder / runs.EXACT
     with one_fast_thread():
-        crystal = extract_table(network, data.traces)
+        crystal = extract_table(saved.network, data.traces)
     if task and corrections:
-        crystal, data = learn_from_corrections(
-            crystal, task, data, run.config, corrections, say, type(network)
-        )
+        crystal, data = learn_from_corrections(crystal, task, trainer, corrections, say)
     if (folder / runs.TABLE).exists() and read_table(folder / runs.TABLE) != crystal.table:
         (folder / runs.CERTIFICATE).unlink(missing_ok=True)  # it is of an earlier table
-    asked = len(data.traces) - len(run.data.traces)
-    exact = save_crystal(folder, crystal, run.model, data.traces, asked)
+    asked = len(data.traces) - len(trainer.data.traces)
+    exact = exactness.save_crystal(folder, crystal, saved, data.traces, asked)
     exact.task = task
     return exact
-
-
-def _prove(model: SavedModel, task: Task) -> Verdict:
-    """Prove a one-hot network's table, or a softmax DFST, and save the certificate beside it."""
-    verdict = prove_table(model.table, task) if model.table else prove_network(model.network, task)
-    note_extra_traces(verdict, model)
-    if verdict.certificate:
-        write_json(path := model.folder / runs.CERTIFICATE, verdict.certificate)
-        verdict.certificate_path = str(path)
-    return verdict
 
 
 @dataclass
@@ -190,7 +182,7 @@ class TrainResult:
     model: SavedModel  #: the trained network
     config: TrainConfig  #: the settings that it was trained with
     data: Dataset  #: the traces that it learned from
-    history: dict[str, Any]  #: losses, curve, backoffs, and the cpu_seconds of training
+    history: History  #: a dict of losses, curve, backoffs, and the cpu_seconds of training
     wrong_steps: int  #: steps of the training traces at which its action is wrong
     generalisation: Generalisation | None = None  #: the lengths reached on validation inputs
     exact: SavedModel | None = None  #: the crystallised network
@@ -208,6 +200,13 @@ class TrainResult:
         """How many optimiser steps were taken, in all cycles."""
         return self.history["losses"][-1][0]
 
+    @property
+    def failed(self) -> bool:
+        """Whether the proof refuted the model, or it gave no table as it errs on its own traces."""
+        if self.verdict:
+            return self.verdict.verdict == "refuted"
+        return bool(self.not_exact and self.wrong_steps)
+
     def __str__(self) -> str:
         network, seconds = self.model.network, self.history["cpu_seconds"]
         lines = [
@@ -217,7 +216,12 @@ class TrainResult:
         ]
         if found := self.generalisation:
             capped = " (the test's cap)" if found.robust == found.eval_digits else ""
-            lines.append(f"tested: no mistake up to length {found.robust:,}{capped}")
+            lines.append(
+                f"tested: no mistake up to length {found.robust:,}{capped} on the validation "
+                "inputs; dfst eval draws others, so its figure may differ"
+            )
+            if found.mistake:
+                lines.append(f"first mistake: {found.mistake}, at length {found.failed_at:,}")
             lines += [found.cut_short] if found.cut_short else []
         if self.exact and (table := self.exact.table):
             size = f"{len(table.states)} states, {len(table.rules):,} rules"

@@ -5,22 +5,24 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import dfst_lib
-from dfst_lib.cli.options import (
-    Agent,
-    AsJson,
-    Device,
-    EvalDigits,
-    Inputs,
-    MaxDigits,
-    Model,
-    Samples,
-    TaskName,
-    TaskOption,
+from dfst_lib.cli.options import AsJson, Device, Model, TaskOption
+from dfst_lib.learn.recipes import RECIPES
+
+TASK_HELP = (
+    "addR, multR or subR for a base R from 2 to 16, sort10, search2, maze, universal, "
+    "or path/to/file.py:Name."
 )
-from dfst_lib.errors import excerpt
+TaskName = Annotated[str | None, Argument(metavar="[TASK]", help=TASK_HELP, show_default=False)]
+Agent = Annotated[
+    str | None, Option(metavar="MACHINE", help="A table or a Turing machine, in place of a task.")
+]
+Inputs = Annotated[Path | None, Option(help="Inputs for --agent, one a line.")]
+Samples = Annotated[int | None, Option(help="How many traces.")]
+MaxDigits = Annotated[int | None, Option(help="The length of the longest operand or part.")]
+EvalDigits = Annotated[int | None, Option(help="The longest length to test.")]
 
 app = Typer()
 
@@ -28,18 +30,12 @@ app = Typer()
 @app.command()
 def train(
     task: TaskName = None,
-    out: Annotated[
-        Path | None, Option(help="The run folder; by default a new one in runs/.")
-    ] = None,
+    out: Annotated[Path | None, Option(help="The run folder; by default one in runs/.")] = None,
     traces: Annotated[Path | None, Option(help="Learn from this trace file alone.")] = None,
     agent: Agent = None,
     inputs: Inputs = None,
-    recipe: Annotated[
-        str | None, Option(help="fast (the default), long, settled, paper or authors.")
-    ] = None,
-    seed: Annotated[
-        int | None, Option(help="For the data, start and batches; by default 0.")
-    ] = None,
+    recipe: Annotated[str | None, Option(help=f"{', '.join(RECIPES)}; by default fast.")] = None,
+    seed: Annotated[int | None, Option(help="For data, weights and batches; by default 0.")] = None,
     steps: Annotated[int | None, Option(help="Optimiser steps.")] = None,
     hidden: Annotated[int | None, Option(help="The width; by default it is chosen.")] = None,
     samples: Samples = None,
@@ -50,29 +46,23 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
     prove: Annotated[bool, Option(help="Crystallise the network and prove its table.")] = True,
     corrections: Annotated[
-        int, Option(help="Ask the expert about up to this many blocking walks.")
+        int, Option(help="The most blocking walks to ask the expert about.")
     ] = 0,
     controller: Annotated[
-        str | None,
-        Option(
-            help="The network: linear (the default), softmax, rnn, gru or path/to/file.py:Name."
-        ),
+        str | None, Option(help="linear (the default), softmax, rnn, gru or path/to/file.py:Name.")
     ] = None,
     every_walk: Annotated[
-        bool,
-        Option(
-            "--every-walk",
-            help="Also learn the expert's actions on chosen symbols, and prove with no grammar.",
-        ),
+        bool, Option("--every-walk", help="Also learn on chosen symbols; prove with no grammar.")
     ] = False,
 ) -> None:
     """Train a network, test it, crystallise it and prove the result."""
     options = locals()  # they are the function's own, name for name
     try:
-        print(dfst_lib.train(**options, progress=True))
+        print(result := dfst_lib.train(**options, progress=True))
     except KeyboardInterrupt:
         print("stopped; to go on, run train again with --resume and --out", file=sys.stderr)
         raise
+    raise Exit(int(result.failed))
 
 
 @app.command()
@@ -111,7 +101,7 @@ def evaluate(
     as_json: AsJson = False,
     device: Device = None,
 ) -> None:
-    """Find the longest inputs on which a model still acts as the expert."""
+    """Find how far a model acts as the expert, on test inputs that train has not drawn."""
     found = dfst_lib.evaluate(
         model, eval_digits, task=task, jobs=jobs, progress=True, device=device or "cpu"
     )
@@ -127,4 +117,4 @@ def evaluate(
     ):
         print(f"{label}: {size:,}" + (" (the test's cap)" if size == found.eval_digits else ""))
     if mistake:
-        print(f"first mistake: step {mistake.step + 1:,} on {excerpt(mistake.input)}")
+        print(f"first mistake: {mistake}, at length {found.failed_at:,}")

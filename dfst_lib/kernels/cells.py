@@ -2,7 +2,7 @@
 
 At each step a cell has `mixed = matrix @ state + bias`, and `given`, the row of the symbol read.
 The softmax has a matrix for each symbol; the others share one. Traces lie end to end, unpadded.
-`unroll` is a CPU kernel, and `unroll_reference` the same in plain torch.
+The plain reference is each network's `step`, in `model`.
 """
 
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ from torch import Tensor
 from dfst_lib.kernels.product import Floats, Offsets, product
 from dfst_lib.kernels.vectorised import ONE, ZERO, exp, sigmoid, tanh, vectorised
 
-CELLS = ("rnn", "gru", "softmax")
 RNN, GRU, SOFTMAX = range(3)
 
 
@@ -25,26 +24,6 @@ class Weights(NamedTuple):
     matrices: Float[Tensor, "#symbol gates state"]
     bias: Float[Tensor, " gates"]
     given: Float[Tensor, "symbol gates"]
-
-
-def _step_reference(cell: int, mixed: Tensor, given: Tensor, state: Tensor) -> Tensor:
-    if cell != GRU:
-        return (mixed + given).tanh() if cell == RNN else (mixed + given).softmax(0)
-    reset, keep, _ = (mixed + given).sigmoid().chunk(3)
-    return (given.chunk(3)[2] + reset * mixed.chunk(3)[2]).tanh().lerp(state, keep)
-
-
-def unroll_reference(
-    cell: int, weights: Weights, starts: Tensor, noise: Tensor, reads: Offsets, lengths: Offsets
-) -> Float[Tensor, "step state"]:
-    """The state after each step, from each trace's row of `starts`, with `noise` added."""
-    states: list[Tensor] = []
-    for state, length in zip(starts, lengths, strict=True):
-        for read in reads[len(states) :][:length]:
-            mixed = weights.matrices[read % len(weights.matrices)] @ state + weights.bias
-            state = _step_reference(cell, mixed, weights.given[read], state) + noise[len(states)]
-            states.append(state)
-    return torch.stack(states)
 
 
 @vectorised
@@ -60,12 +39,8 @@ def _step(
     elif cell == GRU:
         for gate in range(2 * size):
             kept[gate] = sigmoid(mixed[gate] + given[gate])
-        keep, fresh, mixed, given = (
-            kept[size:],
-            kept[2 * size :],
-            mixed[2 * size :],
-            given[2 * size :],
-        )
+        keep, fresh = kept[size:], kept[2 * size :]
+        mixed, given = mixed[2 * size :], given[2 * size :]
         for unit in range(size):
             fresh[unit] = tanh(given[unit] + kept[unit] * mixed[unit])
         for unit in range(size):
@@ -199,5 +174,8 @@ class _Unroll(torch.autograd.Function):
 def unroll(
     cell: int, weights: Weights, starts: Tensor, noise: Tensor, reads: Offsets, lengths: Offsets
 ) -> Float[Tensor, "step state"]:
-    """For states of whole vectors, `product.LANES`. Only the weights get a gradient."""
+    """The state after each step, from each trace's row of `starts`, with `noise` added.
+
+    The state's size must be a multiple of `product.LANES`. Only the weights get a gradient.
+    """
     return _Unroll.apply(*weights, cell, starts, noise, reads, lengths)

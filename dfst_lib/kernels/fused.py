@@ -12,6 +12,7 @@ from numba import njit
 
 from dfst_lib.grid.table import MAX_SYMBOLS, MOVES
 from dfst_lib.kernels.product import Floats, Offsets, aligned_zeros, padded, product
+from dfst_lib.model.dfst import DFST
 
 BLOCK = 48  # steps handled at a time, so that their rows stay in the fastest cache
 
@@ -29,9 +30,13 @@ class Stack(NamedTuple):
     h0: Floats  #: padded with zeros, too
 
     @classmethod
-    def zeros(cls, symbols: int, hidden: int) -> "Stack":
-        width = padded(hidden + symbols + len(MOVES))
-        return cls(aligned_zeros(symbols, hidden, width), aligned_zeros(padded(hidden)))
+    def of(cls, model: DFST) -> "Stack":
+        """A float32 copy of a network's weights."""
+        symbols, outputs, hidden = (stacked := model.stacked().float()).shape
+        stack = cls(aligned_zeros(symbols, hidden, padded(outputs)), aligned_zeros(padded(hidden)))
+        stack.matrices[:, :, :outputs] = stacked.mT.numpy(force=True)
+        stack.h0[:hidden] = model.h0.float().numpy(force=True)
+        return stack
 
 
 class Tape(NamedTuple):
@@ -184,11 +189,8 @@ def backward(tape: Tape, weights: Stack, gradient: Stack) -> None:
     tape.counts[:] = 0
     units, lines = tape.ramps[0], tape.ramps[2]
     for group in range(tape.size[2] - 1, -1, -1):
-        first, last, symbol = (
-            tape.groups[group, 0],
-            tape.groups[group + 1, 0],
-            tape.groups[group, 1],
-        )
+        first, last = tape.groups[group, 0], tape.groups[group + 1, 0]
+        symbol = tape.groups[group, 1]
         rows, sources = tape.rows[first:last], tape.sources[first:last]
         # The padding of `transposed` is zero, so adding leaves the scores' adjoints as they are.
         matrix = tape.transposed[symbol]

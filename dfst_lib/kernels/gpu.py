@@ -16,7 +16,6 @@ from dfst_lib.kernels.product import Offsets
 from dfst_lib.model.scan import read_out, states_scan
 
 VARIABLE = "DFST_GPU_METHOD"
-DEFAULT = "triton"
 TRITON_OUTPUTS = 128  # width + symbols + moves, as one program holds a whole matrix
 SCAN_FLOATS = 2**26  # in the matrices of the steps that are scanned at once
 
@@ -52,7 +51,7 @@ def gpu_method(symbols: int, hidden: int) -> str:
     if chosen == "triton":
         require("the Triton kernel", "gpu", "triton")
     possible = triton_fits(symbols, hidden) and find_spec("triton")
-    return DEFAULT if possible and chosen != "scan" and _triton_starts() else "scan"
+    return "triton" if possible and chosen != "scan" and _triton_starts() else "scan"
 
 
 class ScanFollower:

@@ -1,4 +1,4 @@
-"""Compiled optimiser steps. `optimizers.py` has the torch reference of each."""
+"""Compiled optimiser steps. `learn.optimizers` has the torch reference of each."""
 
 import numpy as np
 
@@ -9,13 +9,7 @@ from dfst_lib.kernels.product import Floats, Offsets, product
 @kernel
 def adam_direction(gradient: Floats, mean: Floats, square: Floats, numbers: Floats) -> None:
     """Update the moments, and replace `gradient` by the step to subtract."""
-    scale, beta1, beta2, step_size, epsilon = (
-        numbers[0],
-        numbers[1],
-        numbers[2],
-        numbers[3],
-        numbers[4],
-    )
+    scale, beta1, beta2, step_size, epsilon = numbers
     g, m, v = gradient.reshape(-1), mean.reshape(-1), square.reshape(-1)
     one = np.float32(1)
     for index in range(len(g)):

@@ -1,4 +1,4 @@
-"""Kernels in place of the plain loop, for our own controllers. `runner_for` chooses."""
+"""A runner for each built-in network, which uses kernels in place of the plain loop."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class LinearRunner(Runner):
     threads_help = True
 
     def __init__(self, model: DFST) -> None:
-        self.model, self.weights = model, model.to_stack()
+        self.model, self.weights = model, fused.Stack.of(model)
 
     def alone(self, text: str) -> Run:
         return NetworkRun(self.model, text)
@@ -91,7 +91,7 @@ class CellRunner(Runner):
         return cells.GRU if isinstance(model, GRU) else cells.RNN, weights
 
     def _scores(self, states: State, starts: State, reads: NDArray, lengths: NDArray) -> Tensor:
-        """From the state after each step. Unlike the plain loop, this sees the step's noise."""
+        """From the state after each step."""
         return self.model.head(states)
 
 
@@ -131,7 +131,7 @@ RUNNERS: dict[type[Controller], type[Runner]] = {
 
 
 def runner_for(model: Controller) -> Runner:
-    """Kernels if we have some for this very behaviour, and otherwise the plain loop."""
+    """The kernels for the network's `start` and `step`, if there are any; else the plain loop."""
     return RUNNERS.get(defining_class(model), Runner)(model)
 
 

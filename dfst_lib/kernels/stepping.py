@@ -1,4 +1,4 @@
-"""A network at work, with nothing stored: alone on the grid, or checked against an expert."""
+"""Run a linear DFST without storing its states: alone on the grid, or along an expert's runs."""
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class NetworkRun(Run):
 
     def __init__(self, model: DFST, text: str) -> None:
         super().__init__(text, model.symbols)
-        self.weights = model.to_stack()
+        self.weights = Stack.of(model)
         self.values, self.ramps = _start(self.weights, 1)
         self.rows = np.array([0, len(self.values) // 2], dtype=np.int64)  # (state, spare)
         self.slice_steps = 2**31 // self.weights.matrices[0].size
@@ -98,7 +98,7 @@ def _walk_network(
 
 
 class Follower:
-    """A network that follows several of an expert's runs at once, a stretch at a time."""
+    """The kernel for `model.runner.Follows`."""
 
     def __init__(self, weights: Stack, traces: int) -> None:
         self.matrices = weights.matrices
@@ -108,10 +108,6 @@ class Follower:
         self.counts = np.zeros(len(self.matrices), dtype=np.int64)
 
     def follow(self, logs: np.ndarray, lengths: Offsets) -> Offsets:
-        """For each trace, how many of its next `lengths[i]` steps the network gets right.
-
-        `logs` is `[trace, (read, write, move), step]`. Pass a length of 0 once a trace has failed.
-        """
         right, scratch = np.zeros_like(lengths), np.zeros((3, len(lengths)), dtype=np.int64)
         state = self.values, self.rows, self.ramps, self.waiting, self.counts
         _follow(self.matrices, *state, scratch, logs, lengths, right)

@@ -1,4 +1,4 @@
-"""For the studies' CPU kernels: a compiler that may regroup sums, and an exponential for it."""
+"""A decorator that compiles with fast maths, and the functions that such kernels share."""
 
 from collections.abc import Callable
 from typing import Any

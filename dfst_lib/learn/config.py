@@ -1,99 +1,157 @@
-"""Every setting of a training run."""
+"""The settings of a training run. Each trainer has a class of its own, and refuses any other."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
+from typing import Annotated, Any, Self, get_args
 
 from dfst_lib.errors import BadInput
+from dfst_lib.learn.recipes import RECIPES, Setting, Settings
 
-CHOICES = {
-    "recipe": ("fast", "long", "settled", "paper", "authors"),
-    "sampler": ("curated", "random"),
-    "optimizer": ("soap", "adam", "adamw", "muon"),
-    "schedule": ("hold", "linear", "cosine"),
-    "device": ("cpu", "cuda"),
-    "start": ("random", "ones"),
-    "draw": ("traces", "lengths"),
-}
-RANGES = {
-    "seed": (0, 2**32 - 1),
-    "samples": (1, 1_000_000),
-    "max_digits": (1, 1000),
-    "hidden": (1, 512),
-    "steps": (1, 10**9),
-    "batch": (1, 1024),
-    "rate": (1e-9, 1e3),
-    "momentum": (0, 0.9999),
-    "hold": (0, 0.99),
-    "floor": (0, 1),
-    "warm_up": (1, 10**9),
-    "weight_decay": (0, 100),
-    "jitter": (0, 100),
-    "hardening": (0, 100),
-    "curriculum": (0, 1),
-    "refresh": (1, 10**6),
-    "cycles": (1, 100),
-    "restart": (0, 100),
-    "regrow": (0, 10_000),
-    "goal": (1, 10**6),
-    "clip": (0, 1e6),
-    "settling": (0, 100),
-}
+#: A trainer that lacks a setting still takes the value that turns it off, as in `jitter=0`.
+OFF = 0, "random", "traces"
+#: For each setting that a run does not use: the value that says so, and why it is not used.
+Unused = dict[str, tuple[Setting, str]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """The settings of a training run. With the traces and the controller, they decide the weights.
+    """The settings that every network is trained with. Beside each type is its range or choices.
 
-    `train` takes any field as a keyword, and its recipe fills in the rest. Making one raises
-    `BadInput` if a value is of the wrong type or out of range.
+    `LinearConfig`, `ControllerConfig` and `SoftmaxConfig` add those of one kind of network. `train`
+    takes any field as a keyword, and its recipe fills in the rest. It raises `BadInput` for a value
+    that is out of range, or that would have no effect.
     """
 
-    recipe: str  #: "fast", "long", "settled", "paper" or "authors"
-    seed: int  #: for the training inputs, the first weights and the batches
-    samples: int  #: how many traces
-    max_digits: int  #: the size of the longest training input
-    hidden: int  #: the network's width
-    steps: int  #: of the optimiser, in each cycle
-    batch: int  #: traces in each step
-    rate: float  #: the peak learning rate
-    sampler: str = "curated"  #: "curated" inputs show every rule of the expert; "random" may not
-    optimizer: str = "soap"  #: "soap" or "adam" for the linear DFST; "adamw" or "muon" for others
-    momentum: float = 0.98  #: Adam's β₁
+    recipe: Annotated[str, tuple(RECIPES)] = "fast"  #: gives the settings that are not chosen
+    seed: Annotated[int, (0, 2**32 - 1)] = 0  #: for the inputs, the first weights and the batches
+    samples: Annotated[int, (1, 10**6)]  #: how many traces, if the task has so many inputs
+    max_digits: Annotated[int, (1, 1000)]  #: the size of the longest training input
+    #: "curated" inputs show every rule of the expert; "random" ones may not
+    sampler: Annotated[str, ("curated", "random")] = "curated"
+    hidden: Annotated[int, (1, 512)]  #: the network's width
+    steps: Annotated[int, (1, 10**9)]  #: of the optimiser, in each cycle
+    batch: Annotated[int, (1, 1024)]  #: the most traces in one step
+    rate: Annotated[float, (1e-9, 1e3)]  #: the peak learning rate
+    momentum: Annotated[float, (0, 0.9999)] = 0.98  #: Adam's β₁
     #: "hold" warms up, holds the rate, then decays it exponentially; "linear" does the same with a
     #: straight decay; "cosine" falls from the first step to zero
-    schedule: str = "hold"
-    hold: float = 0.4  #: the share of the steps before the decay
-    floor: float = 3e-3  #: the last rate, as a share of the peak
-    curriculum: float = 0.0  #: the share of the steps over which longer traces are let in
-    refresh: int = 100  #: steps between SOAP's changes of basis
-    device: str = "cpu"  #: or "cuda"
-    cycles: int = 1  #: the most times that the schedule is run, each from the last one's weights
-    #: no further cycle starts once validation inputs of this size are all right; a softmax DFST
-    #: goes on until its weights can be proved
-    goal: int = 500
-    warm_up: int = 100  #: steps over which the rate rises to its peak
-    weight_decay: float = 0.0  #: not for the linear DFST
-    jitter: float = 0.0  #: the most noise added to a state in training; not for the linear DFST
-    #: for the softmax DFST: the weight of the penalty 1 − Σh², once the rate begins to decay
-    hardening: float = 0.0
-    restart: int = 0  #: new weights are drawn after every so many cycles; not for the linear DFST
-    #: for the softmax DFST: between cycles, each state that is a blend of units on so many traces
-    #: gets an unused unit
-    regrow: int = 0
-    clip: float = 0.0  #: for the linear DFST under "adam": the gradient's largest norm, if not 0
-    start: str = "random"  #: the linear DFST's first `h0`: a "random" unit vector, or all "ones"
-    #: how the linear DFST's batches are drawn: among all "traces" alike, or by first drawing the
-    #: "lengths" of the operands, among those that occur
-    draw: str = "traces"
-    #: for the linear DFST: the weight of a penalty on states that keep changing along a run of one
-    #: symbol; with it, a cycle's last quarter is a second, lower schedule, in which each step
-    #: penalises the next symbol in turn
-    settling: float = 0.0
+    schedule: Annotated[str, ("hold", "linear", "cosine")] = "hold"
+    warm_up: Annotated[int, (1, 10**9)] = 100  #: steps over which the rate rises to its peak
+    hold: Annotated[float, (0, 0.99)] = 0.4  #: the share of the steps before the decay
+    floor: Annotated[float, (0, 1)] = 3e-3  #: the last rate, as a share of the peak
+    #: the share of the steps over which longer traces are let in
+    curriculum: Annotated[float, (0, 1)] = 0.0
+    #: the most times that the schedule is run, each from the last one's weights
+    cycles: Annotated[int, (1, 100)] = 1
+    #: no further cycle starts once the validation inputs of this size are all right
+    goal: Annotated[int | None, (1, 10**6)] = 500
+    device: Annotated[str, ("cpu", "cuda")] = "cpu"  #: where to train
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            object.__setattr__(self, field.name, checked(field.name, getattr(self, field.name)))
+            value = _valid(field.name, getattr(self, field.name), field.type)
+            object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def of(cls, suggested: Settings, chosen: Settings) -> Self:
+        """All that is `chosen`, or else an error; and as much of `suggested` as applies."""
+        own = {field.name for field in fields(cls)}
+        values: dict[str, Any] = {**suggested, **chosen}
+        config = cls(**{name: values[name] for name in values.keys() & own})
+        unused = config._unused()
+        for name, value in chosen.items():
+            if name not in own and value not in OFF:
+                raise BadInput(f"{name} is for another controller; this one has no {name}")
+            if name in unused and value != unused[name][0]:
+                raise BadInput(f"{name} has no effect {unused[name][1]}; leave it out")
+        if chosen and config.schedule == "hold" and not config.floor:
+            raise BadInput("the schedule hold decays exponentially, so its floor must be above 0")
+        values = {name: value for name, (value, _) in unused.items()}
+        return replace(config, **values)
+
+    @classmethod
+    def stored(cls, settings: Settings) -> Self:
+        """From a run folder, which may also hold settings that its run did not use."""
+        is_adamw = settings.get("optimizer") == "adam" and issubclass(cls, ControllerConfig)
+        return cls.of({**settings, "optimizer": "adamw"} if is_adamw else settings, {})
+
+    def _unused(self) -> Unused:
+        unused: Unused = {"goal": (None, "with only one cycle")} if self.cycles == 1 else {}
+        if self.schedule == "cosine":
+            plain = {"warm_up": 1, "hold": 0.0, "floor": 0.0}
+            unused |= {name: (value, "under the cosine schedule") for name, value in plain.items()}
+        return unused
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearConfig(TrainConfig):
+    """The further settings of the paper's linear DFST."""
+
+    optimizer: Annotated[str, ("soap", "adam")] = "soap"  #: the paper's is "adam"
+    #: steps between SOAP's changes of basis, once 20 times that many have passed
+    refresh: Annotated[int | None, (1, 10**6)] = 100
+    clip: Annotated[float, (0, 1e6)] = 0.0  #: under "adam", the gradient's largest norm, if not 0
+    #: the first `h0` is a "random" unit vector, or all "ones"
+    start: Annotated[str, ("random", "ones")] = "random"
+    #: a batch is drawn among all "traces" alike, or by first drawing the operands' "lengths"
+    draw: Annotated[str, ("traces", "lengths")] = "traces"
+    #: the weight of a penalty on states that keep changing along a run of one symbol; it acts in a
+    #: cycle's last quarter, which then has a second, lower schedule
+    settling: Annotated[float, (0, 100)] = 0.0
+
+    def _unused(self) -> Unused:
+        unused = super()._unused()
+        if self.optimizer == "adam":
+            unused["refresh"] = None, "under the optimizer adam"
+        else:
+            unused["clip"] = 0.0, "under the optimizer soap, which sets a limit of its own"
+        if self.draw == "lengths":
+            unused["curriculum"] = 0.0, "when batches are drawn by lengths"
+        if self.settling:  # its phase decays to the floor, whatever the schedule
+            unused.pop("floor", None)
+        return unused
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControllerConfig(TrainConfig):
+    """The further settings of any other network."""
+
+    #: "muon" trains the hidden matrices, and leaves the rest to "adamw"
+    optimizer: Annotated[str, ("adamw", "muon")] = "adamw"
+    weight_decay: Annotated[float, (0, 100)] = 0.0  #: on all weights but vectors
+    jitter: Annotated[float, (0, 100)] = 0.0  #: the most noise added to a state's entries
+    #: the weight of the penalty 1 − Σh² on the state h, once the share `hold` of a cycle has
+    #: passed; it makes a softmax DFST's state one-hot, and a GRU's ±1
+    hardening: Annotated[float, (0, 100)] = 0.0
+    restart: Annotated[int, (0, 100)] = 0  #: new weights are drawn after every so many cycles
+
+    def _unused(self) -> Unused:
+        unused = super()._unused()
+        if self.restart >= self.cycles:
+            unused["restart"] = 0, "unless it is less than cycles"
+        if self.hardening:
+            unused.pop("hold", None)
+        return unused
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxConfig(ControllerConfig):
+    """The further setting of the softmax DFST, whose cycles go on until it can be proved."""
+
+    #: between cycles, each state that is a blend of units on so many traces gets an unused unit
+    regrow: Annotated[int, (0, 10_000)] = 0
+
+    def _unused(self) -> Unused:
+        unused = super()._unused() | {"goal": (None, "on a softmax DFST, whose goal is a proof")}
+        if 1 in (self.cycles, self.restart):
+            unused["regrow"] = 0, "unless a cycle goes on from the last one's weights"
+        return unused
+
+
+#: The type of every setting, with its range or choices.
+SETTINGS = {field.name: field.type for field in (*fields(LinearConfig), *fields(SoftmaxConfig))}
+SETTINGS["optimizer"] = Annotated[str, ("soap", "adam", "adamw", "muon")]
 
 
 def whole_number(name: str, value: object) -> int:
@@ -104,23 +162,28 @@ def whole_number(name: str, value: object) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
-def checked(name: str, value: object) -> object:
-    """A valid value for one setting, or an error that names the setting."""
-    if name in CHOICES:
-        if value not in CHOICES[name]:
-            raise BadInput(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
-        return value
-    if name not in RANGES:
-        raise BadInput(
-            f"unknown setting {name!r}; the settings are {', '.join([*RANGES, *CHOICES])}"
-        )
-    if TrainConfig.__annotations__[name] is int:
+def _valid(name: str, value: object, annotation: object) -> Setting:
+    kind, allowed = get_args(annotation)
+    if value is None and isinstance(None, kind):
+        return None
+    if kind is str:
+        if value not in allowed:
+            raise BadInput(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+        return str(value)
+    if kind is not float:
         number: float = whole_number(name, value)
     elif isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
         number = float(value)
     else:
         raise BadInput(f"{name} must be a number, not {value!r}")
-    low, high = RANGES[name]
+    low, high = allowed
     if not low <= number <= high:
         raise BadInput(f"{name} must be from {low:,} to {high:,}, not {number:,}")
     return number
+
+
+def checked(name: str, value: object) -> Setting:
+    """A valid value for one setting, or an error that names the setting."""
+    if name not in SETTINGS:
+        raise BadInput(f"unknown setting {name!r}; the settings are {', '.join(SETTINGS)}")
+    return _valid(name, value, SETTINGS[name])

@@ -13,11 +13,11 @@ from threading import Event
 import numpy as np
 from joblib import cpu_count
 
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import BadInput, excerpt
 from dfst_lib.grid.run import Status, StepLimit, TableRun
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.kernels.runners import runner_for
-from dfst_lib.learn.config import checked, whole_number
+from dfst_lib.learn.config import whole_number
 from dfst_lib.learn.rounds import require_device
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.runner import Follows
@@ -25,30 +25,8 @@ from dfst_lib.progress import progress_bar
 from dfst_lib.tasks.base import Task
 
 RANDOM_INPUTS = 10  # at each size
-LADDER = (
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    8,
-    10,
-    15,
-    20,
-    30,
-    40,
-    60,
-    80,
-    120,
-    180,
-    250,
-    400,
-    600,
-    1000,
-    2000,
-    5000,
-)
+#: The sizes that are tested, up to the cap. After these come 5,000 and its doublings.
+LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 600, 1000, 2000)
 SPLITS = ("test", "validation")  # their random inputs differ; the hard inputs are the same
 GROUP, GPU_GROUP = 64, 256  # runs that one thread follows at a time
 STRETCH = 2**13 + 64  # steps; not a power of two, at which the logs would share cache sets
@@ -62,6 +40,9 @@ class Mistake:
     input: str
     step: int
 
+    def __str__(self) -> str:
+        return f"step {self.step + 1:,} on {excerpt(self.input)}"
+
 
 @dataclass(frozen=True)
 class Generalisation:
@@ -72,6 +53,12 @@ class Generalisation:
     eval_digits: int  #: the cap; a figure that equals it is only a lower bound
     mistake: Mistake | None  #: the one that ended `robust`
     cut_short: str | None = None  #: why the test ended early, if not by a mistake of the network
+
+    @property
+    def failed_at(self) -> int | None:
+        """The size at which `mistake` was made, which is the next one tested after `robust`."""
+        longer = [size for size in sizes_up_to(self.eval_digits) if size > self.robust]
+        return longer[0] if self.mistake else None
 
     def to_json(self) -> dict[str, int]:
         """The figures, without the mistake."""
@@ -90,7 +77,7 @@ def check_cap(task: Task, eval_digits: int | None) -> int:
 
 def sizes_up_to(cap: int) -> list[int]:
     """The sizes that are tested."""
-    doubled = [LADDER[-1] * 2**power for power in range(1, 12)]
+    doubled = [5000 * 2**power for power in range(12)]
     return [size for size in (*LADDER, *doubled) if size < cap] + [cap]
 
 
@@ -160,7 +147,7 @@ def reaches(
 ) -> bool:
     """Whether it is right on the validation inputs of one size, random and hard.
 
-    At a size that is not on the `LADDER`, the test has none of them.
+    A size that is not on the `LADDER` keeps this choice of a network apart from its test.
     """
     inputs = [*_random_inputs(task, size, "validation"), *task.hard_inputs(size)]
     return find_mistake(model, task, inputs, jobs, device) is None
@@ -177,17 +164,15 @@ def length_generalisation(
 ) -> Generalisation:
     """Test growing sizes, up to `eval_digits`, a mistake on a random input or the step limit."""
     eval_digits = check_cap(task, eval_digits)
-    require_device(str(checked("device", device)))
+    require_device(device)
     if jobs is not None and jobs < 1:
         raise BadInput(f"jobs must be at least 1, not {jobs}")
     if split not in SPLITS:
         raise BadInput(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
     robust = probabilistic = 0
     mistake = cut_short = None
-    with progress_bar(
-        progress, desc="testing", total=len(sizes := sizes_up_to(eval_digits))
-    ) as bar:
-        for size in sizes:
+    with progress_bar(progress, iterable=sizes_up_to(eval_digits), desc="testing") as bar:
+        for size in bar:
             bar.set_postfix(size=size, refresh=False)
             inputs = _random_inputs(task, size, split)
             try:
@@ -204,5 +189,4 @@ def length_generalisation(
                 )
                 break
             robust = robust if mistake else size
-            bar.update()
     return Generalisation(robust, probabilistic, eval_digits, mistake, cut_short)

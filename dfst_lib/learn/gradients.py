@@ -1,6 +1,7 @@
 """The loss on a batch and its gradient: by a fused kernel, or by torch on any device."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,11 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from dfst_lib.extras import require
 from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels import fused
-from dfst_lib.kernels.methods import stacked_scores
+from dfst_lib.kernels.gpu import gpu_method
 from dfst_lib.learn.data import Dataset
+from dfst_lib.model.scan import stacked_scores
 
 #: Given the indices of some traces, overwrites the gradient and returns the loss. On a GPU that is
 #: a tensor, as reading its value would make the host wait.
@@ -27,29 +28,26 @@ def action_loss(scores: Tensor, writes: Tensor, moves: Tensor, lengths: Tensor) 
     return ((scores - targets) * within[..., None]).square().sum() / (lengths.sum() * count)
 
 
-def fused_backprop(
+def fastest_backprop(
     data: Dataset, weights: list[Tensor], gradient: list[Tensor], batch: int
 ) -> Backprop:
-    """For batches of at most `batch` traces."""
-    symbols, hidden, _ = weights[0].shape
-    tape = fused.Tape.allocate(symbols, hidden, batch, batch * int(data.lengths.max()))
-    stacks = [fused.Stack(*(tensor.numpy() for tensor in pair)) for pair in (weights, gradient)]
-    steps, starts, ends = data.steps, data.starts, data.ends
-    return lambda picks: fused.loss_and_gradient(tape, *stacks, steps, starts[picks], ends[picks])
-
-
-def triton_backprop(data: Dataset, weights: list[Tensor], gradient: list[Tensor]) -> Backprop:
-    """For a GPU, if `triton_fits`."""
-    require("the Triton kernel", "gpu", "triton")
+    """By the fused kernel of the weights' device, or else by the scan; for up to `batch` traces."""
+    (symbols, hidden, _), starts, lengths = weights[0].shape, data.starts, data.lengths
+    if weights[0].is_cpu:
+        tape = fused.Tape.allocate(symbols, hidden, batch, batch * int(lengths.max()))
+        stacks = [fused.Stack(*(t.numpy() for t in pair)) for pair in (weights, gradient)]
+        on_cpu = partial(fused.loss_and_gradient, tape, *stacks, data.steps)
+        return lambda picks: on_cpu(starts[picks], data.ends[picks])
+    if gpu_method(symbols, hidden) == "scan":
+        return torch_backprop(data, weights, gradient, "scan")
     from dfst_lib.kernels.triton_fused import loss_and_gradient
 
     steps = torch.tensor(data.steps, device=weights[0].device).contiguous()
-    starts, lengths = data.starts, data.lengths
     return lambda picks: loss_and_gradient(weights, gradient, steps, starts[picks], lengths[picks])
 
 
 def torch_backprop(
-    data: Dataset, weights: list[Tensor], gradient: list[Tensor], method: str | None
+    data: Dataset, weights: list[Tensor], gradient: list[Tensor], method: str
 ) -> Backprop:
     """By autograd, through any of `DFST.forward`'s methods."""
     symbols, hidden, _ = weights[0].shape

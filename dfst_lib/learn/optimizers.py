@@ -9,24 +9,20 @@ from torch import Tensor
 from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels import optimizer_steps as kernels
 from dfst_lib.kernels.fused import squared_norm
-from dfst_lib.learn.config import TrainConfig
+from dfst_lib.learn.config import LinearConfig
 
 
 class Adam:
-    """The paper's optimiser. It consumes the gradient, which it may overwrite."""
+    """The paper's optimiser. A step may overwrite the gradient."""
 
     beta2, epsilon = 0.999, 1e-8
 
     def __init__(
-        self, weights: list[Tensor], gradient: list[Tensor], config: TrainConfig, compiled: bool
+        self, weights: list[Tensor], gradient: list[Tensor], config: LinearConfig, compiled: bool
     ) -> None:
         """`weights` and `gradient` are each the (matrices, h0) of a `Stack`."""
-        self.weights, self.gradient, self.config, self.compiled = (
-            weights,
-            gradient,
-            config,
-            compiled,
-        )
+        self.weights, self.gradient = weights, gradient
+        self.config, self.compiled = config, compiled
         #: all that a checkpoint must hold, changed in place only
         self.state = {"matrices": weights[0], "h0": weights[1]}
         self.moments = [
@@ -91,7 +87,7 @@ class Soap(Adam):
     MEMORY = 0.7  # the covariances' share that outlasts a change of basis
 
     def __init__(
-        self, weights: list[Tensor], gradient: list[Tensor], config: TrainConfig, compiled: bool
+        self, weights: list[Tensor], gradient: list[Tensor], config: LinearConfig, compiled: bool
     ) -> None:
         super().__init__(weights, gradient, config, compiled)
         symbols, hidden, width = weights[0].shape
@@ -134,7 +130,8 @@ class Soap(Adam):
         running = before if self.compiled else self._clip_in_torch()
 
         # The bases move fast at first, and ever more slowly.
-        period = self.config.refresh if step >= 20 * self.config.refresh else self.SAMPLES
+        refresh = self.config.refresh
+        period = refresh if refresh and step >= 20 * refresh else self.SAMPLES
         if step % max(period // self.SAMPLES, 1) == 0:
             unit = gradient[:, :, : self.outputs] * (scale / running)
             self.covariances[0].baddbmm_(unit, unit.mT)

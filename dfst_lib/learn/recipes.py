@@ -1,24 +1,25 @@
-"""The recipes. `paper` and `authors` are from the paper and its authors' code; the rest are ours.
+"""The recipes, which give every setting that the user does not choose.
 
-For the linear DFST, ours hold a rate near the edge of stability. At a lower one, the parts of the
-state that short traces never pin down keep their starting eigenvalues near 1, and spoil long
-inputs. At a higher one, a network can fit the traces in a way that does not generalise. Weight
-decay and noise in the state are no substitute.
+`paper` and `authors` are from the paper and its authors' code; the rest are ours. For the linear
+DFST, ours hold a rate near the edge of stability. At a lower one, the parts of the state that short
+traces never pin down keep their starting eigenvalues near 1, and spoil long inputs. At a higher
+one, a network can fit the traces in a way that does not generalise.
 """
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.config import TrainConfig, checked, whole_number
-from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.settling import SETTLING_START
-from dfst_lib.model.controller import Controller
-from dfst_lib.model.dfst import DFST
-from dfst_lib.model.softmax import SoftmaxDFST
-from dfst_lib.tasks.base import Task
+
+if TYPE_CHECKING:  # `dfst --help` lists the recipes, and must not wait for NumPy
+    from dfst_lib.tasks.base import Task
+
+Setting = float | str | None
+Settings = Mapping[str, Setting]
 
 #: Tuned on validation inputs. Any other task is given settings by its width and its traces.
-TUNED: dict[tuple[str, str], dict[str, Any]] = {
+TUNED: dict[tuple[str, str], dict[str, float]] = {
     ("add2", "fast"): {"rate": 0.012, "batch": 8, "steps": 30_000},
     ("add2", "long"): {"rate": 0.012, "batch": 8, "steps": 300_000},
     ("add10", "fast"): {"rate": 0.004, "batch": 32, "steps": 25_000},
@@ -26,125 +27,101 @@ TUNED: dict[tuple[str, str], dict[str, Any]] = {
     ("mult2", "fast"): {"rate": 0.01, "batch": 8, "steps": 30_000},
     ("mult2", "long"): {"rate": 0.004, "batch": 8, "steps": 400_000, "hold": 0.4, "floor": 1e-3}
     | {"cycles": 4},  # some seeds fit the traces, yet keep a mode that grows on long inputs
-    # Too short to recover from a wild start, so calmer: it fits the traces, which a proof needs.
+    # A run this short cannot recover from an unstable start, so its rate and momentum are lower.
     ("mult10", "fast"): {"rate": 0.001, "batch": 16, "steps": 20_000, "momentum": 0.9}
     | {"hold": 0.3, "floor": 0.01, "curriculum": 0.2, "refresh": 100},
     ("mult10", "long"): {"rate": 0.0012, "batch": 12, "steps": 600_000},
 }
-#: The rate and batch are those of the follow-up's code.
-PAPER = {
-    "optimizer": "adam",
-    "momentum": 0.9,
-    "schedule": "cosine",
-    "batch": 32,
-    "sampler": "random",
-}
-#: What the code of the authors' follow-up adds to that. Its rate decays to `AUTHORS_LAST_RATE`.
-AUTHORS = {"clip": 1.0, "start": "ones", "draw": "lengths", "schedule": "hold"}
-AUTHORS_LAST_RATE = 1e-7
-AUTHORS_WARM_UP = 50_000  # steps, on the binary tasks alone; they try 25,000 to 100,000
-PUBLISHED_RECIPES = "paper", "authors"
-#: The weight of the penalty in the last phase that `settled` adds to `long`; chosen for mult10.
-SETTLING = 3e-5
-#: For any other controller, unless its `default_settings` differ.
-GENERAL = {
-    "optimizer": "adamw",
-    "rate": 0.01,
-    "momentum": 0.9,
-    "weight_decay": 0.1,
-    "schedule": "linear",
-    "warm_up": 30,
-    "hold": 0.5,
-    "floor": 0.0,
-    "batch": 16,
-    "steps": 2000,
-}
+#: The settling phase begins after this share of the steps, and peaks at this share of the rate.
+SETTLING_START, SETTLING_RATE = 0.75, 1 / 6
 
 
-#: With a hundred states, each rule is rare, and the usual weight decay would wear it away.
-WIDE_SOFTMAX = {"steps": 2500, "batch": 40, "weight_decay": 0.03, "hardening": 0.04}
-WIDE_SOFTMAX |= {"cycles": 6, "restart": 0, "regrow": 2000}
-#: A softmax DFST keeps several units for one state of the expert, and each must meet every rule.
-SOFTMAX_TRACES_PER_RULE = 5
+class Problem(NamedTuple):
+    """What a recipe's settings may depend on."""
+
+    recipe: "Recipe"
+    own: Settings  #: the `default_settings` of the network's class
+    task: "Task | None"
+    hidden: int
+    symbols: int
+    trace_length: float  #: the mean
+    steps: int | None  #: if the user chose them
 
 
-def default_samples(task: Task, kind: type[Controller]) -> int:
-    """How many traces a network of this kind learns from."""
-    if task.shows_walks and kind is not DFST:  # its random walks show the rules more cheaply
-        return min(task.samples, 200)
-    if kind is SoftmaxDFST:
-        return max(task.samples, SOFTMAX_TRACES_PER_RULE * len(task.table.rules))
-    return task.samples
-
-
-def default_sampler(recipe: str) -> str:
-    """How a recipe chooses its training inputs."""
-    return "random" if recipe in PUBLISHED_RECIPES else "curated"
-
-
-def _ours(task: Task | None, data: Dataset, recipe: str, hidden: int) -> dict[str, Any]:
-    rarity = min(max(len(data.symbols) / 12, 1) ** 2, 4)  # more symbols make each rule rarer
+def _ours(name: str, steps: int, problem: Problem, stretch: float = 1) -> Settings:
+    task, hidden = problem.task, problem.hidden
+    rarity = min(max(problem.symbols / 12, 1) ** 2, 4)  # more symbols make each rule rarer
     settings = {
         "rate": min(0.08 / hidden, 0.005),
-        "batch": min(max(round(1600 / data.lengths.mean()), 12), 32),
-        "steps": round((20 if recipe == "fast" else 200) * rarity) * 1000,
+        "batch": min(max(round(1600 / problem.trace_length), 12), 32),
+        "steps": round(steps * rarity, -3),
     }
-    if recipe == "long":  # rare rules settle slowly, so most of the steps go to the decay
-        settings |= {"hold": 0.25, "floor": 2e-4}
-    if hidden > 64:  # here a change of basis is dear, and long traces are unstable at first
+    if hidden > 64:  # here a change of basis is slow, and long traces are unstable at first
         settings |= {"refresh": 200, "curriculum": 0.05}
-    if task and (tuned := TUNED.get((task.name, recipe))):
+    if task and (tuned := TUNED.get((task.name, name))):
         settings |= tuned | {"rate": tuned["rate"] * min((len(task.table.states) + 1) / hidden, 1)}
-    return settings
+    return settings | {"steps": round(settings["steps"] * stretch)}
 
 
-def _published(task: Task | None, recipe: str, steps: int | None) -> dict[str, Any]:
-    steps = steps or (3_000_000 if getattr(task, "family", None) == "mult" else 500_000)
-    binary = getattr(task, "base", None) == 2
-    settings = PAPER | {"steps": steps, "rate": (rate := 0.01 if binary else 0.001)}
-    if recipe == "paper":
-        return settings
-    warm_up = max(min(AUTHORS_WARM_UP, steps // 10) * binary, 1)
-    decay = {"warm_up": warm_up, "hold": (warm_up - 1) / steps, "floor": AUTHORS_LAST_RATE / rate}
-    return settings | AUTHORS | decay
+def _paper(problem: Problem) -> dict[str, float]:
+    """The steps are the paper's, and the rate is from its authors' code."""
+    steps = 3_000_000 if getattr(problem.task, "family", None) == "mult" else 500_000
+    binary = getattr(problem.task, "base", None) == 2
+    return {"steps": problem.steps or steps, "rate": 0.01 if binary else 0.001}
 
 
-def _general(data: Dataset, hidden: int, recipe: str, kind: type[Controller]) -> dict[str, Any]:
-    if recipe not in ("fast", "long"):
-        raise BadInput(f"the recipe {recipe} is for the linear DFST; use fast or long")
-    own = {name: checked(name, value) for name, value in kind.default_settings.items()}
-    settings: dict[str, Any] = GENERAL | own
-    if kind is SoftmaxDFST:
-        settings |= {"batch": min(max(round(800 / data.lengths.mean()), 4), 16)}
-        settings |= {"cycles": 12, "restart": 2}  # a second cycle mends some faults, a third few
-        settings |= WIDE_SOFTMAX if hidden > 128 else {}
-    return settings | {"steps": settings["steps"] * (5 if recipe == "long" else 1)}
+def _authors(problem: Problem) -> Settings:
+    """They warm up on the binary tasks alone, for 25,000 to 100,000 steps, and decay to 1e-7."""
+    paper, binary = _paper(problem), getattr(problem.task, "base", None) == 2
+    warm_up = max(min(50_000, paper["steps"] // 10) * binary, 1)
+    hold, floor = (warm_up - 1) / paper["steps"], 1e-7 / paper["rate"]
+    return paper | {"warm_up": warm_up, "hold": hold, "floor": floor}
 
 
-def configure(
-    task: Task | None, data: Dataset, hidden: int, kind: type[Controller] = DFST, **chosen: Any
-) -> TrainConfig:
-    """A recipe's settings for this task, width and controller, overridden by those `chosen`."""
-    recipe = str(checked("recipe", chosen.get("recipe", "fast")))
-    if kind is not DFST:
-        settings = _general(data, hidden, recipe, kind)
-    elif recipe in PUBLISHED_RECIPES:
-        steps = whole_number("steps", chosen["steps"]) if "steps" in chosen else None
-        settings = _published(task, recipe, steps)
-    elif recipe == "settled":
-        settings = _ours(task, data, "long", hidden)
-        settings |= {"settling": SETTLING, "steps": round(settings["steps"] / SETTLING_START)}
-    else:
-        settings = _ours(task, data, recipe, hidden)
-    size = min(task.train_size, 1000) if task else 1
-    judged = task and (task.can_sample or kind is SoftmaxDFST)  # by a test, or by a proof
-    if "steps" in chosen or not judged:  # chosen steps are all the training
-        settings.pop("cycles", None)
-    known: dict[str, Any] = {
-        "recipe": recipe,
-        "seed": 0,
-        "samples": len(data.traces),
-        "max_digits": size,
-    }
-    settings = known | settings | {"hidden": hidden} | chosen
-    return TrainConfig(**settings)
+class Recipe(NamedTuple):
+    """The first two fields are for the linear DFST."""
+
+    fixed: Settings
+    fitted: Callable[[Problem], Settings]  #: the settings that depend on the problem
+    others: int = 0  #: any other network trains for this many times its steps; 0 refuses it
+
+
+_LONG = {"hold": 0.25, "floor": 2e-4}  # rare rules are learned slowly, so most steps go to decay
+_PAPER: Settings = {"optimizer": "adam", "momentum": 0.9, "batch": 32, "sampler": "random"}
+RECIPES = {
+    "fast": Recipe({}, partial(_ours, "fast", 20_000), others=1),
+    "long": Recipe(_LONG, partial(_ours, "long", 200_000), others=5),
+    # `long`, and then a settling phase, whose weight was chosen for mult10
+    "settled": Recipe(
+        _LONG | {"settling": 3e-5}, partial(_ours, "long", 200_000, stretch=1 / SETTLING_START)
+    ),
+    "paper": Recipe({**_PAPER, "schedule": "cosine"}, _paper),
+    "authors": Recipe({**_PAPER, "clip": 1.0, "start": "ones", "draw": "lengths"}, _authors),
+}
+PUBLISHED_RECIPES = "paper", "authors"
+_GENERAL: Settings = {"rate": 0.01, "momentum": 0.9, "weight_decay": 0.1, "batch": 16}
+_STRAIGHT: Settings = {"steps": 2000, "schedule": "linear", "warm_up": 30, "hold": 0.5, "floor": 0}
+#: Past a width of 128 each rule is rare, and the usual weight decay would wear it away.
+_WIDE_SOFTMAX = {"steps": 2500, "batch": 40, "weight_decay": 0.03, "hardening": 0.04}
+
+
+def linear(problem: Problem) -> Settings:
+    """The settings for the linear DFST."""
+    return {**problem.recipe.fixed, **problem.recipe.fitted(problem)}
+
+
+def general(problem: Problem, **changes: float) -> Settings:
+    """The settings for any other network."""
+    if not problem.recipe.others:
+        shared = " or ".join(name for name, recipe in RECIPES.items() if recipe.others)
+        raise BadInput(f"this recipe is for the linear DFST; use {shared}")
+    settings = {**_GENERAL, **_STRAIGHT, **problem.own, **changes}
+    return settings | {"steps": cast(int, settings["steps"]) * problem.recipe.others}
+
+
+def softmax(problem: Problem) -> Settings:
+    """The settings for the softmax DFST. A second cycle mends some of its faults, a third few."""
+    if problem.hidden > 128:
+        return general(problem, **_WIDE_SOFTMAX, cycles=6, regrow=2000)
+    batch = min(max(round(800 / problem.trace_length), 4), 16)
+    return general(problem, batch=batch, cycles=12, restart=2)

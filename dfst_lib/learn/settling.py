@@ -12,8 +12,6 @@ import torch
 from torch import Tensor
 
 REPEATS = 8
-#: The last phase begins after this share of a cycle's steps, and peaks at this share of the rate.
-SETTLING_START, SETTLING_RATE = 0.75, 1 / 6
 
 
 def unrest(A: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The two trainers: the linear DFST's, on its fused kernel, and one for any other controller."""
+"""The trainers: one for the linear DFST, one for any other network, and its softmax variant."""
 
 import math
 
@@ -8,59 +8,46 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from dfst_lib.errors import BadInput
-from dfst_lib.kernels.gpu import gpu_method
+from dfst_lib.kernels.fused import Stack
 from dfst_lib.kernels.runners import runner_for
-from dfst_lib.learn.config import TrainConfig
+from dfst_lib.learn.config import ControllerConfig, LinearConfig, SoftmaxConfig
 from dfst_lib.learn.data import Dataset, shares_by_lengths
-from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
+from dfst_lib.learn.gradients import fastest_backprop
 from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.optimizers import OPTIMIZERS
+from dfst_lib.learn.recipes import SETTLING_START
 from dfst_lib.learn.regrowth import regrow
-from dfst_lib.learn.rounds import BaseTrainer, Snapshot
-from dfst_lib.learn.settling import SETTLING_START, add_settling
+from dfst_lib.learn.rounds import BaseTrainer, Snapshot, settling_rates
+from dfst_lib.learn.settling import add_settling
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.registry import new_network
 from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.user_code import blaming
 
-ROUNDS, LONGEST_ROUND = 200, 2000
 DIVERGED = 1.0  # a loss of zero scores is at most 1/3
 
 
 class Trainer(BaseTrainer):
     """Fits a linear DFST by the paper's loss: the squared error against one-hot actions."""
 
-    def __init__(self, config: TrainConfig, data: Dataset, method: str | None = None) -> None:
-        """`method` forces autograd through one of `DFST.forward`'s methods."""
-        super().__init__(config, data)
-        others = config.jitter, config.weight_decay, config.hardening, config.restart, config.regrow
-        if config.optimizer not in OPTIMIZERS or any(others):
-            raise BadInput(
-                f"the linear DFST takes the optimizer {' or '.join(OPTIMIZERS)}, "
-                "and no jitter, weight_decay, hardening, restart or regrow"
-            )
-        if config.clip and config.optimizer != "adam":
-            raise BadInput("clip is for the optimizer adam; soap sets a limit of its own")
-        if config.curriculum and config.draw == "lengths":
-            raise BadInput("a curriculum needs draw to be traces, not lengths")
+    config: LinearConfig
+
+    def __init__(self, config: LinearConfig, data: Dataset, kind: type[DFST] = DFST) -> None:
+        super().__init__(config, data, kind)
+        if config.settling:
+            self.schedule = settling_rates
         self.shares = shares_by_lengths(data.traces) if config.draw == "lengths" else None
-        start = DFST(data.symbols, config.hidden, config.seed).to_stack()
+        start = Stack.of(kind(data.symbols, config.hidden, config.seed))
         if config.start == "ones":
             start.h0[: config.hidden] = 1
         weights = [torch.tensor(array, device=config.device) for array in start]
         gradient = [torch.zeros_like(tensor) for tensor in weights]
-        compiled = config.device == "cpu" and method is None
-        if compiled:
-            self.backprop = fused_backprop(data, weights, gradient, config.batch)
-        elif method is None and gpu_method(len(data.symbols), config.hidden) == "triton":
-            self.backprop = triton_backprop(data, weights, gradient)
-        else:
-            self.backprop = torch_backprop(data, weights, gradient, method)
-        self.optimizer = OPTIMIZERS[config.optimizer](weights, gradient, config, compiled)
+        self.backprop = fastest_backprop(data, weights, gradient, config.batch)
+        self.optimizer = OPTIMIZERS[config.optimizer](weights, gradient, config, weights[0].is_cpu)
         self.state = self.optimizer.state
-        self.start = Snapshot(0, self._copy_of_state())
-        self.round_steps = min(max(config.steps // ROUNDS, 10), LONGEST_ROUND)
+        self.start = Snapshot(kind, config.hidden, self._copy_of_state())
+        self.round_steps = min(max(config.steps // 200, 10), 2000)
 
     def batches(self, steps: np.ndarray) -> np.ndarray:
         """For each step, the indices of some traces, drawn with replacement."""
@@ -88,31 +75,26 @@ class Trainer(BaseTrainer):
 class ControllerTrainer(BaseTrainer):
     """Fits any controller by autograd, on the cross-entropy of its two actions."""
 
-    def __init__(self, config: TrainConfig, data: Dataset, kind: type[Controller]) -> None:
-        super().__init__(config, data)
-        if config.optimizer == "soap":
-            raise BadInput("the optimizer soap is for the linear DFST; use adamw or muon")
-        if (config.clip, config.settling, config.start, config.draw) != (0, 0, "random", "traces"):
-            raise BadInput("clip, settling, start and draw are for the linear DFST")
-        if config.regrow and not issubclass(kind, SoftmaxDFST):
-            raise BadInput("regrow is for the softmax DFST")
+    config: ControllerConfig
+
+    def __init__(self, config: ControllerConfig, data: Dataset, kind: type[Controller]) -> None:
+        super().__init__(config, data, kind)
         self.model = new_network(kind, data.symbols, config.hidden, config.seed).to(config.device)
         if not any(weights.requires_grad for weights in self.model.parameters()):
             raise BadInput(f"{kind.__name__} has no parameters to train")
         self.runner = runner_for(self.model)
         self.traces = np.split(data.steps.astype(np.int64), data.starts[1:], axis=1)
-        optimizer = "muon" if config.optimizer == "muon" else "adamw"
-        settings = config.steps, config.rate, optimizer, config.rate, (config.momentum, 0.95)
+        settings = config.steps, config.rate, config.optimizer, config.rate, (config.momentum, 0.95)
         self.optimizer = Optimizer(self.model, Recipe(*settings, weight_decay=config.weight_decay))
         self.state = {
             **{f"weights.{name}": t for name, t in self.model.state_dict().items()},
             **{f"optimizer.{name}": t for name, t in self.optimizer.state.items()},
             "random": torch.Generator().manual_seed(config.seed).get_state(),
         }
-        self.start = Snapshot(0, self._copy_of_state(), controller=kind, hidden=config.hidden)
+        self.start = Snapshot(kind, config.hidden, self._copy_of_state())
         self.round_steps = min(math.ceil(config.steps / 10), 600)
         with blaming(kind.__name__), torch.random.fork_rng(devices=[]):
-            self._gradient(self.loss(self.by_length[:2]))  # meets faults, and compiles any kernel
+            self._gradient(self.loss(self.by_length[:2]))  # so that a fault shows before training
 
     def loss(self, picks: np.ndarray, hardening: float = 0.0) -> Tensor:
         """On the traces with these indices. `hardening` weighs how far states are from one-hot."""
@@ -128,19 +110,16 @@ class ControllerTrainer(BaseTrainer):
         loss = loss + cross_entropy(move.T[None], moves[None].to(move.device))
         return loss + hardening * (1 - states.square().sum(1)).mean() if hardening else loss
 
-    def _begin_again(self, seed: int) -> None:
+    def _begin_cycle(self, finished: int, rng: np.random.Generator) -> bool:
+        """After so many cycles, draw new weights if that is due. Return whether it was."""
+        if not self.config.restart or finished % self.config.restart:
+            return False
         for name, tensor in self.state.items():
             tensor.copy_(self.start.tensors[name])
-        fresh = new_network(type(self.model), self.data.symbols, self.config.hidden, seed)
+        seed = int(rng.integers(2**32))
+        fresh = new_network(self.kind, self.data.symbols, self.config.hidden, seed)
         self.model.load_state_dict(fresh.state_dict())
-
-    @torch.no_grad()
-    def _regrow(self, picks: np.ndarray) -> None:
-        assert isinstance(self.model, SoftmaxDFST)
-        picks = picks[self.data.lengths[picks] > 1]
-        reads = torch.from_numpy(np.hstack([self.traces[pick][0, :-1] for pick in picks]))
-        lengths = torch.from_numpy(self.data.lengths[picks] - 1)  # a last state does no work
-        regrow(self.model, self.runner.unroll(self.model.start(len(picks)), reads, lengths)[0])
+        return True
 
     def _gradient(self, loss: Tensor) -> tuple[Tensor, ...]:
         return torch.autograd.grad(loss, self.optimizer.parameters, materialize_grads=True)
@@ -148,10 +127,8 @@ class ControllerTrainer(BaseTrainer):
     def _take_steps(self, steps: np.ndarray, schedule: np.ndarray) -> float | None:
         config, total = self.config, torch.zeros((), device=self.config.device)
         rng = np.random.default_rng([config.seed, steps[0]])
-        if config.restart and steps[0] and steps[0] % (config.restart * config.steps) == 0:
-            self._begin_again(int(rng.integers(2**32)))
-        elif config.regrow and steps[0] and steps[0] % config.steps == 0:
-            self._regrow(rng.permutation(len(self.traces))[: config.regrow])
+        if steps[0] and steps[0] % config.steps == 0:
+            self._begin_cycle(steps[0] // config.steps, rng)
         let_in = np.ceil(self._share_let_in(steps) * len(self.traces)).astype(np.int64)
         shares = torch.tensor(schedule / config.rate).float()
         self.model.train()
@@ -167,6 +144,18 @@ class ControllerTrainer(BaseTrainer):
         return mean if math.isfinite(mean := total.item() / len(steps)) else None
 
 
-def trainer_for(config: TrainConfig, data: Dataset, kind: type[Controller] = DFST) -> BaseTrainer:
-    """The trainer for a network of this kind."""
-    return Trainer(config, data) if kind is DFST else ControllerTrainer(config, data, kind)
+class SoftmaxTrainer(ControllerTrainer):
+    """As for any controller, but between two cycles it can put unused units to work."""
+
+    config: SoftmaxConfig
+    model: SoftmaxDFST
+
+    @torch.no_grad()
+    def _begin_cycle(self, finished: int, rng: np.random.Generator) -> bool:
+        if not (restarted := super()._begin_cycle(finished, rng)) and self.config.regrow:
+            picks = rng.permutation(len(self.traces))[: self.config.regrow]
+            picks = picks[self.data.lengths[picks] > 1]
+            reads = torch.from_numpy(np.hstack([self.traces[pick][0, :-1] for pick in picks]))
+            lengths = torch.from_numpy(self.data.lengths[picks] - 1)  # a last state does no work
+            regrow(self.model, self.runner.unroll(self.model.start(len(picks)), reads, lengths)[0])
+        return restarted

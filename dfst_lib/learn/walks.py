@@ -1,4 +1,4 @@
-"""Traces that show all of a table, where its inputs show only a part.
+"""Walks: traces that show every rule of a table, even those that no input uses.
 
 A copy of a table is proved equal to it on every sequence of symbols read. But no tape leads a
 Turing machine to every symbol in every state, so its runs leave much of its table unseen. A *walk*
@@ -74,7 +74,7 @@ def walks(table: AgentTable) -> list[Trace]:
 
 
 def random_walks(table: AgentTable, count: int, seed: int) -> list[Trace]:
-    """Each goes the shortest way to some state, and on at random. So a rule has many pasts."""
+    """Each goes the shortest way to some state, then on at random, to meet a rule in many ways."""
     rng, ways, found = Random(seed), shortest_ways(table), []
     choices = {state: _rules_of(table, state) for state in ways}
     alike = Counter((rule.state, rule.halts or rule.next_state) for rule in table.rows)

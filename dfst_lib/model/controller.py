@@ -1,7 +1,7 @@
 """A controller is the network that steers a grid agent: it reads a symbol and chooses an action."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from jaxtyping import Float, Int
@@ -39,9 +39,14 @@ class Controller(nn.Module):
         BadInput: If the symbols repeat or lack the blank, or the width is not from 1 to 1,024.
     """
 
-    #: Fields of `TrainConfig` that suit this network, such as `rate`, by name. They replace the
-    #: recipe's, and those given to `train` replace them in turn.
-    default_settings: ClassVar[Mapping[str, Any]] = {}
+    #: Fields of `ControllerConfig` that suit this network, such as `rate`, by name. They replace
+    #: the recipe's, and those given to `train` replace them in turn.
+    default_settings: ClassVar[Mapping[str, float | str]] = {}
+    # The name of its trainer. A subclass may compute something else, so it does not inherit one.
+    trained_as: ClassVar[str] = "general"
+
+    def __init_subclass__(cls) -> None:
+        cls.trained_as = vars(cls).get("trained_as", "general")
 
     def __init__(self, symbols: str, hidden: int) -> None:
         super().__init__()
@@ -81,6 +86,9 @@ class Controller(nn.Module):
             steps.append((write * going, move * going))
         return Scores(*(torch.stack(scores, dim=1) for scores in zip(*steps, strict=True)))
 
+    def _with_noise(self, step: Step, noise: State) -> Step:
+        return step[0] + noise, step[1], step[2]
+
     def extra_repr(self) -> str:
         return f"symbols={self.symbols!r}, hidden={self.hidden}"
 
@@ -101,9 +109,9 @@ def unroll(
     by_time = pack_sequence(list(places), enforce_sorted=False)  # with the longest trace first
     state, steps = starts[by_time.sorted_indices], []
     for now in by_time.data.split(by_time.batch_sizes.tolist()):
-        state, write, move = model.step(state[: len(now)], reads[now])
-        state = state if noise is None else state + noise[now]
-        steps.append((state, write, move))
+        step = model.step(state[: len(now)], reads[now])
+        steps.append(step if noise is None else model._with_noise(step, noise[now]))
+        state = steps[-1][0]
     states, writes, moves = (torch.cat(part) for part in zip(*steps, strict=True))
     order = by_time.data.argsort()
     return states[order], writes[order], moves[order]
@@ -123,10 +131,10 @@ def checked_lengths(model: Controller, reads: Tensor, lengths: Tensor | None) ->
 
 
 def defining_class(model: Controller) -> type[Controller]:
-    """The class that last defined how `model` behaves. A kernel stands in for that class alone.
+    """The class that `model` has its `start` and `step` from, which decides if a kernel fits.
 
     Raises:
-        BadInput: If the behaviour is in a `forward` that `start` and `step` know nothing of.
+        BadInput: If a subclass overrides only `forward`, which the library never calls.
     """
     for owner in (model, *type(model).__mro__):
         if {"start", "step"} & set(vars(owner)):

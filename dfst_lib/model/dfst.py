@@ -1,22 +1,12 @@
 """The differentiable finite-state transducer."""
 
-from typing import TYPE_CHECKING
-
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from dfst_lib.grid.table import MOVES
-from dfst_lib.model.controller import (
-    Controller,
-    Scores,
-    State,
-    Step,
-    checked_lengths,
-)
-
-if TYPE_CHECKING:
-    from dfst_lib.kernels.fused import Stack
+from dfst_lib.model.controller import Controller, Scores, State, Step, checked_lengths
+from dfst_lib.model.scan import stacked_scores
 
 
 class DFST(Controller):
@@ -28,6 +18,8 @@ class DFST(Controller):
     >>> DFST("λ+01", hidden=12).parameter_count
     1020
     """
+
+    trained_as = "linear"
 
     def __init__(self, symbols: str, hidden: int, seed: int = 0) -> None:
         super().__init__(symbols, hidden)
@@ -45,8 +37,6 @@ class DFST(Controller):
         h = state[:, :, None]
         return (self.A[read] @ h)[..., 0], (self.B[read] @ h)[..., 0], (self.C[read] @ h)[..., 0]
 
-    # The rest of the class is for speed: it hands the same maths to `dfst_lib.kernels`.
-
     def forward(
         self,
         reads: Int[Tensor, "batch time"],
@@ -55,12 +45,10 @@ class DFST(Controller):
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length.
 
-        `method` is "fused" (the default for float32 on the CPU), "scan", "triton" (the default on
-        a GPU, if it can run), "loop" or "compiled" (the loop under `torch.compile`, which needs a
-        C++ compiler). A subclass with its own `start` or `step` always runs by those.
+        `method` is "loop" (the default on the CPU), "scan" (the default on a GPU) or "compiled"
+        (the loop under `torch.compile`, which needs a C++ compiler). A subclass with its own
+        `start` or `step` always runs by those.
         """
-        from dfst_lib.kernels.methods import stacked_scores
-
         if (type(self).start, type(self).step) != (DFST.start, DFST.step):
             return super().forward(reads, lengths)
         lengths = checked_lengths(self, reads, lengths)
@@ -70,18 +58,3 @@ class DFST(Controller):
     def stacked(self) -> Float[Tensor, "read out from"]:
         """For each symbol, one matrix with the rows of A, then B, then C."""
         return torch.cat([self.A, self.B, self.C], dim=1)
-
-    def to_stack(self) -> "Stack":
-        """A copy of the weights in the kernels' layout."""
-        from dfst_lib.kernels.fused_autograd import to_stack
-
-        return to_stack(self.stacked(), self.h0)
-
-    @classmethod
-    def from_stack(cls, symbols: str, matrices: Tensor, h0: Tensor) -> "DFST":
-        """The inverse of `to_stack`, on the CPU."""
-        model = cls(symbols, hidden := matrices.shape[1])
-        sizes = [hidden, len(symbols), len(MOVES)]
-        A, B, C = matrices[:, :, : sum(sizes)].mT.split(sizes, dim=1)
-        model.load_state_dict({"A": A, "B": B, "C": C, "h0": h0[:hidden]})
-        return model

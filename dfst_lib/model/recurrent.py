@@ -1,21 +1,20 @@
 """The textbook recurrent networks as controllers: torch's tanh RNN and GRU, on one-hot symbols."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from jaxtyping import Int
 from torch import Tensor, nn
 
 from dfst_lib.grid.table import MOVES
-from dfst_lib.model.controller import Controller, State, Step
+from dfst_lib.model.controller import Controller, State, Step, defining_class
 
 
 class RNN(Controller):
     """The next state is tanh(W h + b + E[x]), and the scores are a linear function of it."""
 
     GATES = 1
-    default_settings: ClassVar[Mapping[str, Any]] = {"optimizer": "muon", "jitter": 0.3}
+    default_settings: ClassVar = {"optimizer": "muon", "jitter": 0.3}
 
     def __init__(self, symbols: str, hidden: int) -> None:
         super().__init__(symbols, hidden)
@@ -34,6 +33,12 @@ class RNN(Controller):
     def _with_scores(self, state: State) -> Step:
         write, move = self.head(state).split([len(self.symbols), len(MOVES)], dim=1)
         return state, write, move
+
+    def _with_noise(self, step: Step, noise: State) -> Step:
+        """The scores are read from the next state, so they see its noise too."""
+        if defining_class(self) in (RNN, GRU):
+            return self._with_scores(step[0] + noise)
+        return super()._with_noise(step, noise)
 
 
 class GRU(RNN):

@@ -1,4 +1,4 @@
-"""Put any controller to work by the plain loop: alone on the grid, or along an expert's traces."""
+"""Run any controller by calling its `step`: alone on the grid, or along an expert's traces."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,7 +36,7 @@ def _inference(model: Controller) -> Iterator[None]:
 
 
 class Runner:
-    """All that the library asks of a network. `kernels.runners` has faster ones for our own."""
+    """The ways to run a network. `kernels.runners` has faster subclasses for the built-in ones."""
 
     threads_help = False  #: whether followers gain from running side by side
 
@@ -54,7 +54,7 @@ class Runner:
         return _LoopRun(self.model, text)
 
     def follower(self, runs: int, device: str = "cpu") -> Follows:
-        """Here the network stays on whichever device it is."""
+        """A follower of so many runs. Only the linear DFST's kernels are moved to `device`."""
         return _LoopFollower(self, runs)
 
     def states_and_scores(

@@ -1,13 +1,15 @@
 """Two ways through h[t+1] = A[x[t]] h[t] in torch: the plain loop, and a Blelloch scan."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-UNROLLED = 16
+from dfst_lib.errors import BadInput
+
+UNROLLED = 16  # steps that `torch.compile` takes at a time
 
 
 def _steps(every: Tensor, state: Tensor, picks: Tensor) -> list[Tensor]:
@@ -88,3 +90,30 @@ def read_out(
     every = (states @ matrices.flatten(0, 1).T).view(-1, matrices.shape[1])
     picks = reads.flatten() + len(matrices) * torch.arange(reads.numel(), device=reads.device)
     return every.index_select(0, picks).view(*reads.shape, -1)
+
+
+METHODS: dict[str, Callable[..., Tensor]] = {
+    "loop": states_loop,
+    "scan": states_scan,
+    "compiled": partial(states_loop, compiled=True),
+}
+
+
+def stacked_scores(
+    matrices: Float[Tensor, "read out from"],
+    h0: Float[Tensor, "state"],
+    reads: Int[Tensor, "batch time"],
+    lengths: Int[Tensor, "batch"],
+    method: str | None = None,
+) -> Float[Tensor, "batch time score"]:
+    """`DFST.forward` as a function of its stacked weights."""
+    method = method or ("loop" if matrices.is_cpu else "scan")
+    if method not in METHODS:
+        raise BadInput(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+    A, readout = matrices[:, : len(h0)], matrices[:, len(h0) :]
+    within = torch.arange(reads.shape[1], device=reads.device) < lengths.to(reads.device)[:, None]
+    # Padding reads an extra symbol whose matrix is zero. Under a real symbol's matrix the state
+    # could overflow there, and 0 * inf would then spoil the gradient.
+    A = torch.cat([A, torch.zeros_like(A[:1])])
+    states = METHODS[method](A, h0, reads.where(within, len(matrices)))
+    return read_out(readout, states, reads) * within[..., None]

@@ -1,8 +1,7 @@
 """A DFST whose state stays a probability distribution over its units."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from jaxtyping import Float, Int
@@ -19,11 +18,8 @@ class SoftmaxDFST(Controller):
     """
 
     GAIN = 4.0  # multiplies every weight, so that weights of ordinary size can make a sharp choice
-    default_settings: ClassVar[Mapping[str, Any]] = {
-        "rate": 0.05,
-        "jitter": 0.01,
-        "hardening": 0.02,
-    }
+    default_settings: ClassVar = {"rate": 0.05, "jitter": 0.01, "hardening": 0.02}
+    trained_as = "softmax"
 
     def __init__(self, symbols: str, hidden: int) -> None:
         super().__init__(symbols, hidden)

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 
 from dfst_lib.errors import BadInput
-from dfst_lib.kernels.gpu import triton_fits
-from dfst_lib.learn.config import checked
+from dfst_lib.kernels.fused import Stack
+from dfst_lib.kernels.fused_autograd import fused_scores
+from dfst_lib.kernels.gpu import gpu_method
 from dfst_lib.learn.data import Dataset, expert_traces
-from dfst_lib.learn.gradients import fused_backprop, torch_backprop, triton_backprop
+from dfst_lib.learn.gradients import action_loss, fastest_backprop, torch_backprop
 from dfst_lib.learn.rounds import one_fast_thread, require_device
 from dfst_lib.model.dfst import DFST
 from dfst_lib.progress import progress_bar
@@ -36,32 +36,38 @@ def passes(
     data: Dataset, hidden: int, device: str = "cpu"
 ) -> Callable[[str, int], Callable[[], object]]:
     """Given a method and a count, a pass over that many of the traces."""
-    start = busy_model(data.symbols, hidden).to_stack()
+    start = Stack.of(model := busy_model(data.symbols, hidden))
     weights = [torch.tensor(array, device=device) for array in start]
     gradient = [torch.zeros_like(tensor) for tensor in weights]
 
+    def by_autograd(picks: np.ndarray) -> object:
+        (reads, writes, moves), lengths = data.padded(picks)
+        scores = torch.cat(fused_scores(model, reads, lengths), dim=-1)
+        return torch.autograd.grad(
+            action_loss(scores, writes, moves, lengths), [*model.parameters()]
+        )
+
     def make(method: str, count: int) -> Callable[[], object]:
-        if method == "fused" and device == "cpu":
-            return partial(fused_backprop(data, weights, gradient, count), np.arange(count))
         if method == "fused":
-            return partial(triton_backprop(data, weights, gradient), np.arange(count))
+            return partial(fastest_backprop(data, weights, gradient, count), np.arange(count))
         if method == "autograd":
-            method = "fused" if device == "cpu" else "triton"
+            return partial(by_autograd, np.arange(count))
         return partial(torch_backprop(data, weights, gradient, method), np.arange(count))
 
     return make
 
 
-def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[str, Any]:
+def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[str, float]:
+    """One task's part of what `bench` returns."""
     task, rng = get_task(name), np.random.default_rng(0)
     data = expert_traces(
         task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)]
     )
     hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
-    if device == "cuda" and not triton_fits(len(data.symbols), hidden):
-        raise BadInput(f"{name} is too wide for the Triton kernel")
+    if device == "cuda" and gpu_method(len(data.symbols), hidden) != "triton":
+        raise BadInput(f"the Triton kernel is missing or turned off, or {name} is too wide for it")
     few = BATCH if device == "cuda" else min(max(SCAN_FLOATS // (longest * hidden**2), 1), BATCH)
-    methods = ["fused", "loop", "scan", "autograd"] + ["compiled"] * compiled
+    methods = ["fused", "loop", "scan"] + ["autograd"] * (device == "cpu") + ["compiled"] * compiled
     if compiled:
         torch.compiler.reset()  # after a few shapes it would silently stop compiling
     with one_fast_thread():
@@ -80,14 +86,14 @@ def bench(
     compiled: bool = False,
     device: str = "cpu",
     progress: bool = False,
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, dict[str, float]]:
     """Milliseconds a pass on one thread, by task: `fused_ms`, `loop_ms`, `scan_ms` and more.
 
-    `fused_ms` is the kernel as training calls it (on CUDA, the Triton kernel), and `autograd_ms`
-    the same kernel behind `DFST.forward`. If `scan_traces` is less than `batch`, the scan was
-    timed on that many traces and scaled up. `compiled` adds the loop under `torch.compile`.
+    `fused_ms` is the kernel as training calls it (on CUDA, the Triton kernel). On the CPU,
+    `autograd_ms` is that kernel as a torch function. If `scan_traces` is less than `batch`, the
+    scan was timed on that many traces and scaled up. `compiled` adds the compiled loop.
     """
-    require_device(str(checked("device", device)))
+    require_device(device)
     names = [task] if isinstance(task, str) else task or PAPER_TASKS
     for name in names:
         get_task(name)

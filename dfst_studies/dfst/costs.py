@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from dfst_lib.kernels.fused import kernel
 from dfst_lib.kernels.product import Floats, Offsets, aligned_zeros, product
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import find_mistake
-from dfst_lib.learn.recipes import configure
+from dfst_lib.learn.planning import new_trainer
 from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.learn.trainer import Trainer
 from dfst_lib.model.dfst import DFST
@@ -30,15 +29,16 @@ def _products(out: Floats, square: Floats, rows: Offsets, units: Offsets, count:
         product(out, rows[:48], square, rows, units, square, rows, len(units), False)
 
 
-def training_costs(name: str) -> dict[str, Any]:
+def training_costs(name: str) -> dict[str, float]:
     """Milliseconds in a step of the fast recipe, and GFLOP/s of the kernel beside two peaks.
 
     The peaks are a large `torch.mm`, and our own product on matrices that stay in the L1 cache.
     """
     task = get_task(name)
-    data, hidden = task_dataset(task), len(task.table.states) + 1
-    trainer = Trainer(config := configure(task, data, hidden), data)
-    steps = np.arange(config.refresh) + config.steps // config.refresh // 2 * config.refresh
+    trainer = new_trainer(task, data := task_dataset(task))
+    assert isinstance(trainer, Trainer) and trainer.config.refresh
+    hidden, period = trainer.config.hidden, trainer.config.refresh
+    steps = np.arange(period) + trainer.config.steps // period // 2 * period  # one change of basis
     batches, optimizer = trainer.batches(steps), trainer.optimizer
     sample = task_dataset(task, sampler="random")
     batch = Dataset(sample.traces[-BATCH:], data.symbols)

@@ -3,7 +3,6 @@
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -36,7 +35,7 @@ def _held_megabytes(make: Callable[[], Callable[[], object]]) -> float:
     return round((tape + sum(saved.values())) / 2**20, 3)
 
 
-def scaling_point(length: int, hidden: int, batch: int) -> dict[str, Any]:
+def scaling_point(length: int, hidden: int, batch: int) -> dict[str, dict[str, float]]:
     """One pass over `batch` random traces that all have this length, so that none is padded."""
     rng = np.random.default_rng(0)
 

@@ -98,8 +98,7 @@ def test_a_network_in_memory_goes_wherever_a_model_does():
     saved = load_model("add2")
     network = saved.network
     assert dfst_lib.evaluate(network, 20, task="add2") == dfst_lib.evaluate("add2", 20)
-    with pytest.warns(DFSTWarning, match="no test of this network"):
-        assert dfst_lib.solve("101+11", model=network, task="add2") == "1000"
+    assert dfst_lib.solve("101+11", model=network, task="add2") == "1000"
     assert dfst_lib.play(network, "101+11")._repr_html_()
     exact = dfst_lib.crystallize(network, "exact", task="add2")
     assert dfst_lib.prove(exact.network, task="add2").verdict == "proved"

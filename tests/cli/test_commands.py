@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import torch
 
 import dfst_lib
 from dfst_lib import get_task, write_table
-from dfst_lib.tasks.arithmetic import Arithmetic
+from dfst_lib.api import exactness
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,7 @@ def test_solve_prints_just_the_answer(dfst, words, answer):
         (["train", "add2", "--eval-digits", 0], "eval_digits"),
         (["train", "mult10", "--max-digits", 1000], "limit"),
         (["train", "--agent", "table.csv"], "--inputs"),
+        (["traces", "add2", "--out", "traces.csv"], ".jsonl"),
         (["eval", "add2", "--eval-digits", 10**9], "eval_digits"),
         (["prove", "add10"], "crystallize"),
         (["check", "add10"], "add10-exact"),
@@ -94,18 +96,16 @@ def test_a_file_of_long_problems_against_gmpy2(dfst):
     assert dfst("solve", "--file", "sums.txt").refused("line 3")
 
 
-def test_a_network_answers_alone_and_warns_past_its_tests(dfst, add2_run, monkeypatch):
-    monkeypatch.delattr(Arithmetic, "answer")
+def test_a_network_answers_alone(dfst, add2_run, monkeypatch):
     monkeypatch.setattr(dfst_lib.grid.run.TableRun, "_walk", None)
     assert dfst("solve", "1011+110", "--model", add2_run.folder) == (0, "10001\n", "")
-    assert "up to length 20" in dfst("solve", "1" * 21 + "+1", "--model", add2_run.folder).err
     stopped = dfst("solve", "1+1", "--model", add2_run.folder, "--max-steps", 9)
     assert stopped.status == 1 and "did not halt within 9 steps" in stopped.err
 
 
 def test_run_prints_the_final_grid(dfst):
     write_table(get_task("mult10").table, "table.csv")
-    assert dfst("run", "table.csv", "12 * 34") == (0, "0408\n", "")
+    assert dfst("run", "table.csv", "12 * 34")[:2] == (0, "0408\n")
     assert dfst("run", "table.csv", "12+34").refused("'+'")
     assert dfst("run", "table.csv", "12").status == 1
 
@@ -116,6 +116,7 @@ def test_crystallize_prove_check(dfst, run_copy):
     Path("exact/table.csv").write_text("the weights are what is proved")
     proved = dfst("prove", "exact", "--task", "add2", "--json")
     assert (proved.status, json.loads(proved.out)["verdict"]) == (0, "proved")
+    Path("exact/table.csv").unlink()
     assert dfst("check", "exact/certificate.json").status == 0
     assert dfst("check", "exact/certificate.json", "--task", "add3").status == 1
 
@@ -137,6 +138,43 @@ def test_prove_has_an_exit_status_for_each_verdict(dfst, changed):
         assert (outcome.status, result["verdict"]) == (status, verdict)
         assert dfst("check", "table.certificate.json").status == min(status, 1)  # it goes stale
         assert (bool(result["input"]), bool(result["walk"])) == (status == 1, status == 3)
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        (["add2", "--steps", 4000], 0, "proved"),
+        (["add2", "--steps", 4000, "--max-digits", 1], 1, "refuted"),
+        (["add2", "--steps", 10], 1, "not crystallised"),
+        (["add2", "--steps", 10, "--no-prove"], 0, "first mistake"),
+    ],
+)
+def test_train_fails_when_its_model_is_seen_to_be_wrong(dfst, words, status, said):
+    outcome = dfst("train", *words, "--eval-digits", 3, "--out", "run")
+    assert outcome.status == status and f"\n{said}" in outcome.out
+    assert dfst_lib.load_model("run").network.hidden
+
+
+def test_train_does_not_fail_on_an_unknown_verdict(dfst, run_copy, monkeypatch):
+    monkeypatch.setattr(exactness, "prove", lambda *_: dfst_lib.Verdict("unknown", "a walk"))
+    outcome = dfst("train", "--out", run_copy, "--resume", "--eval-digits", 3)
+    assert outcome.status == 0 and "unknown: a walk" in outcome.out
+
+
+def test_train_and_eval_say_which_inputs_they_tried_and_where_they_first_failed(dfst):
+    words = "--steps", 4000, "--max-digits", 1, "--out", "run", "--no-prove"
+    trained, tested = dfst("train", "add2", *words).out, dfst("eval", "run").out
+    assert "no mistake up to length 1 on the validation inputs; dfst eval draws others" in trained
+    for report in (trained, tested):
+        assert re.search(r"\nfirst mistake: step \d+ on '[01]{2}\+[01]{2}', at length 2\n", report)
+
+
+@pytest.mark.parametrize("command", [["traces", "--out", "new.jsonl"], ["cover"], ["train"]])
+def test_a_size_is_refused_for_inputs_that_come_from_a_file(dfst, command):
+    write_table(get_task("add2").table, "table.csv")
+    Path("inputs.txt").write_text("1+1\n")
+    source = "--agent", "table.csv", "--inputs", "inputs.txt"
+    assert dfst(*command, *source, "--max-digits", 2).refused("max_digits has no meaning")
 
 
 def test_eval_and_bench_print_json(dfst):

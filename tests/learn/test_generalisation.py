@@ -1,11 +1,18 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from dfst_book import training
 from dfst_lib import get_task, table_to_dfst, trace_table
 from dfst_lib.grid.run import TableRun
-from dfst_lib.learn.generalisation import find_mistake, length_generalisation
+from dfst_lib.learn.generalisation import (
+    Generalisation,
+    Mistake,
+    find_mistake,
+    length_generalisation,
+)
 
 TASK = get_task("add10")
 
@@ -28,6 +35,7 @@ def test_robust_counts_repeated_digits_and_probabilistic_does_not(changed, jobs)
     found = length_generalisation(counting_to(12, "7", changed), TASK, 50, jobs=jobs)
     assert found.to_json() == {"robust": 10, "probabilistic": 50, "eval_digits": 50}
     assert found.mistake.input.startswith("7" * 15) and found.mistake.step == 12
+    assert found.failed_at == 15
     found = length_generalisation(counting_to(25, TASK.digits, changed), TASK, 50, jobs=jobs)
     assert (found.robust, found.probabilistic) == (20, 20)
 
@@ -47,3 +55,17 @@ def test_memory_follows_the_grid_and_not_the_trace():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < TableRun(TASK.table, text).advance(10**9) / 4
+
+
+@pytest.mark.parametrize(
+    ("wrong_steps", "found", "verdict"),
+    [
+        (0, Generalisation(4, 4, 400, Mistake("1+1", 0)), "generalises"),
+        (0, Generalisation(3, 9, 400, Mistake("1+1", 0)), "does not generalise"),
+        (0, Generalisation(3, 3, 3, None), "is untested on longer inputs"),
+        (1, Generalisation(400, 400, 400, None), "has not learned its training traces"),
+    ],
+)
+def test_a_chapters_verdict_follows_the_live_run(add2_run, wrong_steps, found, verdict):
+    run = replace(add2_run, wrong_steps=wrong_steps, generalisation=found)
+    assert training.verdict(run) == verdict

@@ -6,10 +6,9 @@ import torch
 from torch.testing import assert_close
 
 from dfst_lib import BadInput, get_task, traces, train
-from dfst_lib.learn.recipes import configure
-from dfst_lib.learn.rounds import rates
+from dfst_lib.learn.planning import new_trainer
+from dfst_lib.learn.rounds import rates, settling_rates
 from dfst_lib.learn.settling import add_settling, unrest
-from dfst_lib.learn.trainer import Trainer
 
 TASK, DATA = get_task("add2"), traces("add2")
 
@@ -38,8 +37,8 @@ def test_the_gradient_reaches_the_transitions_alone_and_survives_an_overflow():
 
 
 def test_settled_follows_longs_schedule_and_then_decays_again_from_a_lower_peak():
-    long, settled = (configure(TASK, DATA, 12, recipe=r) for r in ("long", "settled"))
-    first, last = np.split(rates(settled, np.arange(settled.steps)), [long.steps])
+    long, settled = (new_trainer(TASK, DATA, recipe=r).config for r in ("long", "settled"))
+    first, last = np.split(settling_rates(settled, np.arange(settled.steps)), [long.steps])
     assert first.tolist() == rates(long, np.arange(long.steps)).tolist()
     assert 0.9 < last.max() / (long.rate / 6) < 1  # it decays a little while it warms up
     assert last[-1] == pytest.approx(first[-1], rel=0.01)
@@ -47,8 +46,8 @@ def test_settled_follows_longs_schedule_and_then_decays_again_from_a_lower_peak(
 
 def test_the_penalty_acts_in_the_last_quarter_and_brings_the_state_to_rest():
     def snapshots(weight):
-        config = configure(TASK, DATA, 12, steps=6000, settling=weight)
-        return {s.step: s.model(DATA.symbols).A for s in Trainer(config, DATA).run()}
+        trainer = new_trainer(TASK, DATA, steps=6000, settling=weight)
+        return {s.step: s.model(DATA.symbols).A for s in trainer.run()}
 
     faint, strong = snapshots(1e-30), snapshots(0.01)
     assert torch.equal(faint[4500], strong[4500])
@@ -57,5 +56,5 @@ def test_the_penalty_acts_in_the_last_quarter_and_brings_the_state_to_rest():
 
 @pytest.mark.parametrize("setting", [{"recipe": "settled"}, {"settling": 0.1}])
 def test_other_controllers_refuse_it(setting):
-    with pytest.raises(BadInput, match=r"settl.* for the linear DFST"):
+    with pytest.raises(BadInput, match=r"recipe is for the linear DFST|has no settling"):
         train("add2", controller="softmax", **setting)

@@ -4,8 +4,8 @@ from collections import deque
 
 import torch
 
-from dfst_lib import get_task, prove, train
-from dfst_lib.api.starting import prepare_run
+from dfst_lib import get_task, prove, traces, train
+from dfst_lib.learn.planning import new_trainer
 from dfst_lib.learn.regrowth import regrow
 from dfst_lib.learn.walks import random_walks, walk
 from dfst_lib.model.softmax import SoftmaxDFST
@@ -26,9 +26,9 @@ def test_random_walks_are_the_experts_and_show_every_rule():
 
 def test_a_restart_forgets_the_weights_and_a_further_cycle_does_not():
     def second_cycle(restart):
-        settings = {"steps": 2, "rate": 1e-6, "restart": restart, "samples": 5}
-        trainer = prepare_run(ADD2, None, settings, lambda _: None, SoftmaxDFST)
-        last = deque(trainer.run(cycle=2), maxlen=1)[0]
+        settings = {"steps": 2, "rate": 1e-6, "restart": restart, "cycles": 2}
+        trainer = new_trainer(ADD2, traces(ADD2, samples=5), SoftmaxDFST, **settings)
+        last = deque(trainer.run(good=lambda _: False), maxlen=1)[0]
         return (last.tensors["weights.A"] - trainer.start.tensors["weights.A"]).abs().max()
 
     assert second_cycle(0) < 1e-3 < 0.1 < second_cycle(1)

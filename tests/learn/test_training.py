@@ -6,19 +6,19 @@ import torch
 from torch.testing import assert_close
 
 from dfst_lib import BadInput, get_task, traces
+from dfst_lib.kernels.fused import Stack
 from dfst_lib.learn.data import covering_inputs, expert_traces, operand_lengths
 from dfst_lib.learn.gradients import torch_backprop
 from dfst_lib.learn.optimizers import Adam, Soap
-from dfst_lib.learn.recipes import configure
+from dfst_lib.learn.planning import new_trainer
 from dfst_lib.learn.rounds import Diverged, rates
-from dfst_lib.learn.trainer import Trainer
 from dfst_studies.dfst.bench import busy_model
 
 TASK, DATA = get_task("add2"), traces("add2")
 
 
-def trainer(method=None, **settings):
-    return Trainer(configure(TASK, DATA, 12, **settings), DATA, method)
+def trainer(**settings):
+    return new_trainer(TASK, DATA, **settings)
 
 
 def finish(trainer, snapshot=None):
@@ -28,7 +28,7 @@ def finish(trainer, snapshot=None):
 def test_the_fused_loss_and_gradient_match_autograd():
     fused, picks = trainer(), np.array([0, 5, 5, 19, 7])
     weights, gradient = fused.optimizer.weights, fused.optimizer.gradient
-    for tensor, values in zip(weights, busy_model(DATA.symbols, 12).to_stack(), strict=True):
+    for tensor, values in zip(weights, Stack.of(busy_model(DATA.symbols, 12)), strict=True):
         tensor.copy_(torch.from_numpy(values))
     fused.backprop(np.arange(8))  # what it leaves on the tape must not matter
     wanted = [torch.zeros_like(tensor) for tensor in gradient]
@@ -40,7 +40,7 @@ def test_the_fused_loss_and_gradient_match_autograd():
 
 @pytest.mark.parametrize("kind", [Adam, Soap])
 def test_compiled_optimisers_match_their_torch_form(kind):
-    config, results = configure(TASK, DATA, 12), []
+    config, results = trainer().config, []
     for compiled in (True, False):
         torch.manual_seed(0)
         weights, gradient = ([torch.zeros(4, 12, 32), torch.zeros(16)] for _ in range(2))
@@ -59,7 +59,7 @@ def test_compiled_optimisers_match_their_torch_form(kind):
 def test_adam_is_torchs_adam(recipe, spread, compiled):
     torch.manual_seed(0)
     weights, gradient = ([torch.zeros(4, 12, 32), torch.zeros(16)] for _ in range(2))
-    ours = Adam(weights, gradient, configure(TASK, DATA, 12, recipe=recipe), compiled)
+    ours = Adam(weights, gradient, trainer(recipe=recipe).config, compiled)
     theirs = torch.optim.Adam(parameters := [w.clone() for w in weights], lr=0.01)
     for step in range(20):
         for parameter, tensor in zip(parameters, gradient, strict=True):
@@ -73,10 +73,10 @@ def test_adam_is_torchs_adam(recipe, spread, compiled):
 
 
 def test_the_authors_recipe():
-    found = rates(configure(TASK, DATA, 12, recipe="authors"), np.array([24_999, 49_999, 499_999]))
+    found = rates(trainer(recipe="authors").config, np.array([24_999, 49_999, 499_999]))
     assert found == pytest.approx([0.005, 0.01, 1e-7], rel=1e-3)
     task, data = get_task("add10"), traces("add10", sampler="random")
-    authors = Trainer(configure(task, data, 20, recipe="authors"), data)
+    authors = new_trainer(task, data, recipe="authors")
     assert authors.start.model(data.symbols).h0.tolist() == [1] * 20
     drawn = [data.inputs[index] for index in authors.batches(np.arange(300)).ravel()]
     pairs = Counter(tuple(map(len, text.split("+"))) for text in drawn)
@@ -91,7 +91,7 @@ def test_a_trace_tells_the_lengths_of_its_operands(name):
 
 
 def test_the_papers_recipe():
-    config = configure(get_task("mult10"), DATA, 108, recipe="paper")
+    config = new_trainer(get_task("mult10"), DATA, recipe="paper").config
     assert (config.optimizer, config.steps, config.batch) == ("adam", 3_000_000, 32)
     found = rates(config, np.array([0, 1_500_000, 2_999_999]))
     assert found == pytest.approx([1e-3, 5e-4, 0])
@@ -112,7 +112,11 @@ def test_each_recipe_learns_and_repeats_from_any_snapshot(recipe):
 def test_training_through_the_torch_scan(device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
-    losses = finish(trainer("scan", steps=250, device=device)).losses
+    scanning = trainer(steps=250, device=device)
+    optimizer = scanning.optimizer
+    scanning.backprop = torch_backprop(DATA, optimizer.weights, optimizer.gradient, "scan")
+    optimizer.compiled = False
+    losses = finish(scanning).losses
     assert losses[-1][1] < losses[0][1] / 2
 
 

@@ -1,6 +1,5 @@
 """Each controller's kernel against the plain loop over its `step`."""
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from dfst_lib import get_task, table_to_dfst, traces
-from dfst_lib.kernels import cells
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.model.controller import unroll
 from dfst_lib.model.registry import CONTROLLERS, new_network
@@ -26,20 +24,6 @@ def random_network(name, hidden, seed=0):
     return network
 
 
-@given(st.sampled_from([cells.RNN, cells.GRU, cells.SOFTMAX]), LENGTHS, st.integers(0, 99))
-def test_the_cell_kernel_equals_its_reference(cell, lengths, seed):
-    torch.manual_seed(seed)
-    gates, steps = 96 if cell == cells.GRU else 32, sum(lengths)
-    shapes = (3 if cell == cells.SOFTMAX else 1, gates, 32), (gates,), (3, gates)
-    weights = cells.Weights(*(torch.randn(shape).mul(0.2).requires_grad_() for shape in shapes))
-    starts, noise, errors = (torch.randn(rows, 32) for rows in (len(lengths), steps, steps))
-    reads, found = torch.randint(3, (steps,)).numpy(), []
-    for method in (cells.unroll, cells.unroll_reference):
-        states = method(cell, weights, starts, noise, reads, np.array(lengths))
-        found.append([states, *torch.autograd.grad(states, weights, errors)])
-    assert_close(*found, atol=1e-4, rtol=1e-4)
-
-
 @pytest.mark.parametrize("name", ["softmax", "rnn", "gru"])
 @pytest.mark.parametrize("jitter", [0, 0.1])
 @settings(max_examples=8)
@@ -51,7 +35,6 @@ def test_a_kernel_has_the_values_and_gradients_of_the_loop(name, jitter, hidden,
     assert type(runner_for(network)) is not Runner
     for runner in (runner_for(network), Runner(network)):
         step = runner.unroll(network.start(len(lengths)), reads, torch.tensor(lengths), noise)
-        step = step[:1] if jitter and name != "softmax" else step  # see `CellRunner._scores`
         loss = sum(part.square().sum() for part in step)
         found.append([*step, *torch.autograd.grad(loss, weights, materialize_grads=True)])
     assert_close(*found, atol=1e-4, rtol=1e-4)

@@ -9,19 +9,13 @@ import numpy as np
 import pytest
 import torch
 
-from dfst_lib import (
-    BadInput,
-    DFSTWarning,
-    TrainConfig,
-    evaluate,
-    get_task,
-    load_model,
-    table_to_dfst,
-)
+from dfst_lib import BadInput, DFSTWarning, evaluate, get_task, load_model, table_to_dfst
 from dfst_lib.kernels import gpu, stepping
+from dfst_lib.kernels.fused import Stack
 from dfst_lib.learn.data import expert_traces
-from dfst_lib.learn.gradients import torch_backprop, triton_backprop
+from dfst_lib.learn.gradients import torch_backprop
 from dfst_lib.learn.optimizers import OPTIMIZERS
+from dfst_lib.learn.planning import new_trainer
 from dfst_studies.dfst.bench import busy_model
 
 pytest.importorskip("triton")
@@ -29,14 +23,18 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GP
 
 
 def check_gradient(name, hidden, inputs, device):
-    data = expert_traces(get_task(name).table, inputs)
-    start, found = busy_model(data.symbols, hidden).to_stack(), []
+    from dfst_lib.kernels.triton_fused import loss_and_gradient
+
+    data, picks = expert_traces(get_task(name).table, inputs), np.arange(len(inputs))[::-1]
+    start, found = Stack.of(busy_model(data.symbols, hidden)), []
+    batch = torch.tensor(data.steps, device=device), data.starts[picks], data.lengths[picks]
     for where, dtype in ((device, torch.float32), ("cpu", torch.float64)):
         weights = [torch.tensor(array, device=where, dtype=dtype) for array in start]
         gradient = [torch.zeros_like(tensor) for tensor in weights]
-        arguments = data, weights, gradient
-        backprop = torch_backprop(*arguments, "loop") if found else triton_backprop(*arguments)
-        loss = backprop(np.arange(len(inputs))[::-1])
+        if found:
+            loss = torch_backprop(data, weights, gradient, "loop")(picks)
+        else:
+            loss = loss_and_gradient(weights, gradient, *batch)
         found.append([torch.tensor(float(loss)), *(tensor.float().cpu() for tensor in gradient)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-6)
 
@@ -52,7 +50,7 @@ def check_following(name, inputs, device, method="triton"):
     for factor, noise in ((1, 0), (1e9, 0), (1e-9, 0), (1, 1), (0, 0), (np.inf, 0)):
         model = table_to_dfst(table)
         model.A.data = (model.A.data + noise * busy_model(table.symbols, model.hidden).A) * factor
-        stack, first = model.to_stack(), np.minimum(data.lengths, 9)
+        stack, first = Stack.of(model), np.minimum(data.lengths, 9)
         found = []
         for follower in (
             Follower(stack, len(inputs), device),
@@ -129,10 +127,10 @@ def test_where_triton_cannot_build_its_driver_the_scan_takes_over_and_says_so_on
 def test_a_training_step_reads_nothing_back_from_the_device(name):
     """Tensors on the meta device have no values, so reading one raises."""
     data = expert_traces(get_task("add2").table, ["1+1", "10+0"])
-    start = busy_model(data.symbols, 12).to_stack()
+    start = Stack.of(busy_model(data.symbols, 12))
     weights, gradient = ([torch.tensor(a, device="meta") for a in start] for _ in range(2))
     optimizer = OPTIMIZERS[name](
-        weights, gradient, TrainConfig("fast", 0, 2, 2, 12, 9, 2, 0.1), False
+        weights, gradient, new_trainer(None, data, hidden=12).config, False
     )
     loss = torch_backprop(data, weights, gradient, "scan")(np.arange(2))
     optimizer.step(1, 0.1)

@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from torch.testing import assert_close
 
 from dfst_lib import DFST, BadInput, get_task
 from dfst_lib.kernels.clear_win import clear_win, clear_win_reference
+from dfst_lib.kernels.fused_autograd import fused_scores
 from dfst_lib.kernels.product import padded, product, product_reference
 from dfst_lib.model.scan import states_loop, states_scan
 from dfst_studies.dfst.bench import busy_model
@@ -42,13 +42,19 @@ def test_states_follow_the_definition(recurrence, length):
             state = A[read] @ state
 
 
+def scores_by(method, model, reads, lengths):
+    return (
+        fused_scores(model, reads, lengths) if method == "fused" else model(reads, lengths, method)
+    )
+
+
 def check_against_the_loop(method, hidden, batch, time, device="cpu"):
     torch.manual_seed(time)
     reads, lengths = torch.randint(5, (batch, time)), torch.randint(time + 1, (batch,))
     lengths[0], weights, results = time, torch.randn(batch, time, 10), []
     for how, where, dtype in ((method, device, torch.float32), ("loop", "cpu", torch.float64)):
         model = busy_model("λabcd", hidden).to(where, dtype)
-        scores = torch.cat(model(reads.to(where), lengths, how), dim=-1).cpu().float()
+        scores = torch.cat(scores_by(how, model, reads.to(where), lengths), dim=-1).cpu().float()
         gradients = torch.autograd.grad(
             (scores * weights).sum(), [*model.parameters()], materialize_grads=True
         )
@@ -57,14 +63,14 @@ def check_against_the_loop(method, hidden, batch, time, device="cpu"):
         assert_close(fast, slow, rtol=1e-3, atol=1e-4 * max(slow.abs().max().item(), 1))
 
 
-@pytest.mark.parametrize("method", ["fused", "scan", None])
+@pytest.mark.parametrize("method", ["fused", "scan"])
 @given(st.sampled_from([1, 6, 16, 22, 70, 108]), st.integers(1, 15), st.integers(1, 70))
 def test_values_and_gradients_match_the_loop(method, hidden, batch, time):
     check_against_the_loop(method, hidden, batch if hidden < 50 else batch // 4 + 1, time)
 
 
 @needs_gpu
-@pytest.mark.parametrize("method", ["scan", "loop", "triton"])
+@pytest.mark.parametrize("method", ["scan", "loop", None])
 @pytest.mark.parametrize("hidden", [12, 108])
 def test_on_a_gpu(method, hidden):
     check_against_the_loop(method, hidden, 8, 65, "cuda")
@@ -81,12 +87,6 @@ def in_a_fresh_process(call, **environment):
     subprocess.run([sys.executable, "-c", code], env=os.environ | environment, check=True)
 
 
-@pytest.mark.skipif(not find_spec("triton"), reason="Triton is for Linux")
-def test_triton_in_its_interpreter():
-    calls = "check('triton', 12, 4, 9); check('triton', 20, 3, 1); check('triton', 1, 6, 2)"
-    in_a_fresh_process(calls, TRITON_INTERPRET="1")
-
-
 def test_the_kernel_on_a_cpu_without_wide_vectors(tmp_path):
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     in_a_fresh_process("check('fused', 70, 9, 40)", **generic)
@@ -97,7 +97,7 @@ def test_padding_cannot_overflow_into_the_gradient(method):
     model = busy_model("λa", 3)
     model.A.data[1] *= 1e3
     reads = torch.tensor([[0] * 60, [1] * 60])
-    model(reads, torch.tensor([60, 2]), method).write.sum().backward()
+    scores_by(method, model, reads, torch.tensor([60, 2])).write.sum().backward()
     assert model.A.grad.isfinite().all()
 
 
@@ -106,7 +106,7 @@ def test_padding_cannot_overflow_into_the_gradient(method):
 )
 def test_indices_are_checked_before_a_kernel_sees_them(arguments):
     with pytest.raises(BadInput):
-        DFST("λa", 3)(*map(torch.tensor, arguments))
+        fused_scores(DFST("λa", 3), *map(torch.tensor, arguments))
 
 
 compiled_product = njit(lambda a, b, c, d, e, f, g, h, i: product(a, b, c, d, e, f, g, h, i))
