@@ -37,11 +37,12 @@ from IPython.display import display
 from dfst_book.claims import claims_table
 from dfst_book.page import Text, keep_results, table
 from dfst_book.parameters import read_parameters
-from dfst_book.sudoku import claims, extrapolation, figures
-from dfst_book.sudoku.results import Results
+from dfst_book.sudoku import claims, extrapolation, figures, main_claim
+from dfst_book.sudoku.results import PAPER_GPA, Results
 from dfst_lib import solve_sudoku
 from dfst_studies.neural.blocks import normalised
-from dfst_studies.serrm.sudoku.data import build_corpus, generate
+from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, build_corpus, generate, side_of
+from dfst_studies.serrm.sudoku.jobs import Place
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import Puzzle
 from dfst_studies.serrm.sudoku.study import chosen
@@ -230,7 +231,7 @@ for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
     assert answer.valid
 
 # %% tags=["remove-input"]
-cost = results.records["solving-cost"]["outcome"]
+cost = results.outcome(Place("cost", "solving"))
 Text(
     f"Recorded on one CPU core, over 50 minimal 9×9 puzzles: {cost['median_seconds']:.2f} s in the "
     f"median and {cost['most_seconds']:.2f} s at most. At 25×25 the process peaks at "
@@ -263,8 +264,8 @@ figures.paper_table()
 # `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
 # trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
 # uncompiled updates.
-# `--profile paper` has the paper's model and recipe. We ran 48 updates of it on a GPU, at half the batch:
-# enough to show that it runs, and no more. That profile also has the large model with three rounds and Sudoku-Extreme (`deep-*`), which has not been run.
+# `--profile paper` has the paper's model and recipe, on generated puzzles. We ran 48 updates of it on a GPU, at half the batch:
+# enough to show that it runs, and no more.
 
 # %% tags=["hide-input"]
 figures.costs(results)
@@ -273,13 +274,14 @@ figures.costs(results)
 # Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
 # bootstrap over puzzles for GPA. *GPA, all* counts the givens too, which flatters any model that can
 # copy. top1465 is a public list of hard puzzles, and the other [public sets](../bibliography.md#data)
-# bear their authors' names. Each is sampled evenly.
+# bear their authors' names, but for *17-clue* and *forum hardest*. Each is sampled evenly. The remaining sets are generated.
+# After a set's name come its number of puzzles, and their mean number of blanks.
 #
 # ### The trained size
 
 # %% tags=["hide-input"]
 nine = ["9x9 minimal", "9x9 top1465"]
-figures.set_tables(results, *nine)
+display(*(figures.set_table(results, name) for name in nine))
 
 # %% [markdown]
 # The vanilla model, with no symbol axis and only 1D positions, is far behind. Equivariance itself shows
@@ -297,7 +299,7 @@ figures.adjustments(results)
 
 # %% tags=["hide-input"]
 other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
-figures.set_tables(results, *other)
+display(*(figures.set_table(results, name) for name in other))
 
 # %% [markdown]
 # The remaining sets, as FSR / GPA on blanks. An *easy* puzzle always has a cell with one digit left, or
@@ -305,7 +307,8 @@ figures.set_tables(results, *other)
 # line to one box. A *hard* one needs more.
 
 # %% tags=["hide-input"]
-figures.other_sets(results, nine + other)
+rest = sorted((name for name in [*GENERATED, *PUBLIC] if name not in nine + other), key=side_of)
+figures.overview(results, rest, figures.EQUIVARIANT)
 
 # %% [markdown]
 # ### Thinking for longer
@@ -323,11 +326,11 @@ figures.scaling(results, "9x9 minimal", "16x16 goomii17").captioned(
 #
 # The `small` scale has narrower models, trained on one thread (Hinted by AdamW). Its test-time factors
 # come from only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
-# unchanged and the network gives each cell at least 90%. There are 200 puzzles a set, and 100 at 25×25.
+# unchanged and the network gives each cell at least 90%. The second table has FSR / GPA on blanks.
 
 # %% tags=["hide-input"]
 display(figures.costs(small))
-figures.overview(small, *nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd")
+figures.overview(small, [*nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd"])
 
 # %% [markdown]
 # With so little training the ablation is still on a plateau, and the vanilla model is still improving.
@@ -362,7 +365,6 @@ Text(
 #
 # That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
 # eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.
-# The `paper` profile has the same rows from random weights, at the large scale (`fresh-*`). They want a GPU, and have not been run.
 #
 # Two choices are ours. Each tests one cause of the failure, and changes only the training puzzles, which stay 9×9.
 #
@@ -405,8 +407,16 @@ extrapolation.choices_table(results)
 # Black-Phoenix's, 200 of top1465, 40 of goomii17's and 10 of Lloyd's.
 
 # %% tags=["hide-input"]
-display(extrapolation.final_table(results))
-extrapolation.describe_final(results)
+extrapolation.final_table(results)
+
+# %% tags=["remove-input"]
+extreme = results.outcome(Place("train", "extreme", seed=0))["extreme"]
+ours, guessed = results.final("16x16 goomii17"), results.guessing("16x16 goomii17")
+Text(f"""
+Of {extreme["offered"]:,} Sudoku-Extreme puzzles, {extreme["removed"]} were removed for matching a held-out one. With the givens
+counted, the shipped model's GPA at 16×16 is {ours.cells.value:.1%}, and guessing alone gets {guessed["cells"]:.1%}. The paper's
+puzzles differ, so the nearness of its {PAPER_GPA[16]}% may be chance.
+""")
 
 # %% [markdown]
 # All three seeds of *Final* solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
@@ -422,9 +432,11 @@ extrapolation.describe_final(results)
 # puzzles, rows and columns alone go a long way. So a high score there does not show that a model has found the boxes, and not knowing them does not excuse a low one.
 #
 # ## The paper's claims
+#
+# The first row sums up the last three. [The verdict page](../claims.md) states each rule.
 
 # %% tags=["hide-input"]
-claims_table(claims())
+claims_table([main_claim(), *claims()])
 
 # %% tags=["hide-input"]
 Text(

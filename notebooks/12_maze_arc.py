@@ -31,8 +31,9 @@ from IPython.display import display
 
 from dfst_book import arc as arc_report
 from dfst_book import maze as maze_report
-from dfst_book.page import Text, keep_results, source
+from dfst_book.page import Text, keep_results, source, table
 from dfst_book.parameters import read_parameters
+from dfst_studies.harness.records import Records
 from dfst_studies.serrm.arc import train as arc
 from dfst_studies.serrm.maze.data import generate, score
 from dfst_studies.serrm.maze.train import learn, load_model, solve
@@ -40,7 +41,8 @@ from dfst_studies.serrm.maze.train import learn, load_model, solve
 asked = read_parameters(globals(), "profile seed size steps device", own="tasks")
 run = {"seed": asked.get("seed", 0), "device": asked.get("device", "cpu"), "rounds": 5}
 maze_plan, training, test = maze_report.prepare(asked)
-arc_plan, split, side = arc_report.prepare(asked)
+arc_plan, split, side, too_large = arc_report.prepare(asked)
+maze_records, arc_records = Records.read("maze"), Records.read("arc")
 
 # %% [markdown]
 # ## Mazes
@@ -90,11 +92,11 @@ Text(
 # likeliest symbol.
 
 # %%
-shipped, best = load_model(), maze_report.shipped()
+shipped, best = load_model(), maze_report.shipped(maze_records)
 fresh = generate(20, best.size, seed=run["seed"] + 1, part="test")
 scores = score(fresh, solve(shipped, fresh.questions, int(best.steps)))
 assert scores["valid"] >= 14
-display(Text(f"{maze_report.label(best.job)} solves {scores['valid']} of {scores['mazes']}."))
+display(Text(f"{maze_report.label(best.model)} solves {scores['valid']} of {scores['mazes']}."))
 for size in (best.size, 2 * best.size):
     maze = generate(1, size, run["seed"], "validation").questions[0]
     caption = (
@@ -107,15 +109,23 @@ for size in (best.size, 2 * best.size):
 # ### Recorded
 #
 # `dfst reproduce maze --profile full` trains each network at one size, and tests it on generated
-# mazes whose walls it has not seen. Brackets hold 95% intervals. The published rows are for
+# mazes whose walls it has not seen. Each has one seed, and its number of steps at test was chosen on
+# validation mazes. Brackets hold 95% intervals. The published rows are for
 # Maze-Hard, whose paths take over a hundred moves, so they are **not comparable** with ours.
 
 # %% tags=["hide-input"]
-display(maze_report.main_table(), maze_report.method())
-maze_report.curves().captioned(
+display(maze_report.main_table(maze_records))
+maze_report.curves(maze_records).captioned(
     "The share of valid shortest paths, as training goes on (left) and against the steps taken at"
     " test time (right)."
 )
+
+# %% [markdown]
+# This is what training took. For a run on a GPU, the CPU time is an estimate from a few uncompiled updates.
+# `--profile paper` has the paper's model and recipe, on Maze-Hard. Our trial of it shows that it runs, and no more.
+
+# %% tags=["hide-input"]
+maze_report.training_table(maze_records)
 
 # %% [markdown]
 # Besides size, our runs differ from the paper's in their recipe: Muon, a softmax loss, fewer
@@ -127,7 +137,7 @@ maze_report.curves().captioned(
 # has one seed. A dash marks a size at which it was not tested.
 
 # %% tags=["hide-input"]
-maze_report.sizes_table()
+maze_report.sizes_table(maze_records)
 
 # %% [markdown]
 # ## ARC
@@ -157,17 +167,25 @@ source(arc.Solver.guesses)
 #
 # By default these are **not ARC**, but our own tasks in its style: four easy rules, on grids up to
 # 4×4, with eight demonstrations each. They show that the machinery works. To try real ones, set
-# `tasks` to a task's JSON file, a folder of them, or a file of challenges.
+# `tasks` to a task's JSON file, a folder of them, or a file of challenges. Only the `paper` profile takes
+# grids beyond 10×10.
 
 # %%
 solver, history = arc.learn(arc_plan, split, side, **run)
 guesses = solver.guesses(split.test)
 print(f"{len(split.test)} {'of your' if tasks else 'generated'} tasks", end=" ")
 print(f"on a {side}×{side} canvas: {history.step:,} updates")
+if too_large:
+    print(f"{len(too_large)} more are too large, and are not scored: {', '.join(too_large)}")
 
 if steps is None and tasks is None:
     assert arc.pass_at(arc.ranks(split.test, guesses)) >= 0.25
-display(arc_report.verdict(split.test, guesses))
+if any(task.answers for task in split.test.values()):
+    ours, copy = (arc.score(split.test, each) for each in (guesses, arc.copied(split.test)))
+    ours, copy = arc_report.solved(ours), arc_report.solved(copy)
+    display(Text(f"By pass@2 it solves {ours}; copying the input solves {copy}."))
+else:
+    display(Text("These tasks come without answers, so the guesses are not scored."))
 arc_report.guessed(split.test, guesses).captioned(
     "Each row is one task: a demonstration on the left, then a test input, the first guess, and "
     "the answer."
@@ -184,8 +202,25 @@ arc_report.guessed(split.test, guesses).captioned(
 # networks with 2M weights or more.
 
 # %% tags=["hide-input"]
-display(arc_report.main_table())
-arc_report.method()
+arc_report.main_table(arc_records)
+
+# %% [markdown]
+# Each run has one seed. Its weights are counted without the task embeddings. The paper's model has a 30×30 canvas,
+# and again our trial only shows that it runs.
+
+# %% tags=["hide-input"]
+arc_report.training_table(arc_records)
+
+# %% tags=["remove-input"]
+found = arc_report.longest(arc_records)["outcome"]
+counts, held = found["tasks"], found["validation"]
+Text(f"""
+The longest run trains on {found["training_pairs"]:,} pairs. They are every pair of {counts["taught"]} tasks, from ARC's
+training set and from ConceptARC, a further set in its style; and only the demonstrations of the {counts["test"]} evaluation
+tasks and {counts["validation"]} validation tasks that we score. On validation it solves {arc_report.solved(held["model"])},
+and copying the input {arc_report.solved(held["copy"])}. Asked for an evaluation task's first demonstration, which is in its
+training data, it solves {arc_report.solved(found["test"]["demonstration"])}.
+""")
 
 # %% [markdown]
 # A network that cannot reproduce all its demonstrations is short of training, so its score is a lower
@@ -200,7 +235,7 @@ arc_report.method()
 # 10×10, so a score there needs `--profile paper`, with its 30×30 canvas and a GPU.
 
 # %% tags=["hide-input"]
-arc_report.main_table(generation=2)
+arc_report.main_table(arc_records, generation=2)
 
 # %% [markdown]
 # **Takeaway.** In the recorded runs both networks learn to draw shortest paths in minutes on one core. The one with the
@@ -219,7 +254,6 @@ arc_report.main_table(generation=2)
 # that it lacks.
 
 # %% tags=["hide-cell"]
-from dfst_book.page import table
 from dfst_studies.serrm.maze.study import by_steps
 
 larger = generate(10, best.size + 6, part="validation")

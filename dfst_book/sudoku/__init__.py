@@ -6,7 +6,7 @@ from dfst_book.results import span
 from dfst_book.sudoku.extrapolation import percents
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
 from dfst_studies.harness.proportion import Proportion
-from dfst_studies.harness.records import PUBLISHED, Records
+from dfst_studies.harness.records import Records
 
 MINIMAL, HARD = "9x9 minimal", "9x9 top1465"
 LARGER = {16: "16x16 goomii17", 25: "25x25 Lloyd"}  #: the test set of each larger size
@@ -76,10 +76,10 @@ def _at_four(results: Results) -> Claim:
 
 
 def _beyond_nine(results: Results, side: int, name: str) -> Claim:
-    ours, checks, baselines = NOT_RUN, [], results.outcome("guessing")
+    ours, checks, guessed = NOT_RUN, [], results.guessing(name)
     cell, rescaled = results.final(name), results.final(name, kind="adjusted")
-    if cell and rescaled and baselines:
-        guess = Proportion(baselines[name]["guess"]["blanks"])
+    if cell and rescaled and guessed:
+        guess = Proportion(guessed["blanks"])
         ours = (
             f"shipped: {cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; "
             f"told the box size: {rescaled.blanks.value:.1%}; "
@@ -99,7 +99,7 @@ def claims(records: Records | None = None) -> list[Claim]:
 
     We lack its test sets, so a figure is reproduced if our interval reaches it on our nearest set.
     """
-    results = Results(PUBLISHED if records is None else records)
+    results = Results(records)
     return _at_nine(results) + _at_other_sizes(results)
 
 
@@ -108,16 +108,17 @@ def main_claim(records: Records | None = None) -> Claim:
 
     It is reproduced if it is at all three other sizes, and not reproduced if it fails at all three.
     """
-    results = Results(PUBLISHED if records is None else records)
+    results = Results(records)
     claim = "A network trained only on 9×9 Sudoku carries over to other sizes"
     paper = (
         f"solves {PAPER_FSR[4]['SE-RRM']:.0f}% of 4×4 puzzles, and gets {PAPER_GPA[16]:.0f}% of "
         f"the blanks right at 16×16 and {PAPER_GPA[25]:.0f}% at 25×25"
     )
     four, sixteen, largest = map(results.final, ["4x4 Black-Phoenix", *LARGER.values()])
-    if not (four and sixteen and largest and (guessing := results.outcome("guessing"))):
+    guesses = [*filter(None, map(results.guessing, LARGER.values()))]
+    if not (four and sixteen and largest and guesses):
         return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    guessed = " and ".join(f"{guessing[name]['guess']['blanks']:.0%}" for name in LARGER.values())
+    guessed = " and ".join(f"{guess['blanks']:.0%}" for guess in guesses)
     ours = (
         f"our far smaller network solves {four.fsr.value:.0%} of 4×4 puzzles, and gets "
         f"{sixteen.blanks.value:.0%} of the blanks right at 16×16 and {largest.blanks.value:.0%} "

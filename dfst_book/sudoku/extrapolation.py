@@ -7,7 +7,8 @@ from dfst_book.results import span
 from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, Cell, Results, cell_of
 from dfst_studies.harness.proportion import Proportion
 from dfst_studies.serrm.sudoku.choices import FINAL_SETS, RUNS, TESTED
-from dfst_studies.serrm.sudoku.model import SHIPPED_SEEDS
+from dfst_studies.serrm.sudoku.jobs import Place
+from dfst_studies.serrm.sudoku.study import SHIPPED_JOBS
 
 CHOICE_NAMES = {
     "ours": "none",
@@ -33,8 +34,8 @@ COLUMNS = "4×4 FSR", "9×9 FSR", "16×16 GPA", "25×25 GPA"
 PAPER = PAPER_FSR[4]["SE-RRM"], PAPER_FSR[9]["SE-RRM"], PAPER_GPA[16], PAPER_GPA[25]
 MEASURES = "solved", "solved", "blanks", "blanks"  # the paper's, at each size
 MEASURED = [*zip(FINAL_SETS, MEASURES, strict=True)]
-#: The title of each shipped recipe's row.
-TITLES = {"final": "Our shipped model, on other puzzles", "spread": "Our improvement, Spread"}
+#: The title of each shipped model's row.
+TITLES = {"serrm": "Our shipped model, on other puzzles", "serrm-spread": "Our improvement, Spread"}
 
 
 def _measured(cell: Cell | None, measure: str) -> Proportion | str:
@@ -54,7 +55,7 @@ def choices_table(results: Results) -> Text:
     guess: list[object] = []
     for run in RUNS:
         name = ", and ".join(CHOICE_NAMES[choice] for choice in run.split("+"))
-        if not (found := results.outcome(f"choice-{run}")):
+        if not (found := results.outcome(Place("validate", "choice", run))):
             rows.append([name, *[NOT_RUN] * len(COLUMNS)])
             continue
         pairs = [*zip(found["validation"].values(), MEASURES, strict=True)]
@@ -68,8 +69,8 @@ def choices_table(results: Results) -> Text:
 def beside_the_paper(results: Results) -> Text:
     """The paper's four figures, and those of our two recipes with no rescaling."""
     rows: list[list[object]] = [["The paper", *PAPER]]
-    for label, title in TITLES.items():
-        seed = SHIPPED_SEEDS[label]
+    for model, title in TITLES.items():
+        label, seed = SHIPPED_JOBS[model].group, SHIPPED_JOBS[model].seed or 0
         shipped = (_measured(results.final(name, seed, label=label), m) for name, m in MEASURED)
         spans = (span(percents(results, label, name)) for name in FINAL_SETS)
         rows += [[title, *shipped], ["Its recipe, from the worst seed to the best", *spans]]
@@ -77,7 +78,7 @@ def beside_the_paper(results: Results) -> Text:
 
 
 def _baselines(results: Results) -> list[list[object]]:
-    if not (found := results.outcome("guessing")):
+    if not (found := results.outcome(Place("guessing"))):
         return []
     return [
         [label, *(Proportion(found[name][key][m]) for name, m in MEASURED)]
@@ -94,17 +95,3 @@ def final_table(results: Results) -> Text:
             if kind == "plain" or any(cell != NOT_RUN for cell in cells):
                 rows.append([f"{label.capitalize().replace('-', ' ')}, seed {seed}, {how}", *cells])
     return table(["Model", *COLUMNS], rows + _baselines(results))
-
-
-def describe_final(results: Results) -> Text:
-    """What Sudoku-Extreme lost to the test sets, and what counting the givens does to a score."""
-    trained, rules = results.outcome("extreme-seed0-train"), results.outcome("guessing")
-    if not (trained and rules and (cell := results.final(name := "16x16 goomii17"))):
-        return Text(f"These models are {NOT_RUN}.")
-    return Text(
-        "Of {offered:,} Sudoku-Extreme puzzles, {removed} were removed for matching a held-out "
-        "one. ".format(**trained["extreme"])
-        + f"With the givens counted, the shipped model's GPA at 16×16 is {cell.cells.value:.1%}, "
-        f"and guessing alone gets {rules[name]['guess']['cells']:.1%}. The paper's puzzles "
-        f"differ, so the nearness of its {PAPER_GPA[16]}% may be chance."
-    )

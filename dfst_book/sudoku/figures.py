@@ -1,5 +1,6 @@
 """The tables and pictures of the chapter on Sudoku. Scores are shown in percent."""
 
+from collections.abc import Iterable
 from math import isqrt
 
 import numpy as np
@@ -7,77 +8,54 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from dfst_book.page import COLOURS, GREY, NOT_RUN, Picture, Text, picture, table
-from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, ROWS, Results
+from dfst_book.sudoku.results import JOBS, PAPER_FSR, PAPER_GPA, PAPER_SCALING, ROWS, Results
 from dfst_studies.harness.proportion import Proportion
-from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, side_of
+from dfst_studies.serrm.sudoku.data import side_of
+from dfst_studies.serrm.sudoku.jobs import Place
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import SYMBOLS
 
 EQUIVARIANT = ("SE-RRM", "Rescaled", "Hinted", "Grouped")
 
 
-def _title(name: str) -> str:
-    return name.replace("x", "×", 1)
+def _title(results: Results, name: str) -> str:
+    """A set's name, with its number of puzzles and their mean number of blanks."""
+    title, about = name.replace("x", "×", 1), results.about(name)
+    return f"{title} ({about['count']}, {about['blanks']:.0f})" if about else title
 
 
-def _not_run(names: list[str]) -> str:
-    return f"\n\n*Not run: {'; '.join(names)}.*" if names else ""
+def set_table(results: Results, name: str) -> Text:
+    """Every model that can take this set, after 16 steps, with intervals."""
+    able = [row for row in ROWS if results.place(row, name) in JOBS]
+    rows = [
+        (row, *(results.cell(row, name) or [NOT_RUN] * 3))
+        for row in able
+        if (row, side_of(name)) != ("Rescaled", 9)
+    ]
+    if about := results.about(name):
+        rows.append(("Guess", *map(Proportion, about["guess"].values())))
+    return table([_title(results, name), "FSR", "GPA, blanks", "GPA, all"], rows)
 
 
-def _takes(row: str, name: str) -> bool:
-    return side_of(name) <= 9 or row in EQUIVARIANT
+def overview(results: Results, names: Iterable[str], models: Iterable[str] = ROWS) -> Text:
+    """FSR / GPA on blanks, by set and model. A dash marks a size that a model cannot take."""
 
+    def pair(row: str, name: str) -> str | None:
+        if cell := results.cell(row, name):
+            return f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}"
+        return NOT_RUN if results.place(row, name) in JOBS else None
 
-def _pair(results: Results, row: str, name: str) -> str | None:
-    """FSR / GPA on blanks, or None if the model cannot take the set."""
-    if cell := results.cell(row, name):
-        return f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}"
-    return NOT_RUN if _takes(row, name) else None
+    def guess(name: str) -> str:
+        return (
+            f"{100 * about['guess']['blanks']:.0f}" if (about := results.about(name)) else NOT_RUN
+        )
 
-
-def _set_table(results: Results, name: str) -> str:
-    title, side = f"**{_title(name)}**", side_of(name)
-    if not (about := results.about(name)):
-        return f"{title}: {NOT_RUN}."
-    able = [row for row in results.rows if _takes(row, name)]
-    cells = {row: results.cell(row, name) for row in able if (row, side) != ("Rescaled", 9)}
-    rows = [(row, *cell) for row, cell in cells.items() if cell]
-    guess = ("Guess", *(Proportion(about["guess"][key]) for key in ("solved", "blanks", "cells")))
-    return (
-        f"{title} ({'generated' if name in GENERATED else 'public'}; recorded): "
-        f"{about['count']:,} puzzles with {about['blanks']:.0f} blanks on average. "
-        f"A digit at random gets {100 / side:.1f}% of blanks.\n\n"
-        + table(["Model", "FSR", "GPA, blanks", "GPA, all"], [*rows, guess]).markdown
-        + _not_run([row for row, cell in cells.items() if not cell])
-    )
-
-
-def set_tables(results: Results, *names: str) -> Text:
-    """Every model on each of these sets, after 16 steps."""
-    return Text("\n\n".join(_set_table(results, name) for name in names))
-
-
-def other_sets(results: Results, shown: list[str]) -> Text:
-    """FSR / GPA on blanks, on the sets that are not among those `shown`."""
-    rows, missing, trained = [], [], [row for row in EQUIVARIANT if results.training(row)]
-    for name in sorted((n for n in [*GENERATED, *PUBLIC] if n not in shown), key=side_of):
-        if not (about := results.about(name)):
-            missing.append(_title(name))
-            continue
-        pairs = [_pair(results, row, name) for row in trained]
-        label = f"{_title(name)} ({about['count']}, {about['blanks']:.0f})"
-        rows.append((label, *pairs, f"{100 * about['guess']['blanks']:.0f}"))
-    found = table(["Set (puzzles, blanks)", *trained, "Guess"], rows).markdown if rows else ""
-    return Text(found + _not_run(missing))
-
-
-def overview(results: Results, *names: str) -> Text:
-    """FSR / GPA on blanks, of every model on each of these sets."""
-    rows = [(row, *(_pair(results, row, name) for name in names)) for row in results.rows]
-    return table(["FSR / GPA", *map(_title, names)], rows)
+    rows = [(_title(results, n), *(pair(row, n) for row in models), guess(n)) for n in names]
+    return table(["Set (puzzles, blanks)", *models, "Guess"], rows)
 
 
 def paper_table() -> Text:
+    """The figures that the paper reports."""
     models = list(PAPER_FSR[9])
     rows = [(f"{n}×{n} FSR", *(f"{fsr[m]:g}" for m in models)) for n, fsr in PAPER_FSR.items()]
     gpa = [(f"{n}×{n} GPA", None, None, str(value)) for n, value in PAPER_GPA.items()]
@@ -86,10 +64,10 @@ def paper_table() -> Text:
 
 def costs(results: Results) -> Text:
     """Each model's size and arithmetic, and the CPU hours that its training took or would take."""
-    rows, estimates = [], results.outcome(f"{results.scale}-cost") or {}
+    rows, estimates = [], results.outcome(Place("cost", results.scale))
     for row, (model, _) in ROWS.items():
         if row != "Rescaled" and (cost := estimates.get(model)):
-            record = results.records.get(f"{results.scale}-{model}-train")
+            record = results.record(results.place(row))
             hours = f"{cost['cpu_hours']:.1f} (at most)"
             if record and record["device"] == "cpu":
                 hours = f"{record['outcome']['history']['seconds'] / 3600:.2f}"
@@ -100,10 +78,11 @@ def costs(results: Results) -> Text:
 
 
 def adjustments(results: Results) -> Text:
+    """The test-time factors that validation chose for each model and size."""
     rows = [
         (f"{row}, {side}×{side}", *(f"{value:.2f}" for value in adjustment.values()))
         for row in EQUIVARIANT[1:]
-        for side, adjustment in (results.training(row) or {}).get("adjustments", {}).items()
+        for side, adjustment in results.outcome(results.place(row)).get("adjustments", {}).items()
     ]
     header = ["Factor on", "Coordinates", "Logits over cells", "Logits over symbols", "Embedding"]
     return table(header, rows)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from dfst_book.page import NOT_RUN
 from dfst_lib.errors import DFSTError
-from dfst_lib.files import PathLike
 from dfst_studies.harness.proportion import Proportion
-from dfst_studies.harness.records import PUBLISHED, Outcome, Records
-from dfst_studies.serrm.sudoku.study import PROFILES, job_name
-from dfst_studies.serrm.sudoku.train import STEPS
+from dfst_studies.harness.records import Outcome, Record, Records
+from dfst_studies.serrm.sudoku.jobs import Place
+from dfst_studies.serrm.sudoku.study import PROFILES, every_job
+from dfst_studies.serrm.sudoku.train import STEPS, About, Scores
 
+JOBS = {job.fields: job for profile in PROFILES for job in every_job(profile)}
 #: Each row's model, and whether it has our corrections for sizes other than 9×9.
 ROWS = {
     "SE-RRM": ("serrm", False),
@@ -37,80 +38,69 @@ class Cell(NamedTuple):
     cells: Proportion
 
 
-def cell_of(scores: Outcome | None, step: int = STEPS) -> Cell | None:
+def cell_of(scores: Scores | None, step: int = STEPS) -> Cell | None:
     """A record's scores after so many steps, if it has them."""
     if not scores or step not in scores["steps"]:
         return None
     at, count = scores["steps"].index(step), scores["count"]
     intervals = scores["intervals"] if scores["intervals"]["step"] == step else {}
-    return Cell(
-        Proportion.of(scores["solved"][at], count),
-        *(Proportion(scores[key][at], intervals.get(key)) for key in ("blanks", "cells")),
-    )
+    blanks = Proportion(scores["blanks"][at], intervals.get("blanks"))
+    cells = Proportion(scores["cells"][at], intervals.get("cells"))
+    return Cell(Proportion.of(scores["solved"][at], count), blanks, cells)
 
 
 class Results:
-    """The finished jobs of one scale, by the `ROWS` of the tables and by test set.
+    """The records of one scale, by the `ROWS` of the tables and by test set.
 
-    `folder` holds the records, or is a `Records`. The default scale is the largest at which every
-    model is trained. A method returns None for what has not been run.
+    By default they are those behind the book. A method returns None for what has not been run.
     """
 
-    def __init__(self, folder: PathLike | Records = PUBLISHED, scale: str | None = None) -> None:
-        found = folder if isinstance(folder, Records) else Records.read("sudoku", folder)
-        self.records = {record["job"]: record for record in found if record["outcome"]}
-        self.scale = scale or self.largest()
-        plans = next(s[self.scale] for s in PROFILES.values() if self.scale in s).plans
-        self.rows = [row for row, (model, _) in ROWS.items() if model in plans]
+    def __init__(self, records: Records | None = None, scale: str = "large") -> None:
+        self.records = Records.read("sudoku") if records is None else records
+        self.scale = scale
 
-    def largest(self, *models: str) -> str:
-        """The largest scale that has trained these models, or all; else the first with a record."""
-        scales = [item for scales in PROFILES.values() for item in scales.items()]
-        for name, scale in scales[::-1]:
-            if all(f"{name}-{model}-train" in self.records for model in models or scale.plans):
-                return name
-        begun = {job.partition("-")[0] for job in self.records}
-        return next((name for name, _ in scales if name in begun), "small")
+    def record(self, place: Place) -> Record | None:
+        """A job's record, unless it failed."""
+        record = self.records.get(JOBS[place]) if place in JOBS else None
+        return record if record and record["outcome"] else None
 
-    def outcome(self, job: str) -> Outcome | None:
-        return self.records[job]["outcome"] if job in self.records else None
-
-    def training(self, row: str) -> Outcome | None:
-        return self.outcome(f"{self.scale}-{ROWS[row][0]}-train")
-
-    def tested(self, row: str, name: str) -> Outcome | None:
-        """What a row's model did on the set called `name`."""
-        return self._tested(self.scale, ROWS[row][0], name)
-
-    def _tested(self, scale: str, model: str, name: str) -> Outcome | None:
-        found = self.outcome(job := job_name(scale, model, name))
-        trained = self.outcome(f"{scale}-{model}-train") or {}
-        if found and found["digest"] != trained.get("digest"):
+    def outcome(self, place: Place) -> Outcome:
+        """A job's outcome, or else an empty one. A score must be of the recorded model."""
+        found = record["outcome"] if (record := self.record(place)) else {}
+        training = place._replace(kind="train", puzzles="")
+        if found and place.puzzles and found["digest"] != self.outcome(training).get("digest"):
+            job = JOBS[place].name
             raise DFSTError(f"{job} tested another model than the recorded one; delete its record")
         return found
 
-    def about(self, name: str) -> Outcome | None:
-        """A set's count, blanks, grades and scores by guessing."""
-        return next(filter(None, (self.tested(row, name) for row in ROWS)), None)
+    def place(self, row: str, name: str = "") -> Place:
+        """The job that scores a row's model on the set `name`; with no set, that trains it."""
+        return Place("score" if name else "train", self.scale, ROWS[row][0], puzzles=name)
 
-    def scores(self, row: str, name: str) -> Outcome | None:
-        found = self.tested(row, name) or {}
+    def about(self, name: str) -> About | None:
+        """A set's size, and the scores of guessing."""
+        return next(filter(None, (self.outcome(self.place(row, name)) for row in ROWS)), None)
+
+    def scores(self, row: str, name: str) -> Scores | None:
+        """A row's scores on a set, after each number of steps."""
+        found = self.outcome(self.place(row, name))
         return found.get("adjusted" if ROWS[row][1] and "adjusted" in found else "plain")
 
     def cell(self, row: str, name: str, step: int = STEPS) -> Cell | None:
+        """A row's scores on a set, after so many steps."""
         return cell_of(self.scores(row, name), step)
 
     def final(
         self, name: str, seed: int = 0, kind: str = "plain", label: str = "final"
     ) -> Cell | None:
         """A `TESTED` model on a set, "plain" as published or "adjusted"; by default the shipped."""
-        found = self._tested(label, f"seed{seed}", name) or {}
+        found = self.outcome(Place("score", label, seed=seed, puzzles=name))
         return cell_of(found.get(kind, found.get("plain")))
 
-    def fsr(self, row: str, name: str, step: int = STEPS) -> str:
-        """FSR as text, such as "93.7%" or "not run"."""
-        return f"{cell.fsr.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN
+    def guessing(self, name: str, how: str = "guess") -> dict[str, float] | None:
+        """The scores of a baseline that learns nothing, on the puzzles of the `final` models."""
+        return self.outcome(Place("guessing")).get(name, {}).get(how)
 
-    def gpa(self, row: str, name: str, step: int = STEPS) -> str:
-        """GPA on the blank cells, as text."""
-        return f"{cell.blanks.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN
+    def fsr(self, row: str, name: str, step: int = STEPS) -> str:
+        """The share of puzzles solved as text, such as "93.7%" or "not run"."""
+        return f"{cell.fsr.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any, Self, get_type_hints
 
 from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.harness.job import Config
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,12 @@ class Plan:
     A plan travels in a job's config, so its fields' names are part of the study's records.
     """
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Config:
+        """The plan as it stands in a job's config."""
         return asdict(self)
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
+    def from_json(cls, fields: Config) -> Self:
         """The inverse of `to_json`."""
         kinds: dict[str, Any] = {k: t for k, t in get_type_hints(cls).items() if is_dataclass(t)}
         return cls(**{k: kinds[k](**v) if k in kinds else v for k, v in fields.items()})

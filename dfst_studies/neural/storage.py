@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 from filelock import FileLock
@@ -21,7 +21,7 @@ from dfst_studies.harness.job import Config, config_digest
 from dfst_studies.harness.records import Outcome, Records
 
 FORMAT_VERSION = 1
-Network = TypeVar("Network", bound=torch.nn.Module)
+Network = TypeVar("Network")
 
 
 def save_weights(
@@ -64,10 +64,12 @@ class ModelFile(Generic[Network]):
     kind: str  #: names the study in the file, so that another study's file is refused
     build: Callable[[Config], Network]  #: an untrained network, from its config
     half: bool = False  #: whether the weights are stored in float16
+    #: where a network keeps its weights, if it is not itself a torch module
+    module: Callable[[Any], torch.nn.Module] = lambda network: network
 
     def save(self, path: Path, network: Network, config: Config) -> str:
         """Write the file, and return its digest, by which a record names it."""
-        return save_weights(path, self.kind, network.state_dict(), config, self.half)
+        return save_weights(path, self.kind, self.module(network).state_dict(), config, self.half)
 
     def load(self, path: PathLike) -> Network:
         """The saved network, in evaluation mode. Raises `BadInput` for any other file."""
@@ -75,10 +77,10 @@ class ModelFile(Generic[Network]):
         try:
             with torch.random.fork_rng([]):
                 network = self.build(config)
-            network.load_state_dict(tensors)
+            self.module(network).eval().load_state_dict(tensors)
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
             raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
-        return network.eval()
+        return network
 
 
 def stage_folder(job_folder: Path, name: str, config: Config) -> Path:

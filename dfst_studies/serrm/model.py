@@ -19,7 +19,7 @@ from dfst_studies.neural.blocks import Attention, SwiGLU, attend, linear, normal
 
 @dataclass(frozen=True)
 class Architecture:
-    """A model's sizes. The defaults are the paper's for 9×9 Sudoku, less prefix and dropout."""
+    """A model's sizes. The defaults are the paper's for 9×9 Sudoku, but for `prefix` and `drop`."""
 
     symbols: int = 11  #: K, the special ones included; an equivariant model takes any other too
     specials: int = 2  #: the first symbols, each with an embedding of its own
@@ -57,6 +57,7 @@ class ShortAttention(Attention):
         return attend(query, key, value, sharpness=sharpness, drop=drop).transpose(1, 2)
 
     def over_symbols(self, z: Tensor, sharpness: float) -> Tensor:
+        """In each cell, the symbols attend to each other."""
         qkv = self.qkv(z).unflatten(-1, (3, self.heads, -1)).transpose(1, 2)
         mixed = self.mix(qkv.flatten(0, 1), sharpness).unflatten(0, (len(z), -1))
         return self.out(mixed.transpose(1, 2).flatten(3))
@@ -126,7 +127,21 @@ class Adjustment:
 UNADJUSTED = Adjustment()
 
 
+class TrainingAids(NamedTuple):
+    """What our Sudoku recipes add to a step in training. The paper has neither."""
+
+    #: the coordinates of each example's rows and columns, in place of 0, 1, 2, ...
+    lines: Float[Tensor, "batch 2 line"] | None = None
+    #: called with each block and that block's arguments, before it runs with gradients
+    before_block: Callable[..., None] | None = None
+
+
+UNAIDED = TrainingAids()
+
+
 class Step(NamedTuple):
+    """The state after a step, and what is read out of it."""
+
     state: Tensor
     logits: Float[Tensor, "batch row column symbol"]
     halt: Float[Tensor, " batch"] | None = None  #: a logit, if the model learns when to stop
@@ -138,48 +153,46 @@ class Recurrent(nn.Module):
     shape: Architecture
     blocks: nn.ModuleList
     _compiled: Callable[..., Tensor] | None = None
-    #: if set, it is called with each block and that block's arguments, before the block runs
-    before_block: Callable[..., None] | None = None
-    #: the name of `before_block` in the first release
-    spy = property(
-        lambda self: self.before_block, lambda self, hook: setattr(self, "before_block", hook)
-    )
 
     def embed(self, grids: Tensor, tasks: Tensor | None = None, symbols: int = 0) -> Tensor:
+        """The input of every step. `symbols` is K, if it is not the architecture's."""
         raise NotImplementedError
 
     def start(self, embedded: Tensor) -> Tensor:
+        """The state before the first step."""
         raise NotImplementedError
 
     def step(
-        self, state: Tensor, embedded: Tensor, size: torch.Size, adjust: Adjustment = UNADJUSTED
+        self,
+        state: Tensor,
+        embedded: Tensor,
+        size: torch.Size,
+        adjust: Adjustment = UNADJUSTED,
+        aids: TrainingAids = UNAIDED,
     ) -> Step:
         """Advance the state by one step, and read it out. `size` is the grids' (rows, columns)."""
         raise NotImplementedError
 
     def unroll(
-        self,
-        grids: Int[Tensor, "batch row column"],
-        steps: int,
-        tasks: Int[Tensor, " batch"] | None = None,
-        symbols: int = 0,
-        adjust: Adjustment = UNADJUSTED,
+        self, grids: Int[Tensor, "batch row column"], steps: int, symbols: int = 0
     ) -> Iterator[Float[Tensor, "batch row column symbol"]]:
-        """The logits after each step. `symbols` is K, if it is not the architecture's."""
-        embedded = self.embed(grids, tasks, symbols) * adjust.strength
-        state = self.start(embedded)
+        """The logits after each step."""
+        state = self.start(embedded := self.embed(grids, None, symbols))
         for _ in range(steps):
-            state, logits, _ = self.step(state.detach(), embedded, grids.shape[1:], adjust)
+            state, logits, _ = self.step(state.detach(), embedded, grids.shape[1:])
             yield logits
 
     def compile_blocks(self) -> None:
         """Train through `torch.compile` from now on. Prediction stays as it is."""
         self._compiled = torch.compile(type(self.blocks[0]).forward, dynamic=False)
 
-    def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
+    def through_blocks(
+        self, z: Tensor, *arguments: Tensor | float, aids: TrainingAids = UNAIDED
+    ) -> Tensor:
+        """Apply each block once."""
         for block in self.blocks:
-            if self.before_block:
-                self.before_block(block, z, *arguments)
+            if aids.before_block:
+                aids.before_block(block, z, *arguments)
             compiled = self._compiled if self.training else None
             z = compiled(block, z, *arguments) if compiled else block(z, *arguments)
         return z
@@ -192,6 +205,7 @@ def in_working_precision(x: Tensor) -> Tensor:
 
 
 def unit_normal(*size: int) -> Tensor:
+    """Truncated-normal random numbers of variance 1."""
     return nn.init.trunc_normal_(torch.empty(size)) / 0.8796  # as in `linear`
 
 
@@ -201,13 +215,14 @@ def _row_per_symbol(table: Tensor, symbols: int) -> Tensor:
 
 
 class SERRM(Recurrent):
-    """No weight belongs to a cell and, if it is equivariant, none to an ordinary symbol."""
+    """The paper's model. All cells share its weights, so it takes a grid of any size.
+
+    If it is equivariant, all ordinary symbols share them too, so it takes any number of those.
+    """
 
     first: Tensor  #: the fixed random vector with which every state starts
     #: for each task a vector, then a scalar for each symbol; `train.Slots` updates it by sign-SGD
     task_table: Tensor
-    #: ours: in training, the coordinates of each example's rows and columns, if not 0, 1, 2, ...
-    lines: Float[Tensor, "batch 2 line"] | None = None
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -246,27 +261,35 @@ class SERRM(Recurrent):
     def start(self, embedded: Tensor) -> Tensor:
         return self.first.to(embedded.dtype).expand_as(embedded)
 
-    def angles(self, size: torch.Size, scale: float = 1.0) -> Float[Tensor, "... position pair"]:
+    def angles(
+        self, size: torch.Size, scale: float = 1.0, lines: Tensor | None = None
+    ) -> Float[Tensor, "... position pair"]:
         """Rotary angles: half of the feature pairs turn with the row, half with the column."""
         shape, cells = self.shape, torch.arange(size.numel(), device=self.first.device)
         rows, columns = cells // size[1], cells % size[1]
-        if self.training and self.lines is not None:  # as [example and symbol, head, cell]
-            lines = self.lines[:, None, None].expand(-1, shape.symbols, 1, -1, -1).flatten(0, 1)
+        if lines is not None:  # as [example and symbol, head, cell]
+            lines = lines[:, None, None].expand(-1, shape.symbols, 1, -1, -1).flatten(0, 1)
             rows, columns = lines[..., 0, rows], lines[..., 1, columns]
         places = (torch.stack([rows, columns], -1) + 0.5) * scale - 0.5
         angles = rotary_angles(places, shape.head_width // 4, shape.rotary_base).flatten(-2)
         return pad(angles, (0, 0, 0, shape.prefix))
 
     def step(
-        self, state: Tensor, embedded: Tensor, size: torch.Size, adjust: Adjustment = UNADJUSTED
+        self,
+        state: Tensor,
+        embedded: Tensor,
+        size: torch.Size,
+        adjust: Adjustment = UNADJUSTED,
+        aids: TrainingAids = UNAIDED,
     ) -> Step:
         shape = self.shape
-        arguments = self.angles(size, adjust.scale), adjust.sharpness, adjust.symbol_sharpness
+        angles = self.angles(size, adjust.scale, aids.lines)
+        arguments = angles, adjust.sharpness, adjust.symbol_sharpness
         with torch.no_grad():
             for _ in range((shape.rounds - 1) * shape.cycles):
                 state = self.through_blocks(state + embedded, *arguments)
         for _ in range(shape.cycles):
-            state = self.through_blocks(state + embedded, *arguments)
+            state = self.through_blocks(state + embedded, *arguments, aids=aids)
         cells = state[:, :, : size.numel()].transpose(1, 2)
         with torch.autocast(state.device.type, enabled=False):  # bfloat16 logits would tie
             logits = self.head((cells if shape.equivariant else cells.flatten(2)).to(self.first))

@@ -1,10 +1,9 @@
 """What Sudoku, mazes and ARC share: deep supervision, prediction, and the settings of a run."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice, repeat
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -12,12 +11,18 @@ from jaxtyping import Float, UInt8
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from dfst_lib.errors import DFSTWarning
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import Batches, History, can_compile, fit, mixed_precision
 from dfst_studies.neural.plan import Plan
-from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
+from dfst_studies.serrm.model import (
+    SERRM,
+    UNADJUSTED,
+    UNAIDED,
+    Adjustment,
+    Architecture,
+    Recurrent,
+    TrainingAids,
+)
 from dfst_studies.serrm.variants import Chunked, Neighbours
 
 #: Prediction takes as many grids at once as have this many (symbol, cell) pairs, or else one.
@@ -48,7 +53,7 @@ def log_stablemax(logits: Tensor) -> Tensor:
 
 
 class Slots(nn.Module):
-    """A batch whose examples and states last from one update to the next."""
+    """Deep supervision: each place in the batch keeps its example and state for several updates."""
 
     grids: Tensor
     targets: Tensor
@@ -57,9 +62,11 @@ class Slots(nn.Module):
     age: Tensor  #: the steps taken; 0 in a slot that is free
     least: Tensor  #: the steps that a model which halts itself must take
 
-    def __init__(self, model: Recurrent, supervision: Supervision, like: Tensor) -> None:
+    def __init__(
+        self, model: Recurrent, supervision: Supervision, like: Tensor, aids: TrainingAids = UNAIDED
+    ) -> None:
         super().__init__()
-        self.model, self.supervision = model, supervision
+        self.model, self.supervision, self.aids = model, supervision, aids
         for name in ("grids", "targets"):
             self.register_buffer(name, torch.zeros_like(like, dtype=torch.long))
         for name in ("tasks", "age", "least"):
@@ -90,7 +97,7 @@ class Slots(nn.Module):
         if model.shape.tasks and embedded.requires_grad:
             embedded.register_hook(self._update_tasks)
         state = self._refilled(self.state, model.start(embedded)).to(embedded.dtype)
-        state, logits, halt = model.step(state, embedded, grids.shape[1:])
+        state, logits, halt = model.step(state, embedded, grids.shape[1:], aids=self.aids)
         self.state.copy_(state.detach())
 
         scored = self.targets != rule.ignore
@@ -122,10 +129,11 @@ def train(
     *,
     device: str = "cpu",
     compiled: bool = False,
+    aids: TrainingAids = UNAIDED,
     penalty: nn.Module | None = None,
     **options: Any,
 ) -> History:
-    """Move `model` to `device` and `fit` it, with `options`, an update to each step.
+    """Move `model` to `device` and train it, with an update after each step. `options` go to `fit`.
 
     A batch is (grids, targets) or (grids, targets, tasks), always of one shape. It offers each
     slot an example, and only the free slots take theirs. `penalty()` is added to each loss.
@@ -134,7 +142,7 @@ def train(
     if compiled:
         model.compile_blocks()
     like = torch.as_tensor(batches(0, np.random.default_rng(0))[0]).to(device)
-    slots = Slots(model, supervision, like)
+    slots = Slots(model, supervision, like, aids)
     if penalty is None:
         return fit(slots, slots, batches, recipe, device=device, **options)
     both = nn.ModuleList([slots, penalty.to(device)])
@@ -217,15 +225,6 @@ class GridPlan(Plan):
     gain: float = 1.0  #: ours: scales each sublayer's initial output weights
     test_steps: int = 16
 
-    @classmethod
-    def of(cls, config: dict[str, Any]) -> "GridPlan":
-        """The name of `from_json` in the first release."""
-        return cls.from_json(config)
-
-    def lasting(self, updates: int) -> "GridPlan":
-        """The name of `with_steps` in the first release."""
-        return self.with_steps(updates)
-
     def model(self, seed: int, tasks: int = 0) -> SERRM:
         """An untrained model, with this many rows of task embeddings."""
         torch.manual_seed(seed)
@@ -255,11 +254,13 @@ def size_of(model: nn.Module) -> int:
     return sum(weight.numel() for weight in model.parameters())
 
 
-def summary(model: nn.Module, history: History) -> Outcome:
+class Summary(TypedDict):
+    """What every record of training holds."""
+
+    parameters: int
+    history: dict[str, Any]  #: the fields of a `History`
+
+
+def summary(model: nn.Module, history: History) -> Summary:
     """A model's size and its training history, for a record."""
     return {"parameters": size_of(model), "history": asdict(history)}
-
-
-def leave_out(what: str) -> None:
-    """Warn that a study's list of jobs lacks `what`."""
-    warnings.warn(f"this run is not the complete study: it leaves out {what}", DFSTWarning, 3)

@@ -1,5 +1,6 @@
 """SE-RRM's relatives: the vanilla baseline, our model for mazes, and one that saves memory."""
 
+from functools import partial
 from math import isqrt
 
 import torch
@@ -13,10 +14,12 @@ from dfst_studies.neural.blocks import Attention, SwiGLU, linear, rotary_angles
 from dfst_studies.serrm.model import (
     SERRM,
     UNADJUSTED,
+    UNAIDED,
     Adjustment,
     Architecture,
     Recurrent,
     Step,
+    TrainingAids,
     added,
     in_working_precision,
     unit_normal,
@@ -24,6 +27,8 @@ from dfst_studies.serrm.model import (
 
 
 class PlainBlock(nn.Module):
+    """Attention over positions, then SwiGLU."""
+
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         self.positions = Attention(shape.width, shape.heads, shape.head_width, shape.drop)
@@ -69,8 +74,15 @@ class Vanilla(Recurrent):
         return self.first.to(embedded.dtype).expand(len(embedded), 2, *embedded.shape[1:])
 
     def step(
-        self, state: Tensor, embedded: Tensor, size: torch.Size, adjust: Adjustment = UNADJUSTED
+        self,
+        state: Tensor,
+        embedded: Tensor,
+        size: torch.Size,
+        adjust: Adjustment = UNADJUSTED,
+        aids: TrainingAids = UNAIDED,
     ) -> Step:
+        if adjust != UNADJUSTED or aids.lines is not None or aids.before_block:
+            raise BadInput("the vanilla model takes no test-time corrections, hint or spread")
         shape, (y, z) = self.shape, state.unbind(1)
         places = torch.arange(embedded.shape[1], device=embedded.device)
         angles = rotary_angles(places, shape.head_width // 2, shape.rotary_base)
@@ -120,6 +132,8 @@ class Chunked(SERRM):
         super().__init__(shape)
         self.chunk = chunk
 
-    def through_blocks(self, z: Tensor, *arguments: Tensor | float) -> Tensor:
-        blocks, parts = super().through_blocks, z.split(self.chunk)
+    def through_blocks(
+        self, z: Tensor, *arguments: Tensor | float, aids: TrainingAids = UNAIDED
+    ) -> Tensor:
+        blocks, parts = partial(super().through_blocks, aids=aids), z.split(self.chunk)
         return torch.cat([checkpoint(blocks, p, *arguments, use_reentrant=False) for p in parts])

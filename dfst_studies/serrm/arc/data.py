@@ -16,6 +16,8 @@ DOWNLOAD = "run `dfst download arc --out DIR`, and pass `--data DIR`"
 
 
 class Task(NamedTuple):
+    """Some pairs of input and output that show a rule, and the test inputs to apply it to."""
+
     demonstrations: list[tuple[np.ndarray, np.ndarray]]
     questions: list[np.ndarray]
     answers: list[np.ndarray] | None  #: None where the file withholds them
@@ -119,6 +121,7 @@ def set_path(data: PathLike | None, name: str) -> Path:
 
 
 def read_set(data: PathLike | None, name: str) -> Tasks:
+    """The tasks of a public set."""
     return read_tasks(set_path(data, name))
 
 

@@ -1,14 +1,14 @@
 """`dfst reproduce arc`: train on one generation of ARC, and score its evaluation tasks."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.harness.job import Job
+from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.arc.data import (
-    DOWNLOAD,
     LARGEST,
     PADDING,
     SIDE,
@@ -19,31 +19,24 @@ from dfst_studies.serrm.arc.data import (
     set_path,
 )
 from dfst_studies.serrm.arc.train import (
-    Guesses,
+    Scores,
     Solver,
     Split,
     as_tests,
-    cells_right,
     copied,
     learn,
-    ranks,
+    score,
     split,
 )
 from dfst_studies.serrm.model import Architecture
-from dfst_studies.serrm.train import (
-    CHECKPOINT,
-    GridPlan,
-    Supervision,
-    leave_out,
-    paper_plan,
-    summary,
-)
+from dfst_studies.serrm.needs import runnable
+from dfst_studies.serrm.train import CHECKPOINT, GridPlan, Supervision, paper_plan, summary
 
 #: Each generation's training and evaluation sets. They must not be mixed: most of the first's
 #: evaluation tasks are among the second's training tasks.
 GENERATIONS = {"agi-1": ("training", "evaluation"), "agi-2": ("training2", "evaluation2")}
-EXTRA = "concept"
-SMALL_SIDE, HELD = 10, 40
+EXTRA = "concept"  # ConceptARC, which both generations also train on
+SMALL_SIDE, HELD = 10, 40  # the canvas of our runs, and their number of validation tasks
 
 PAPER_SHAPE = Architecture(symbols=SYMBOLS)
 #: 100,000 passes over ARC-AGI-1's 3,985 training pairs
@@ -88,23 +81,17 @@ QUICK_TASKS = 8
 LIVE = {"quick": (QUICK, SMALL_SIDE), "full": (BRIEF, SMALL_SIDE), "paper": (PAPER, LARGEST)}
 
 
-def scores(solver: Solver, tasks: Tasks) -> Outcome:
+def scores(solver: Solver, tasks: Tasks) -> dict[str, Scores]:
     """Score the model, copying the input, and the model on a demonstration that it has seen."""
-
-    def scored(tasks: Tasks, guesses: Guesses) -> Outcome:
-        return {"ranks": ranks(tasks, guesses), "cells": cells_right(tasks, guesses)}
-
     shown = as_tests(tasks)
     return {
-        "model": scored(tasks, solver.guesses(tasks)),
-        "copy": scored(tasks, copied(tasks)),
-        "demonstration": scored(shown, solver.guesses(shown)),
+        "model": score(tasks, solver.guesses(tasks)),
+        "copy": score(tasks, copied(tasks)),
+        "demonstration": score(shown, solver.guesses(shown)),
     }
 
 
-def _run(
-    folder: Path, plan: dict[str, Any], tasks: Split, side: int, seed: int, device: str
-) -> Outcome:
+def _run(folder: Path, plan: Config, tasks: Split, side: int, seed: int, device: str) -> Outcome:
     options = {"checkpoint": folder / CHECKPOINT, "rounds": 5}
     solver, history = learn(GridPlan.from_json(plan), tasks, side, seed, device, **options)
     parts = {"validation": tasks.validation, "test": tasks.test}
@@ -128,52 +115,53 @@ def public_job(
 
 
 def made_job(folder: Path, count: int, seed: int, **run: Any) -> Outcome:
+    """Train on our generated tasks, and score them."""
     tasks = Split({}, {}, made_tasks(count, seed))
     return _run(folder, tasks=tasks, side=SIDE, seed=seed, **run)
 
 
-def cost_job(folder: Path, plan: dict[str, Any], side: int, updates: int) -> Outcome:
+def cost_job(folder: Path, plan: Config, side: int, updates: int) -> Outcome:
     """Time a few updates on a CPU. The time depends on the canvas, and not on the tasks."""
-    _, history = learn(
-        GridPlan.from_json(plan).with_steps(updates), Split({}, {}, made_tasks(4)), side
-    )
+    tasks = Split({}, {}, made_tasks(4))
+    _, history = learn(GridPlan.from_json(plan).with_steps(updates), tasks, side)
     return {"seconds_per_update": round(history.seconds / updates, 3)}
 
 
-def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
-    """A profile's jobs. It warns of those that are left out for want of `data` or a GPU."""
+class Place(NamedTuple):
+    """A job's place in the study."""
 
-    def public(
-        kind: str,
-        generation: str,
-        plan: GridPlan,
-        side: int,
-        held: int = 0,
-        tested: int | None = None,
-    ) -> Job:
-        name = f"{kind}-{generation}"
-        config = {"plan": asdict(plan), "generation": generation, "side": side, "held": held}
-        where = {"device": device, "data": data}
-        return Job("arc", name, public_job, config | {"tested": tested, "seed": 0}, where)
+    kind: Literal["train", "cost", "trial"]
+    size: str = ""  #: a key of `FULL`, or else the profile
+    generation: str = ""
+
+
+def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Iterator[Job[Place]]:
+    """A profile's jobs, whether or not they can run with this device and data."""
+    where = {"device": device, "data": data}
+
+    def both(place: Place, plan: GridPlan, **sizes: int | None) -> Iterator[Job[Place]]:
+        for generation in GENERATIONS:
+            config = {"plan": asdict(plan), "generation": generation, **sizes, "seed": 0}
+            name, fields = place.size or place.kind, place._replace(generation=generation)
+            yield Job("arc", f"{name}-{generation}", public_job, config, where, fields)
 
     if profile == "quick":
         quick = {"plan": asdict(QUICK), "count": QUICK_TASKS, "seed": 0}
-        return [Job("arc", "quick", made_job, quick, {"device": device})]
+        yield Job("arc", "quick", made_job, quick, {"device": device}, Place("train", "quick"))
+    elif profile == "paper":
+        yield from both(Place("train", "paper"), PAPER, side=LARGEST, held=0, tested=None)
+    else:
+        timed = {"plan": asdict(SMALL), "side": SMALL_SIDE, "updates": 3}
+        yield Job("arc", "cost-small", cost_job, timed, fields=Place("cost", "small"))
+        for size, plan in FULL.items():
+            yield from both(Place("train", size), plan, side=SMALL_SIDE, held=HELD, tested=None)
+        trial = replace(PAPER, batch=8, test_steps=1).with_steps(5)
+        yield from both(Place("trial"), trial, side=LARGEST, held=0, tested=1)
+
+
+def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
+    """A profile's jobs. It warns of those that are left out for want of data or a GPU."""
     if Path(data).exists() if data else profile == "paper":  # it may be on a cluster's workers
         for name in (*GENERATIONS["agi-1"], EXTRA):
             set_path(data, name)
-    if profile == "paper":
-        return [public("paper", name, PAPER, LARGEST) for name in GENERATIONS]
-    timed = {"plan": asdict(SMALL), "side": SMALL_SIDE, "updates": 3}
-    found = [Job("arc", "cost-small", cost_job, timed)]
-    if not data:
-        leave_out(f"every job on real tasks: {DOWNLOAD}")
-        return found
-    for size, plan in FULL.items():
-        found += [public(size, name, plan, SMALL_SIDE, HELD) for name in GENERATIONS]
-    if device == "cuda":
-        trial = replace(PAPER, batch=8, test_steps=1).with_steps(5)
-        found += [public("trial", name, trial, LARGEST, tested=1) for name in GENERATIONS]
-    else:
-        leave_out("the jobs trial-*, which need --device cuda")
-    return found
+    return runnable([*every_job(profile, device, data)], device, data)

@@ -7,7 +7,7 @@ will be scored are part of the training data. Their test pairs never are.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -79,6 +79,18 @@ def cells_right(tasks: Tasks, guesses: Guesses) -> float:
     return round(float(np.mean(means)), 4)
 
 
+class Scores(TypedDict):
+    """Some guesses' scores on some tasks."""
+
+    ranks: dict[str, list[int]]  #: as the function `ranks` gives them
+    cells: float  #: as `cells_right` gives it
+
+
+def score(tasks: Tasks, guesses: Guesses) -> Scores:
+    """Judge the guesses, on those tasks that have answers."""
+    return {"ranks": ranks(tasks, guesses), "cells": cells_right(tasks, guesses)}
+
+
 def copied(tasks: Tasks) -> Guesses:
     """The baseline: each test input as its own answer."""
     return {name: [[question] for question in task.questions] for name, task in tasks.items()}
@@ -88,6 +100,8 @@ UNSHIFTED = 0.25  # the share of training pairs left at the top left, where test
 
 
 class Split(NamedTuple):
+    """The tasks of a run. Training sees the demonstrations of all of them."""
+
     taught: Tasks  #: their test pairs are training data too
     validation: Tasks
     test: Tasks
@@ -190,9 +204,8 @@ def learn(
     solver = Solver(plan.model(seed, len(names) * ORIENTATIONS), names, side, plan.test_steps)
 
     def validate(step: int) -> dict[str, Any]:
-        guesses = solver.guesses(tasks.validation)
-        solved = round(pass_at(ranks(tasks.validation, guesses)), 4)
-        return {"pass@2": solved, "cells": cells_right(tasks.validation, guesses)}
+        found = score(tasks.validation, solver.guesses(tasks.validation))
+        return {"pass@2": round(pass_at(found["ranks"]), 4), "cells": found["cells"]}
 
     options |= {"seed": seed, "watch": validate if tasks.validation else None}
     return solver, plan.train(solver.model, Examples(tasks, side, plan.batch), device, **options)

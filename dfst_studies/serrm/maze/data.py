@@ -3,7 +3,7 @@
 import csv
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numba import njit
@@ -53,6 +53,7 @@ def distances(passable: np.ndarray, row: int, column: int) -> np.ndarray:
 
 @njit(cache=True)
 def _draw(answer: np.ndarray, rng: np.random.Generator) -> None:
+    """Fill `answer` with a random maze and its shortest path."""
     size = len(answer)
     while True:
         free = rng.random((size, size)) > rng.uniform(*WALL_SHARE)
@@ -83,17 +84,13 @@ def generate(count: int, size: int, seed: int = 0, part: str = "training") -> Ma
         raise BadInput(f"a maze's size must be from {SMALLEST} to {LARGEST}, not {size}")
     rng = np.random.default_rng([seed, size, PARTS.index(part)])
     answers = np.empty((count, size, size), np.uint8)
-    _fill(answers, rng)
+    for answer in answers:
+        _draw(answer, rng)
     return Mazes(without_path(answers), answers)
 
 
-@njit(cache=True)
-def _fill(answers: np.ndarray, rng: np.random.Generator) -> None:
-    for answer in answers:
-        _draw(answer, rng)
-
-
 def without_path(grids: np.ndarray) -> np.ndarray:
+    """The questions of these answers."""
     return np.where(grids == PATH, FREE, grids).astype(np.uint8)
 
 
@@ -116,8 +113,17 @@ def fault(question: np.ndarray, answer: np.ndarray) -> str | None:
     return "stray marks" if (answer == PATH).sum() >= along else None
 
 
-def score(mazes: Mazes, answers: np.ndarray) -> dict[str, int | dict[str, int]]:
-    """How many `answers` match the reference exactly, and how many are any valid shortest path."""
+class Scores(TypedDict):
+    """Counts of answers."""
+
+    mazes: int
+    exact: int  #: those that match the reference in every cell
+    valid: int  #: those that are any shortest path
+    faults: dict[str, int]  #: the others, by their `fault`
+
+
+def score(mazes: Mazes, answers: np.ndarray) -> Scores:
+    """Judge an answer to each maze."""
     faults = [fault(*pair) for pair in zip(mazes.questions, answers, strict=True)]
     return {
         "mazes": len(answers),
@@ -189,4 +195,5 @@ def hard_path(data: PathLike | None, part: str) -> Path:
 
 
 def maze_hard(data: PathLike | None, part: str) -> Mazes:
+    """The mazes of Maze-Hard's "train" or "test" part."""
     return read_mazes(hard_path(data, part))

@@ -1,18 +1,19 @@
 """`dfst reproduce maze`: train on generated mazes, or under the `paper` profile on Maze-Hard."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dfst_lib.learn.module_optimizer import Recipe
-from dfst_studies.harness.job import Job
+from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome, Record, Records
 from dfst_studies.harness.shipping import Shipment
 from dfst_studies.neural.storage import shared_stage
 from dfst_studies.serrm.maze.data import (
-    DOWNLOAD,
     SYMBOLS,
     Mazes,
+    Scores,
     generate,
     hard_path,
     maze_hard,
@@ -21,13 +22,13 @@ from dfst_studies.serrm.maze.data import (
 )
 from dfst_studies.serrm.maze.train import SHIPPED, learn, load_model, save_model
 from dfst_studies.serrm.model import SERRM, Architecture
+from dfst_studies.serrm.needs import runnable
 from dfst_studies.serrm.train import (
     CHECKPOINT,
     WEIGHTS,
     GridPlan,
     Supervision,
     doubling,
-    leave_out,
     paper_plan,
     predict,
     summary,
@@ -42,7 +43,7 @@ class Amounts(NamedTuple):
     validation: int
     test: int
     other_sizes: tuple[int, ...] = ()
-    other_test: int = 100  #: at each of those
+    other_test: int = 100  #: test mazes at each of the other sizes
 
 
 PAPER_SHAPE = Architecture(symbols=len(SYMBOLS), equivariant=False)
@@ -83,10 +84,6 @@ FULL = {
     "serrm-8": (ROTARY, AT_8),
     "neighbours-8": (replace(SMALL, neighbours=True), AT_8),
     "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
-    "serrm-12": (
-        replace(LARGER.with_steps(9000), shape=replace(LARGER.shape, rotary_base=4)),
-        AT_12,
-    ),
 }
 #: How the models that were trained on smaller mazes are tried on Maze-Hard's test set.
 ON_HARD = {"tested": 100, "steps": 16}
@@ -120,15 +117,15 @@ def by_steps(model: SERRM, mazes: Mazes, most: int) -> Outcome:
 
 
 def trained(
-    folder: Path, plan: dict[str, Any], amounts: dict[str, Any], seed: int, device: str
+    folder: Path, plan: Config, amounts: Config, seed: int, device: str
 ) -> tuple[Path, Outcome]:
     """Train once on each machine. Return the model's file, and the outcome of its training."""
 
     def make(stage: Path) -> Outcome:
         training, validation, _ = generated(Amounts(**amounts), seed)
-        options = {"checkpoint": stage / CHECKPOINT, "rounds": 6}
+        settings, saved = GridPlan.from_json(plan), stage / CHECKPOINT
         model, history = learn(
-            GridPlan.from_json(plan), training, validation, seed, device, **options
+            settings, training, validation, seed, device, checkpoint=saved, rounds=6
         )
         outcome = {"digest": save_model(stage / WEIGHTS, model), **summary(model, history)}
         return outcome | {"validation": by_steps(model, validation, 2 * plan["test_steps"])}
@@ -138,9 +135,7 @@ def trained(
     return stage / WEIGHTS, outcome
 
 
-def generated_job(
-    folder: Path, plan: dict[str, Any], amounts: dict[str, Any], seed: int, device: str
-) -> Outcome:
+def generated_job(folder: Path, plan: Config, amounts: Config, seed: int, device: str) -> Outcome:
     """Train, then test at the trained size and at others."""
     weights, outcome = trained(folder, plan, amounts, seed, device)
     model, sets = load_model(weights).to(device), Amounts(**amounts)
@@ -158,9 +153,7 @@ def transfer_job(folder: Path, tested: int, steps: int, data: str, **run: Any) -
     return {"digest": outcome["digest"], **by_steps(model, test, steps)}
 
 
-def hard_job(
-    folder: Path, plan: dict[str, Any], tested: int, seed: int, device: str, data: str
-) -> Outcome:
+def hard_job(folder: Path, plan: Config, tested: int, seed: int, device: str, data: str) -> Outcome:
     """Train on Maze-Hard, and test on the first `tested` of its test mazes."""
     settings, test = GridPlan.from_json(plan), maze_hard(data, "test").part(slice(tested))
     training = maze_hard(data, "train")
@@ -169,62 +162,67 @@ def hard_job(
     return outcome | by_steps(model, test, settings.test_steps)
 
 
-def cost_job(folder: Path, plan: dict[str, Any], size: int, updates: int) -> Outcome:
+def cost_job(folder: Path, plan: Config, size: int, updates: int) -> Outcome:
     """Time a few updates on a CPU, to estimate what a run on a GPU would take there."""
     _, history = learn(GridPlan.from_json(plan).with_steps(updates), generate(100, size), None)
     return {"seconds_per_update": round(history.seconds / updates, 3)}
 
 
-def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
-    """A profile's jobs. It warns of those that are left out for want of `data` or a GPU."""
-    where = {"device": device}
-    public = where | {"data": data}
-    if profile == "quick":
-        quick = {"plan": asdict(QUICK), "amounts": QUICK_AMOUNTS._asdict()}
-        return [Job("maze", "quick", generated_job, quick | {"seed": 0}, where)]
+class Place(NamedTuple):
+    """A job's place in the study."""
+
+    kind: Literal["train", "transfer", "cost", "trial"]
+    model: str = ""  #: a key of `FULL`
+
+
+def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Iterator[Job[Place]]:
+    """A profile's jobs, whether or not they can run with this device and data."""
+    here, public = {"device": device}, {"device": device, "data": data}
+    if profile == "paper":
+        paper = {"plan": asdict(PAPER), "tested": 1000, "seed": 0}
+        yield Job("maze", "paper", hard_job, paper, public, Place("train"))
+        return
+    for name, (plan, amounts) in (FULL if profile == "full" else {"quick": LIVE["quick"]}).items():
+        config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
+        yield Job("maze", name, generated_job, config, here, Place("train", name))
+        if profile == "full":
+            place = Place("transfer", name)
+            yield Job("maze", f"{name}-on-hard", transfer_job, config | ON_HARD, public, place)
+        if plan.batch > SMALL.batch:
+            timed = {"plan": asdict(plan), "size": amounts.size, "updates": 3}
+            yield Job("maze", f"cost-{name}", cost_job, timed, fields=Place("cost", name))
+    if profile == "full":
+        trial = {"plan": asdict(replace(PAPER, batch=8).with_steps(10)), "tested": 2, "seed": 0}
+        yield Job("maze", "paper-trial", hard_job, trial, public, Place("trial"))
+
+
+def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
+    """A profile's jobs. It warns of those that are left out for want of data or a GPU."""
     if Path(data).exists() if data else profile == "paper":  # it may be on a cluster's workers
         for part in ("train", "test"):
             hard_path(data, part)
-    if profile == "paper":
-        paper = {"plan": asdict(PAPER), "tested": 1000, "seed": 0}
-        return [Job("maze", "paper", hard_job, paper, public)]
-    found = []
-    for name, (plan, amounts) in FULL.items():
-        config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
-        found.append(Job("maze", name, generated_job, config, where))
-        if data:
-            transfer = config | ON_HARD
-            found.append(Job("maze", f"{name}-on-hard", transfer_job, transfer, public))
-        if plan.batch > SMALL.batch:
-            timed = {"plan": asdict(plan), "size": amounts.size, "updates": 3}
-            found.append(Job("maze", f"cost-{name}", cost_job, timed))
-    if not data:
-        leave_out(f"the jobs on Maze-Hard: {DOWNLOAD}")
-    elif device == "cuda":
-        trial = replace(PAPER, batch=8).with_steps(10)
-        config = {"plan": asdict(trial), "tested": 2, "seed": 0}
-        found.append(Job("maze", "paper-trial", hard_job, config, public))
-    else:
-        leave_out("the job paper-trial, which needs --device cuda")
-    return found
+    return runnable([*every_job(profile, device, data)], device, data)
 
 
-def share(scores: Outcome, kind: str = "valid") -> float:
-    """The share of mazes whose answer is "valid", or "exact"."""
+def recorded(place: Place, records: Records) -> Record | None:
+    """The record of a job of the `full` profile, unless it failed or has not run."""
+    return next((r for r in records.of(every_job("full"), **place._asdict()) if r["outcome"]), None)
+
+
+def share(scores: Scores, kind: Literal["valid", "exact"] = "valid") -> float:
+    """The share of mazes whose answer is of this kind."""
     return scores[kind] / scores["mazes"]
 
 
 class Run(NamedTuple):
-    """The record of a model that was trained on generated mazes."""
+    """A model of `FULL`, and the record of its training."""
 
+    model: str
     record: Record
 
     @property
-    def job(self) -> str:
-        return self.record["job"]
-
-    @property
     def size(self) -> int:
+        """Of the mazes that it trained on."""
         return self.record["config"]["amounts"]["size"]
 
     @property
@@ -234,28 +232,26 @@ class Run(NamedTuple):
         return max(scores, key=lambda steps: scores[steps]["valid"])
 
     @property
-    def validation(self) -> Outcome:
+    def validation(self) -> Scores:
         return self.record["outcome"]["validation"]["steps"][self.steps]
 
     @property
-    def test(self) -> Outcome:
+    def test(self) -> Scores:
         return self.record["outcome"]["sizes"][str(self.size)]["steps"][self.steps]
 
 
-def runs(records: Records | None = None) -> dict[str, Run]:
-    """The finished runs of the `full` profile, by job. By default, those behind the book."""
-    found = Records.read("maze") if records is None else records
-    return {job: Run(found.by_job[job]) for job in FULL if found.outcome(job)}
+def runs(records: Records) -> list[Run]:
+    """The finished runs of the `full` profile."""
+    return [Run(name, found) for name in FULL if (found := recorded(Place("train", name), records))]
 
 
-def best(records: Records | None = None) -> Run:
+def best(records: Records) -> Run:
     """The run that learned the largest size, or else scored best. Only validation mazes count."""
-    return max(
-        runs(records).values(),
-        key=lambda run: (run.size * (share(run.validation) >= TARGET), share(run.validation)),
-    )
+    shares = [(run, share(run.validation)) for run in runs(records)]
+    return max(shares, key=lambda pair: (pair[0].size * (pair[1] >= TARGET), pair[1]))[0]
 
 
 def shipments() -> list[Shipment]:
     """The best recorded model."""
-    return [Shipment(record := best().record, record["outcome"]["digest"], SHIPPED)]
+    record = best(Records.read("maze")).record
+    return [Shipment(record, record["outcome"]["digest"], SHIPPED)]

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
+from dfst_studies.harness.job import Config
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import History
-from dfst_studies.neural.storage import load_weights, save_weights
+from dfst_studies.neural.storage import ModelFile
 from dfst_studies.serrm.maze.data import Mazes, score
 from dfst_studies.serrm.model import SERRM, Architecture
 from dfst_studies.serrm.train import GridPlan, predict
 from dfst_studies.serrm.variants import Neighbours
 
-KIND = "maze"
 SHIPPED = Path(__file__).with_name("pretrained") / "model.safetensors"
 
 
@@ -47,17 +46,19 @@ def solve(model: SERRM, questions: np.ndarray, steps: int = 16) -> np.ndarray:
     return predict(model, questions, [steps])[0]
 
 
+def _untrained(config: Config) -> SERRM:
+    return (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
+
+
+MODEL_FILE = ModelFile("maze", _untrained)
+
+
 def save_model(path: Path, model: SERRM) -> str:
+    """Write the model's file, and return its digest."""
     config = {"shape": asdict(model.shape), "neighbours": isinstance(model, Neighbours)}
-    return save_weights(path, KIND, model.state_dict(), config)
+    return MODEL_FILE.save(path, model, config)
 
 
 def load_model(path: PathLike = SHIPPED) -> SERRM:
-    """Open a file of `save_model`, by default the shipped one. Raises `BadInput` if damaged."""
-    tensors, config = load_weights(path, KIND)
-    try:
-        model = (Neighbours if config["neighbours"] else SERRM)(Architecture(**config["shape"]))
-        model.load_state_dict(tensors)
-    except (KeyError, TypeError, ValueError, RuntimeError):
-        raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
-    return model.eval()
+    """Open a model's file, by default the shipped one. Raises `BadInput` if it is damaged."""
+    return MODEL_FILE.load(path)

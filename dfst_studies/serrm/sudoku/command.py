@@ -1,4 +1,4 @@
-"""sudoku solve."""
+"""The command `dfst sudoku solve`."""
 
 import json
 from pathlib import Path

@@ -12,6 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from dfst_lib.files import file_digest, write_atomic
+from dfst_studies.harness.job import Config
 from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.sudoku.data import TEST, Amounts, build_corpus, generate
@@ -43,7 +44,7 @@ def flops(shape: Architecture) -> int:
     return counter.get_total_flops()
 
 
-def training_job(folder: Path, plans: dict[str, Any]) -> Outcome:
+def training_job(folder: Path, plans: Config) -> Outcome:
     """Each plan's arithmetic, and its CPU time as estimated from the fastest of four updates."""
     corpus, found = build_corpus(_FEW, ()), {}
     options: dict[str, Any] = {"rounds": 5, "watch": lambda _: {"at": time.process_time()}}
@@ -78,8 +79,8 @@ def solving_job(folder: Path, puzzles: int) -> Outcome:
     }
 
 
-def trial_job(folder: Path, plan: dict[str, Any], seed: int, device: str) -> Outcome:
-    """A short stretch of training. Its speed is that of the fastest of its rounds."""
+def trial_job(folder: Path, plan: Config, seed: int, device: str) -> Outcome:
+    """Train briefly, to show that a plan runs, and to record its speed and memory."""
     corpus, rounds = build_corpus(_FEW, ()), 12
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()

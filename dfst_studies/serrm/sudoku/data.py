@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from math import isqrt
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.files import write_atomic
+from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.storage import shared_stage
 from dfst_studies.serrm.sudoku import search
 from dfst_studies.serrm.sudoku.reading import SIZES, read_puzzles
@@ -28,6 +29,8 @@ PATIENCE = 2_000  # puzzles in a row that are of no use, before `generate` gives
 
 
 class Puzzles(NamedTuple):
+    """Two arrays `[puzzle, row, column]`."""
+
     grids: np.ndarray
     solutions: np.ndarray
 
@@ -69,7 +72,7 @@ def pattern(grid: np.ndarray) -> bytes:
 
 
 def _full_board(side: int, rng: np.random.Generator) -> np.ndarray:
-    while True:  # a search that goes astray is quicker begun again
+    while True:  # restarting a slow search is quicker than finishing it
         board, turns = board_of(np.zeros((side, side))), rng.integers(side, size=side * side)
         if search.complete(board, units_of(side), turns, 3 * side * side) == search.SOLVED:
             return board
@@ -95,11 +98,11 @@ def generate(
         raise BadInput(f"difficulty must be one of {', '.join(GRADES)}, not {difficulty!r}")
     rng, cells, seen, wasted = np.random.default_rng(seed), side * side, set[bytes](), 0
     found = Puzzles(*np.empty((2, count, side, side), np.uint8))
-    guesses = 10**9 if side <= 9 else 100  # a cell stays given if its proof takes more
+    guesses = 10**9 if side <= 9 else 100  # a given stays if a longer search would be needed
     while len(seen) < count:
         solution = grid_of(board := _full_board(side, rng))
         digging = board, units_of(side), rng.permutation(cells), blanks or cells
-        easy = blanks and difficulty == "easy"  # which among large sparse puzzles is rare
+        easy = blanks and difficulty == "easy"  # at large sizes, `dig` seldom gives an easy one
         dug = search.dig_easy(*digging) if easy else search.dig(*digging, guesses)
         key = pattern(grid := grid_of(board))
         fresh = blanks in (None, dug) and key not in seen and key not in avoid
@@ -108,7 +111,7 @@ def generate(
             seen.add(key)
         elif (wasted := wasted + 1) == PATIENCE:
             raise DFSTError(f"found only {len(seen):,} of {count:,} such puzzles")
-    return relabelled(found, rng)  # the search favours no digit, but it does their cyclic order
+    return relabelled(found, rng)  # hides the order in which the search tries digits
 
 
 def _orders(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -140,6 +143,8 @@ TRAINING, VALIDATION, TEST = range(3)  # streams of random numbers
 
 
 class Kind(NamedTuple):
+    """The arguments of `generate` that define a test set."""
+
     side: int
     blanks: int | None = None
     difficulty: str | None = None
@@ -171,6 +176,7 @@ PUBLIC = {
 
 
 def side_of(name: str) -> int:
+    """The size of the puzzles in a set such as "9x9 top1465"."""
     return int(name.split("x")[0])
 
 
@@ -242,7 +248,7 @@ def build_corpus(amounts: Amounts, names: Collection[str] = GENERATED) -> Corpus
 def stored_corpus(job_folder: Path, amounts: Amounts) -> Corpus:
     """`build_corpus`, once on each machine. A SAT solver checks each held-out puzzle."""
 
-    def make(folder: Path) -> dict[str, Any]:
+    def make(folder: Path) -> Outcome:
         training, validation, test = build_corpus(amounts)
         sets = {str(side): puzzles for side, puzzles in validation.items()} | test
         for name, puzzles in sets.items():
@@ -261,6 +267,7 @@ def stored_corpus(job_folder: Path, amounts: Amounts) -> Corpus:
 
 
 def public_path(data: str | Path, name: str) -> Path:
+    """The file of a public set. Raises `BadInput` if it is missing."""
     if not (path := Path(data, "sudoku", PUBLIC[name])).is_file():
         raise BadInput(f"{path} is missing; `dfst download` fetches the public sets")
     return path

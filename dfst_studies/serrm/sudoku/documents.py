@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from dfst_lib.errors import BadInput
@@ -37,7 +37,7 @@ def _written(row: list[object]) -> str:
     return ("\n" if any(len(item) > 3 for item in items) else ",").join(items)
 
 
-def _json_values(value: object, key: str, lines: Iterator[int]) -> Iterator[Value]:
+def _json_values(value: Any, key: str, lines: Iterator[int]) -> Iterator[Value]:
     """An object is a tuple of its pairs. `lines` has the line of each key and scalar to come."""
     if isinstance(value, tuple):
         for name, item in value:

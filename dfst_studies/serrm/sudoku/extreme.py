@@ -1,4 +1,4 @@
-"""Puzzles of Sudoku-Extreme as training data, less those that a test set holds in any disguise."""
+"""Puzzles of Sudoku-Extreme as training data, less any that is a shuffled test puzzle."""
 
 from collections import Counter
 from pathlib import Path

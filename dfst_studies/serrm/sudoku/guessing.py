@@ -3,7 +3,6 @@
 import numpy as np
 from jaxtyping import Bool, UInt8
 
-from dfst_studies.harness.records import Outcome
 from dfst_studies.serrm.sudoku.data import Puzzles
 from dfst_studies.serrm.sudoku.search import units_of
 
@@ -37,15 +36,18 @@ def reasoned_without_boxes(grids: Grids) -> Grids:
     return ((allowed * odds.prod(0)).argmax(-1) + 1).astype(np.uint8)
 
 
+def on_blanks(right: np.ndarray, grids: Grids) -> np.ndarray:
+    """For each puzzle, the mean of `right` over its blank cells."""
+    return (right * (grids == 0)).sum((-2, -1)) / (grids == 0).sum((-2, -1))
+
+
 def expected_scores(chance: np.ndarray, grids: Grids) -> dict[str, float]:
-    """FSR, and GPA over the blanks and over all cells, from each cell's chance of being right."""
-    blank = grids == 0
-    on_blanks = (chance * blank).sum((1, 2)) / blank.sum((1, 2))
-    found = {"solved": chance.prod((1, 2)), "blanks": on_blanks, "cells": chance}
+    """The shares of puzzles, blanks and cells right, from each cell's chance of being right."""
+    found = {"solved": chance.prod((1, 2)), "blanks": on_blanks(chance, grids), "cells": chance}
     return {name: float(np.round(values.mean(), 4)) for name, values in found.items()}
 
 
-def baselines(puzzles: Puzzles) -> Outcome:
+def baselines(puzzles: Puzzles) -> dict[str, dict[str, float]]:
     """The scores of guessing among `candidates`, with and without boxes, and of reasoning."""
     grids = puzzles.grids
     chances = {

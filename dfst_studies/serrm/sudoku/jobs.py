@@ -1,40 +1,63 @@
-"""What the Sudoku study's jobs do: train a model, choose its corrections, and score it.
+"""What the Sudoku study's jobs do: train a model, choose its corrections, and score it."""
 
-A model's config has its `plan`, `amounts` and `seed`. With a `base`, which is another such config,
-it starts from that model's weights. With `extreme`, it also trains on Sudoku-Extreme. Its
-`scrambled` and `spread`, if it has them, are those of `learn`.
-"""
-
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
+from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.storage import shared_stage, shipped_stage
-from dfst_studies.serrm.sudoku.data import (
-    PUBLIC,
-    Amounts,
-    pattern,
-    public,
-    side_of,
-    stored_corpus,
-)
+from dfst_studies.serrm.sudoku.data import PUBLIC, Amounts, pattern, public, side_of, stored_corpus
 from dfst_studies.serrm.sudoku.extreme import with_extreme
 from dfst_studies.serrm.sudoku.guessing import baselines
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
 from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, doubling, summary
 
-Config = dict[str, Any]
+
+class ModelConfig(TypedDict):
+    """All that decides a trained model."""
+
+    plan: Config  #: the fields of a `SudokuPlan`
+    amounts: Config  #: the fields of `Amounts`
+    seed: int
+    base: NotRequired["ModelConfig"]  #: the model from whose weights it starts
+    extreme: NotRequired[bool]  #: whether it also trains on Sudoku-Extreme
+    scrambled: NotRequired[float]  #: as for `learn`
+    spread: NotRequired[int]  #: as for `learn`
 
 
-def _learned(folder: Path, config: Config, device: str, data: str | None) -> tuple[Path, Outcome]:
+class Place(NamedTuple):
+    """A job's place in the study."""
+
+    kind: Literal["train", "score", "validate", "guessing", "cost", "trial"]
+    group: str = ""  #: a scale, or a recipe with several seeds
+    model: str = ""  #: within a scale; or, in the ablation, the choices that were put back
+    seed: int | None = None  #: within a recipe
+    puzzles: str = ""  #: the set that it scores
+
+    def job(self, function: Callable[..., Outcome], config: Config, **where: Any) -> Job["Place"]:
+        """The job at this place, with the name under which it is recorded."""
+        last: str = "" if self.kind == "validate" else self.kind
+        if self.puzzles:
+            last = f"{'public' if self.puzzles in PUBLIC else 'generated'} {self.puzzles.lower()}"
+        seed = "" if self.seed is None else f"seed{self.seed}"
+        name = "-".join(f"{self.group} {self.model} {seed} {last}".split())
+        return Job("sudoku", name, function, config, where, self)
+
+
+def _learned(
+    folder: Path, config: ModelConfig, device: str, data: str | None
+) -> tuple[Path, Outcome]:
+    """The file of a model with no corrections, and the outcome of its training."""
+
     def make(stage: Path) -> Outcome:
         corpus, more = stored_corpus(folder, Amounts(**config["amounts"])), dict[str, Any]()
         options: dict[str, Any] = {"checkpoint": stage / CHECKPOINT}
+        options |= {"scrambled": config.get("scrambled", 0.0), "spread": config.get("spread", 0)}
         if config.get("extreme"):
             corpus, more["extreme"] = with_extreme(corpus, data or "")
-        options |= {name: config[name] for name in ("scrambled", "spread") if name in config}
         if base := config.get("base"):
             found = shipped_stage(folder, "sudoku", base, base)
             weights, more["base"] = found or _learned(folder, base, device, data)
@@ -43,14 +66,14 @@ def _learned(folder: Path, config: Config, device: str, data: str | None) -> tup
         network, history = learn(plan, corpus, config["seed"], device, **options)
         network.save(stage / WEIGHTS)
         more["training_puzzles"] = len(corpus.training.grids)
-        return summary(network.model, history) | more
+        return {**summary(network.model, history), **more}
 
     stage, outcome = shared_stage(folder, "learned", config, make)
     return stage / WEIGHTS, outcome
 
 
 def trained(
-    folder: Path, config: Config, device: str, data: str | None = None
+    folder: Path, config: ModelConfig, device: str, data: str | None = None
 ) -> tuple[Path, Outcome]:
     """The file of a model with its corrections for each size, and the outcome of its training."""
 
@@ -67,19 +90,22 @@ def trained(
     return stage / WEIGHTS, outcome
 
 
-def train_job(folder: Path, device: str, data: str | None = None, **config: Any) -> Outcome:
+def train_job(
+    folder: Path, device: str, data: str | None = None, **config: Unpack[ModelConfig]
+) -> Outcome:
+    """Train a model, and choose its corrections."""
     return trained(folder, config, device, data)[1]
 
 
-def validation_job(folder: Path, device: str, data: str | None = None, **config: Any) -> Outcome:
+def validation_job(
+    folder: Path, device: str, data: str | None = None, **config: Unpack[ModelConfig]
+) -> Outcome:
     """One model, with none of our corrections, on the validation puzzles of each size."""
     weights, training = _learned(folder, config, device, data)
-    network, corpus = (
-        Network.load(weights, device),
-        stored_corpus(folder, Amounts(**config["amounts"])),
-    )
+    network = Network.load(weights, device)
+    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
     scores = {
-        side: {"plain": score(network, puzzles, [STEPS])} | describe(puzzles)
+        side: {"plain": score(network, puzzles, [STEPS]), **describe(puzzles)}
         for side, puzzles in corpus.validation.items()
     }
     return training | {"validation": scores}
@@ -93,7 +119,7 @@ def scoring_job(
     settle: float,
     device: str,
     data: str | None = None,
-    **config: Any,
+    **config: Unpack[ModelConfig],
 ) -> Outcome:
     """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
     shipped = shipped_stage(folder, "sudoku", config, config)
@@ -112,14 +138,9 @@ def scoring_job(
     ours = network.model.shape.grouped or config["plan"]["hint"]
     if not (ours and "adjusted" in found):
         found["plain"] = score(Network(network.model), kept, steps, settle)
-    return found | describe(kept)
+    return {**found, **describe(kept)}
 
 
 def guessing_job(_: Path, sets: dict[str, int], data: str) -> Outcome:
     """What the rules give with no learning, on so many puzzles of each public set."""
     return {name: baselines(public(data, name, count)) for name, count in sets.items()}
-
-
-def job_name(scale: str, model: str, puzzles: str) -> str:
-    source = "public" if puzzles in PUBLIC else "generated"
-    return f"{scale}-{model}-{source}-{puzzles.replace(' ', '-').lower()}"

@@ -9,25 +9,15 @@ import torch
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import PathLike
+from dfst_studies.harness.job import Config
 from dfst_studies.neural.loop import mixed_precision
-from dfst_studies.neural.storage import load_weights, save_weights
+from dfst_studies.neural.storage import ModelFile
 from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
 from dfst_studies.serrm.train import predict
 from dfst_studies.serrm.variants import Vanilla
 
-KIND = "Sudoku"
 SHIPPED = Path(__file__).with_name("pretrained")
-SHIPPED_SCALE = "small"
-SHIPPED_SEEDS = {"final": 0, "spread": 1}
-#: Each shipped model, and the job whose record describes it.
-SHIPPED_JOBS = {
-    "grouped": f"{SHIPPED_SCALE}-grouped-train",
-    "hinted": f"{SHIPPED_SCALE}-hinted-train",
-    "serrm": f"final-seed{SHIPPED_SEEDS['final']}-train",
-    "serrm-base": f"{SHIPPED_SCALE}-serrm-train",
-    "serrm-spread": f"spread-seed{SHIPPED_SEEDS['spread']}-train",
-}
-SHIPPED_NAMES = tuple(SHIPPED_JOBS)
+SHIPPED_NAMES = "grouped", "hinted", "serrm", "serrm-base", "serrm-spread"
 AT_REST = 0.5  # no probability has moved by this much in a step
 IN_DOUBT = 0.6  # no digit of the cell is this likely
 
@@ -72,10 +62,10 @@ class Network:
         return found - np.uint8(digits.start - 1)
 
     def attempts(self, grid: np.ndarray, steps: int, decide: bool = False) -> Iterator[np.ndarray]:
-        """One puzzle's `answer` after each step, for as long as the caller wants more.
+        """One puzzle's `answer` after each step.
 
-        Between equally good solutions a network stays torn. With `decide`, whenever it has come to
-        rest, its likeliest digit among the cells in doubt is shown to it as a given.
+        A network cannot choose between equally good solutions. With `decide`, whenever its answer
+        has stopped changing, its likeliest digit among the uncertain cells becomes a given.
         """
         symbols, digits, adjust = self._settings(len(grid))
         model, state, before = self.model.eval(), None, None
@@ -95,20 +85,22 @@ class Network:
             before = chances
 
     def save(self, path: Path) -> str:
+        """Write the model's file, and return its digest."""
         adjustments = {side: asdict(adjust) for side, adjust in self.adjustments.items()}
         config = {"architecture": asdict(self.model.shape), "adjustments": adjustments}
-        return save_weights(path, KIND, self.model.state_dict(), config)
+        return MODEL_FILE.save(path, self, config)
 
     @classmethod
     def load(cls, path: PathLike, device: str = "cpu") -> "Network":
         """Open a model file or one of `SHIPPED_NAMES`. Raises `BadInput` if it is neither."""
-        if path in SHIPPED_NAMES:
-            path = SHIPPED / f"{path}.safetensors"
-        tensors, config = load_weights(path, KIND)
-        try:
-            model = build(Architecture(**config["architecture"]))
-            model.load_state_dict(tensors)
-            adjustments = {int(n): Adjustment(**a) for n, a in config["adjustments"].items()}
-        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
-            raise BadInput(f"{path} is damaged: its weights do not fit its settings") from None
-        return cls(model.to(device).eval(), adjustments)
+        file = SHIPPED / f"{path}.safetensors" if path in SHIPPED_NAMES else path
+        (network := MODEL_FILE.load(file)).model.to(device)
+        return network
+
+
+def _untrained(config: Config) -> Network:
+    adjustments = {int(side): Adjustment(**each) for side, each in config["adjustments"].items()}
+    return Network(build(Architecture(**config["architecture"])), adjustments)
+
+
+MODEL_FILE = ModelFile("Sudoku", _untrained, module=lambda network: network.model)

@@ -25,7 +25,7 @@ HEXADECIMAL = "0123456789ABCDEF"
 BLANKS = {"", ".", "0", "00", "0.0", "-1", "-", "--", "..", "_", "__", "*", "?", "·"}
 LONGEST_LINE = 20_000
 
-_IGNORED = re.compile(r"""(#|//).*|^\s*(```|%|sep=).*|["'\[\](){}\u200b\ufeff]""")
+_IGNORED = re.compile(r"""(#|//).*|^\s*(```|%|sep=).*|["'\[\](){}\u200b\ufeff\x1a]""")
 _MISSING = re.compile(r"(?:^|(?<=[,;\t])) ?(?:nan|NaN|NA|null|None)(?=[,;\t]|$)")
 _RULING = re.compile(r"[|/!+\u2500-\u257f]")
 _BORDER = re.compile(r"[-=+|:*_~.' \u2500-\u257f]*[-=+\u2500-\u257f]{2}[-=+|:*_~.' \u2500-\u257f]*")

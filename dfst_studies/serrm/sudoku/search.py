@@ -26,11 +26,13 @@ def units_of(side: int) -> np.ndarray:
 
 
 def board_of(grid: np.ndarray) -> np.ndarray:
+    """The board on which a blank may be any digit."""
     cells = grid.ravel().astype(np.int64)
     return np.where(cells > 0, (1 << cells) >> 1, (1 << len(grid)) - 1)
 
 
 def grid_of(board: np.ndarray) -> np.ndarray:
+    """The grid, with a blank wherever several digits are possible."""
     digits = np.where(board & (board - 1), 0, np.frexp(board)[1])
     return digits.astype(np.uint8).reshape(isqrt(len(board)), -1)
 
@@ -65,7 +67,8 @@ def fill_singles(board: np.ndarray, units: np.ndarray) -> bool:
 
 @kernel
 def strike_locked(board: np.ndarray, units: np.ndarray) -> bool:
-    """A digit that one unit has only where it meets a second leaves the rest of the second."""
+    """If a unit can have a digit only in cells that it shares with a second unit, strike that
+    digit from the second unit's other cells. True if any was struck."""
     before = board.sum()
     for first in units:
         inside = np.zeros(len(board), np.bool_)

@@ -40,7 +40,7 @@ def is_valid(grid: np.ndarray, givens: np.ndarray) -> bool:
 
 
 def default_steps(network: Network, side: int) -> int:
-    """How many steps to allow. Grouped's are longer, so at 9×9 it gets half a second's worth."""
+    """How many steps to allow. Grouped's steps take longer, so at 9×9 it gets fewer."""
     shape = network.model.shape
     return 14 if side == 9 and shape.grouped and shape.rounds > 1 else DEFAULT_STEPS[side]
 

@@ -1,8 +1,4 @@
-"""`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes.
-
-Jobs are named SCALE-MODEL-train, SCALE-MODEL-generated-SET and SCALE-MODEL-public-SET. The
-jobs choice-*, fresh-*, deep-*, final-*, extreme-* and *spread-* are those of `choices`.
-"""
+"""`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -15,21 +11,16 @@ from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Records
 from dfst_studies.harness.shipping import Shipment
 from dfst_studies.serrm.model import Architecture
+from dfst_studies.serrm.needs import runnable, without
 from dfst_studies.serrm.sudoku import costs
-from dfst_studies.serrm.sudoku.choices import choice_jobs, deep_jobs, final_jobs, fresh_jobs
-from dfst_studies.serrm.sudoku.data import (
-    GENERATED,
-    PUBLIC,
-    Amounts,
-    public_path,
-    side_of,
-)
+from dfst_studies.serrm.sudoku.choices import choice_jobs
+from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, Amounts, public_path, side_of
 from dfst_studies.serrm.sudoku.extreme import extreme_path
-from dfst_studies.serrm.sudoku.jobs import job_name, scoring_job, train_job
-from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS
+from dfst_studies.serrm.sudoku.jobs import Place, scoring_job, train_job
+from dfst_studies.serrm.sudoku.model import SHIPPED
 from dfst_studies.serrm.sudoku.reading import SIZES
 from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
-from dfst_studies.serrm.train import Supervision, leave_out
+from dfst_studies.serrm.train import Supervision
 
 
 class Scale(NamedTuple):
@@ -173,72 +164,70 @@ def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPl
     return shortened(scale.plans[model], steps) if steps else scale.plans[model], scale.amounts
 
 
-#: The sets on which the steps go on doubling past the paper's 16. Only Grouped gains at 16×16.
+#: The sets that are also scored after more than the paper's 16 steps. At 16×16 only Grouped gains.
 SCALED = ("9x9 minimal",)
 SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
 MOST_STEPS_BEYOND_NINE = 32
+#: Each shipped model, and the job that trained it.
+SHIPPED_JOBS = {
+    "grouped": Place("train", "small", "grouped"),
+    "hinted": Place("train", "small", "hinted"),
+    "serrm": Place("train", "final", seed=0),
+    "serrm-base": Place("train", "small", "serrm"),
+    "serrm-spread": Place("train", "spread", seed=1),
+}
 
 
 def _model_jobs(
     name: str, scale: Scale, model: str, device: str, data: str | None
-) -> Iterator[Job]:
+) -> Iterator[Job[Place]]:
     plan = scale.plans[model]
     config = {"plan": asdict(plan), "amounts": asdict(scale.amounts), "seed": 0}
-    yield Job("sudoku", f"{name}-{model}-train", train_job, config, {"device": device})
+    yield Place("train", name, model).job(train_job, config, device=device)
     scaled = SCALED + SCALED_IF_GROUPED * plan.architecture.grouped
-    for puzzles in [*GENERATED, *(PUBLIC if data else ())]:
+    for puzzles in [*GENERATED, *PUBLIC]:
         side = side_of(puzzles)
         if side <= 9 or plan.architecture.equivariant:
             steps = scale.most_steps if puzzles in scaled else min(STEPS, scale.most_steps)
             steps = min(steps, MOST_STEPS_BEYOND_NINE) if side > 9 else steps
             count = scale.amounts.test[SIZES.index(side)]
-            scoring = config | {"puzzles": puzzles, "count": count, "most_steps": steps}
-            scoring["settle"] = scale.settle
-            where = {"device": device, "data": data if puzzles in PUBLIC else None}
-            yield Job("sudoku", job_name(name, model, puzzles), scoring_job, scoring, where)
+            test = {"puzzles": puzzles, "count": count, "most_steps": steps, "settle": scale.settle}
+            where = {"device": device} | ({"data": data} if puzzles in PUBLIC else {})
+            place = Place("score", name, model, puzzles=puzzles)
+            yield place.job(scoring_job, config | test, **where)
 
 
-def _with_data(found: list[Job], data: str | None) -> list[Job]:
-    """These jobs, less those that train on Sudoku-Extreme if there is no copy of it."""
-    if data and (extreme_path(data).exists() or not Path(data).exists()):
-        return found
-    leave_out(f"the jobs that train on your own copy of {extreme_path(data or 'data')}")
-    return [job for job in found if not job.config.get("extreme")]
-
-
-def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job]:
-    """A profile's jobs. Without a `data` folder, it warns that the public sets are left out."""
-    if data is None:
-        leave_out("the public sets (jobs *-public-*); run `dfst download`, and add --data data")
-    elif Path(data).exists():  # if not, it is on a cluster's workers
-        for name in PUBLIC:
-            public_path(data, name)
-    found: list[Job] = []
+def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Iterator[Job[Place]]:
+    """A profile's jobs, whether or not they can run with this device and data."""
     for name, scale in PROFILES[profile].items():
         for model in scale.plans:
-            found += _model_jobs(name, scale, model, device, data)
+            yield from _model_jobs(name, scale, model, device, data)
         if profile == "full":
             plans = {model: asdict(plan) for model, plan in scale.plans.items()}
-            found.append(Job("sudoku", f"{name}-cost", costs.training_job, {"plans": plans}))
-    if profile == "paper":
-        deep = deep_jobs(_LARGE, device, data) if data else []
-        found += _with_data(fresh_jobs(_LARGE, device, data) + deep, data)
+            yield Place("cost", name).job(costs.training_job, {"plans": plans})
     if profile == "full":
-        final = final_jobs(_SMALL, SMALL.amounts, device, data) if data else []
-        found += _with_data(choice_jobs(_SMALL, SMALL.amounts, device, data) + final, data)
-        found.append(Job("sudoku", "solving-cost", costs.solving_job, {"puzzles": 50}))
-        if device == "cuda":
-            trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}
-            found.append(Job("sudoku", "paper-trial", costs.trial_job, trial, {"device": device}))
-        else:
-            leave_out("the trial of the paper's model (paper-trial), which needs --device cuda")
+        yield from choice_jobs(_SMALL, SMALL.amounts, device, data)
+        yield Place("cost", "solving").job(costs.solving_job, {"puzzles": 50})
+        trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}
+        yield Place("trial", "paper").job(costs.trial_job, trial, device=device)
+
+
+def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
+    """A profile's jobs. It warns of those that are left out for want of data or a GPU."""
+    found = runnable([*every_job(profile, device, data)], device, data)
+    if data and Path(data).exists():  # if not, it is on a cluster's workers
+        for name in PUBLIC:
+            public_path(data, name)
+        if not (path := extreme_path(data)).exists():
+            return without(found, lambda job: job.config.get("extreme"), f"your own copy of {path}")
     return found
 
 
 def shipments() -> list[Shipment]:
     """The models that one CPU core trained."""
-    records = Records.read("sudoku").by_job
+    records, names = Records.read("sudoku"), {place: name for name, place in SHIPPED_JOBS.items()}
     return [
-        Shipment(records[job], records[job]["outcome"]["digest"], SHIPPED / f"{name}.safetensors")
-        for name, job in SHIPPED_JOBS.items()
+        Shipment(record, record["outcome"]["digest"], SHIPPED / f"{names[job.fields]}.safetensors")
+        for job in every_job("full")
+        if job.fields in names and (record := records.get(job))
     ]

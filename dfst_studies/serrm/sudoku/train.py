@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log, sqrt
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -15,14 +15,13 @@ from torch import Tensor, nn
 
 from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.proportion import bootstrap_mean
-from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.blocks import rotated
 from dfst_studies.neural.loop import History, can_compile
 from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.growth import inherit
-from dfst_studies.serrm.model import SERRM, Adjustment, Architecture, Block, Recurrent
+from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent, TrainingAids
 from dfst_studies.serrm.sudoku.data import Corpus, Puzzles, grade, rearranged, relabelled
-from dfst_studies.serrm.sudoku.guessing import candidates, expected_scores
+from dfst_studies.serrm.sudoku.guessing import candidates, expected_scores, on_blanks
 from dfst_studies.serrm.sudoku.model import Network, build
 from dfst_studies.serrm.sudoku.search import units_of
 from dfst_studies.serrm.train import Supervision, train
@@ -31,7 +30,7 @@ STEPS = 16  # how many the paper takes at test time
 
 
 class Hint(nn.Module):
-    """Our short cut in training: a loss that turns heads to a cell's row, column and box.
+    """Our extra loss, which teaches attention heads to look at a cell's row, column and box.
 
     Left alone, a model must find those from the answers, which is slow. The loss's weight falls to
     zero over `updates`, and it is no part of the trained model.
@@ -77,13 +76,14 @@ class SudokuPlan(Plan):
 
 
 def worth_compiling(plan: SudokuPlan, device: str) -> bool:
+    """Whether `torch.compile` would shorten this run."""
     if device == "cpu" and plan.architecture.drop and not plan.architecture.grouped:
         return False  # compiled code draws so many random numbers at half the speed
     return can_compile(device) and plan.recipe.steps * plan.batch >= 5_000
 
 
 def spread_lines(batch: int, spread: int, among: int) -> Tensor:
-    """For `SERRM.lines`: the first `spread` examples get nine of `among` places, in order."""
+    """Coordinates of rows and columns: for the first `spread` examples, 9 of `among` places."""
     lines = torch.arange(9.0).repeat(batch, 2, 1)
     lines[:spread] = torch.rand(spread, 2, among).argsort()[..., :9].sort().values
     return lines
@@ -114,8 +114,7 @@ def learn(
     if boxless := round(scrambled * plan.batch):
         without_boxes = rearranged(pool, rng, keep_boxes=False)
         pool = Puzzles(*map(np.concatenate, zip(pool, without_boxes, strict=True)))
-    if spread and isinstance(network.model, SERRM):
-        network.model.lines = spread_lines(plan.batch, boxless, spread).to(device)
+    lines = spread_lines(plan.batch, boxless, spread).to(device) if spread else None
     pairs = torch.from_numpy(network.symbols_of(np.stack(pool))).to(device)
     firsts = count * (torch.arange(plan.batch, device=device) < boxless)
 
@@ -124,29 +123,41 @@ def learn(
 
     options.setdefault("watch", lambda _: accuracy(network, corpus.validation[9]))
     options = {"rounds": 10, "compiled": worth_compiling(plan, device)} | options
-    if plan.hint:
-        hint = Hint(plan.architecture.heads, plan.hint, -(-plan.recipe.steps // 2))
-        options["penalty"], network.model.before_block = hint, hint.see
-    history = train(
-        network.model, batches, plan.recipe, plan.supervision, seed=seed, device=device, **options
-    )
-    network.model.before_block = None
+    half = -(-plan.recipe.steps // 2)
+    hint = Hint(plan.architecture.heads, plan.hint, half) if plan.hint else None
+    options |= {"seed": seed, "penalty": hint, "aids": TrainingAids(lines, hint and hint.see)}
+    history = train(network.model, batches, plan.recipe, plan.supervision, device=device, **options)
     return network, history
-
-
-def _on_blanks(right: np.ndarray, puzzles: Puzzles) -> np.ndarray:
-    blank = puzzles.grids == 0
-    return (right * blank).sum((-2, -1)) / blank.sum((-2, -1))
 
 
 def _rounded(values: Any) -> Any:
     return np.round(values, 4).tolist()
 
 
-def score(network: Network, puzzles: Puzzles, steps: Sequence[int], settle: float = 0.0) -> Outcome:
-    """A record's scores, as lists with an entry for each of `steps`. GPA is a mean over puzzles."""
+class Scores(TypedDict):
+    """One model on one set of puzzles. Each list has an entry for each of `steps`."""
+
+    count: int
+    steps: list[int]
+    solved: list[int]
+    blanks: list[float]  #: a puzzle's share of blank cells that are right, on average
+    cells: list[float]  #: the same, with the givens counted
+    intervals: dict[str, Any]  #: the 95% intervals of "blanks" and "cells", at one "step"
+
+
+class About(TypedDict):
+    """A set of puzzles."""
+
+    count: int
+    blanks: float  #: in a puzzle, on average
+    grades: dict[str, int]
+    guess: dict[str, float]  #: the `expected_scores` of guessing
+
+
+def score(network: Network, puzzles: Puzzles, steps: Sequence[int], settle: float = 0.0) -> Scores:
+    """The network's scores after each of `steps`. `settle` is as for `predict`."""
     right = network.answer(puzzles.grids, steps, settle) == puzzles.solutions
-    blanks, cells = _on_blanks(right, puzzles), right.mean((2, 3))
+    blanks, cells = on_blanks(right, puzzles.grids), right.mean((2, 3))
     shown = steps.index(STEPS) if STEPS in steps else -1
     return {
         "count": len(puzzles.grids),
@@ -165,11 +176,11 @@ def score(network: Network, puzzles: Puzzles, steps: Sequence[int], settle: floa
 def accuracy(network: Network, puzzles: Puzzles, steps: int = STEPS) -> dict[str, float]:
     """{"fsr": ..., "gpa": ...} after so many steps, with GPA over the blank cells."""
     right = network.answer(puzzles.grids, [steps])[0] == puzzles.solutions
-    fsr, gpa = right.all((1, 2)).mean(), _on_blanks(right, puzzles).mean()
+    fsr, gpa = right.all((1, 2)).mean(), on_blanks(right, puzzles.grids).mean()
     return {"fsr": _rounded(fsr), "gpa": _rounded(gpa)}
 
 
-def describe(puzzles: Puzzles) -> Outcome:
+def describe(puzzles: Puzzles) -> About:
     """A set's size and grades, and the scores of guessing among the digits that givens allow."""
     chance = 1 / candidates(puzzles.grids).sum(-1)
     return {

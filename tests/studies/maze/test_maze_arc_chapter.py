@@ -14,7 +14,7 @@ from dfst_studies.serrm.maze.train import load_model, solve
 
 
 def test_the_shipped_model_is_the_recorded_one_and_solves_fresh_mazes():
-    best = maze.shipped()
+    best = maze.shipped(Records.read("maze"))
     mazes = generate(10, best.size, seed=77, part="test")
     assert score(mazes, solve(load_model(), mazes.questions, int(best.steps)))["valid"] >= 8
 
@@ -24,7 +24,7 @@ def test_steps_are_chosen_on_validation_mazes():
         return {"steps": {str(2**n): {"valid": count} for n, count in enumerate(valid)}}
 
     outcome = {"validation": scores(1, 5, 5), "sizes": {"8": scores(0, 3, 9)}}
-    run = study.Run({"config": {"amounts": {"size": 8}}, "outcome": outcome})
+    run = study.Run("serrm-8", {"config": {"amounts": {"size": 8}}, "outcome": outcome})
     assert (run.steps, run.test) == ("2", {"valid": 3})
 
 
@@ -39,7 +39,7 @@ def maze_record(job, size, validation, test):
 @pytest.mark.parametrize(("validation", "shipped"), [(85, "serrm-8"), (84, "serrm-6")])
 def test_the_largest_size_that_validation_shows_learned_is_shipped(validation, shipped):
     records = [maze_record("serrm-6", 6, 99, 50), maze_record("serrm-8", 8, validation, 100)]
-    assert study.best(Records(records)).job == shipped
+    assert study.best(Records(records)).model == shipped
 
 
 def test_a_perfect_score_on_small_mazes_does_not_reproduce_the_paper():
@@ -80,6 +80,15 @@ def test_the_chapters_parameters_show_in_its_output(root):
 def test_a_run_on_a_gpu_says_so_and_estimates_its_cpu_cost():
     run = {"device": "cuda", "hardware": {"gpu": "X1"}, "config": {"plan": {"batch": 8}}}
     run["outcome"] = {"history": {"step": 1800, "seconds": 5}}
-    told = maze.origin(run, {"outcome": {"seconds_per_update": 3}})
-    assert "X1" in told and "estimate 1.5 hours" in told and maze.spent(run) == "on a GPU"
-    assert "1800 updates" in maze.trial(run, "") and "only at toy size" in maze.trial(None, "")
+    run["outcome"]["parameters"] = 7
+    row = maze.training_row("a", run, {"outcome": {"seconds_per_update": 3}})
+    assert row == ("a", 7, 1800, 8, "X1", "about 90")
+
+
+def test_tasks_that_are_too_large_are_named():
+    def task(width):
+        return {"train": [{"input": [[1] * width], "output": [[2]]}], "test": [{"input": [[3]]}]}
+
+    Path("mine.json").write_text(json.dumps({"narrow": task(10), "wide": task(11)}))
+    _, split, side, too_large = arc.prepare({"tasks": "mine.json"})
+    assert ([*split.test], side, too_large) == (["narrow"], 10, ["wide"])

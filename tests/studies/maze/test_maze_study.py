@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from dfst_lib import reproduce
-from dfst_lib.errors import DFSTWarning
+from dfst_lib.errors import BadInput, DFSTWarning
+from dfst_studies.harness.registry import study_jobs
 from dfst_studies.neural.blocks import attend
 from dfst_studies.serrm.maze import study
 from dfst_studies.serrm.maze.data import SYMBOLS, WALL, generate
@@ -57,6 +58,12 @@ def test_the_full_profile_tests_one_model_at_every_size(data, monkeypatch):
 @pytest.mark.parametrize("more", [(), ("--data", ".")])
 def test_the_paper_profile_asks_for_its_data(dfst, more):
     assert dfst("reproduce", "maze", "--profile", "paper", *more).refused("dfst download maze")
+
+
+@pytest.mark.parametrize("name", ["maze", "arc"])
+def test_data_that_the_profile_would_not_use_is_refused(name):
+    with pytest.raises(BadInput, match="uses no public data"):
+        study_jobs(name, "quick", data="elsewhere")
 
 
 def test_no_maze_is_in_two_parts(monkeypatch):

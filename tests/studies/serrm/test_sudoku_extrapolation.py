@@ -1,3 +1,4 @@
+import gzip
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 import torch
 
 from dfst_lib import BadInput
-from dfst_studies.serrm.model import Adjustment
+from dfst_studies.serrm.model import Adjustment, TrainingAids
 from dfst_studies.serrm.sudoku import choices, data, extreme, jobs, train
 from dfst_studies.serrm.sudoku.data import generate, rearranged, relabelled
 from dfst_studies.serrm.sudoku.guessing import candidates, reasoned_without_boxes
@@ -24,7 +25,8 @@ def disguised(puzzles):
 
 def save(name, *grids):
     Path("data/sudoku").mkdir(parents=True, exist_ok=True)
-    Path("data/sudoku", name).write_text("\n".join("".join(map(str, g.flat)) for g in grids))
+    text = "\n".join("".join(map(str, grid.flat)) for grid in grids).encode()
+    Path("data/sudoku", name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
 
 
 @pytest.fixture
@@ -60,34 +62,36 @@ def test_a_useless_file_of_training_puzzles_is_refused(corpus, side, seed, reaso
 
 
 def test_a_share_of_each_batch_loses_its_boxes_and_has_its_lines_spread(corpus, monkeypatch):
-    monkeypatch.setattr(train, "train", lambda model, batches, *_, **__: batches(0, RNG))
-    network, batch = train.learn(SMALL.plans["serrm"], corpus, scrambled=0.25, spread=25)
+    monkeypatch.setattr(
+        train, "train", lambda _, batches, *__, aids, **___: (batches(0, RNG), aids)
+    )
+    _, (batch, aids) = train.learn(SMALL.plans["serrm"], corpus, scrambled=0.25, spread=25)
     grids, solutions = (part.numpy() for part in batch)
     assert [*map(is_valid, solutions, grids)] == [False] * 2 + [True] * 6
     assert (np.sort([solutions, solutions.swapaxes(1, 2)]) == np.arange(1, 10)).all()
     assert ((grids == 0) | (grids == solutions)).all()
-    lines = network.model.lines
+    lines = aids.lines
     assert (lines[2:] == torch.arange(9)).all() and (lines.diff() > 0).all()
     assert (lines[:2, :, -1] > 8).all() and lines.min() >= 0 and lines.max() < 25
 
 
-def test_each_example_has_its_own_lines_in_training_and_none_at_test_time():
-    model = build(SMALL.plans["serrm"].architecture).train()
-    grids = torch.tensor(generate(9, 2, 0).grids).long()
-    plain, stretched = (next(model.unroll(grids, 1, adjust=Adjustment(s))) for s in (1, 3))
-    model.lines = torch.stack([torch.arange(9.0), 3 * torch.arange(9.0) + 1])[:, None].repeat(
-        1, 2, 1
-    )
+def test_each_example_has_its_own_lines():
+    model, grids = build(SMALL.plans["serrm"].architecture), torch.tensor(generate(9, 2, 0).grids)
+
+    def logits(**options):
+        embedded = model.embed(grids)
+        return model.step(model.start(embedded), embedded, grids.shape[1:], **options).logits
+
+    plain, stretched = logits(), logits(adjust=Adjustment(3))
+    lines = torch.stack([torch.arange(9.0), 3 * torch.arange(9.0) + 1])[:, None].repeat(1, 2, 1)
     wanted = torch.stack([plain[0], stretched[1]])
     assert not torch.allclose(plain[1], stretched[1], atol=1e-2)
-    torch.testing.assert_close(next(model.unroll(grids, 1)), wanted, atol=1e-4, rtol=0)
-    torch.testing.assert_close(next(model.eval().unroll(grids, 1)), plain, atol=1e-4, rtol=0)
+    torch.testing.assert_close(logits(aids=TrainingAids(lines)), wanted, atol=1e-4, rtol=0)
 
 
-def test_the_fresh_ablation_has_every_run_and_no_base():
-    fresh = choices.fresh_jobs(SMALL.plans["serrm"], "cpu", None)
-    assert len({str(job.config) for job in fresh}) == len(choices.RUNS)
-    assert not any("base" in job.config for job in fresh)
+def test_the_vanilla_model_refuses_what_it_would_ignore(corpus):
+    with pytest.raises(BadInput, match="takes no"):
+        train.learn(shortened(SMALL.plans["vanilla"], 1), corpus, scrambled=0.5, spread=25)
 
 
 def test_the_baselines_without_boxes():

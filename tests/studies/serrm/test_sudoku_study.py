@@ -12,11 +12,13 @@ from dfst_book.sudoku import figures
 from dfst_book.sudoku.results import Results
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.files import file_digest
-from dfst_studies.harness.records import PUBLISHED, finished_record
+from dfst_studies.harness.records import PUBLISHED, Records, finished_record
+from dfst_studies.serrm.model import TrainingAids
 from dfst_studies.serrm.sudoku import costs, data, jobs, study
 from dfst_studies.serrm.sudoku.data import generate
-from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_JOBS, SHIPPED_NAMES, build
-from dfst_studies.serrm.sudoku.study import PAPER, PROFILES, QUICK, Scale, shortened
+from dfst_studies.serrm.sudoku.jobs import Place
+from dfst_studies.serrm.sudoku.model import SHIPPED, SHIPPED_NAMES, build
+from dfst_studies.serrm.sudoku.study import PAPER, PROFILES, QUICK, SHIPPED_JOBS, Scale, shortened
 from dfst_studies.serrm.sudoku.train import Hint, SudokuPlan
 
 
@@ -37,11 +39,11 @@ def test_a_run_without_data_says_so_and_a_later_one_adds_the_public_sets(dfst, t
     status, out, err = dfst("reproduce", "sudoku", "--only", "*-serrm-*")
     assert (status, out) == (0, "3 of 3 jobs are done\n")
     assert "not the complete study" in err and "--data" in err
-    results = Results("runs/quick")
+    results = Results(Records.read("sudoku", "runs/quick"), "tiny")
     assert results.scores("Rescaled", "4x4")["count"] == 2
-    assert results.training("Rescaled")["adjustments"]["4"]["scale"] == 1.5
+    assert results.outcome(results.place("Rescaled"))["adjustments"]["4"]["scale"] == 1.5
     assert results.fsr("SE-RRM", "9x9 top1465") == "not run"
-    assert "not run" in figures.set_tables(results, "9x9 top1465").markdown
+    assert "not run" in figures.set_table(results, "9x9 top1465").markdown
 
     Path("data/sudoku").mkdir(parents=True)
     assert dfst("reproduce", "sudoku", "--data", "data").refused("top1465", "dfst download")
@@ -50,7 +52,10 @@ def test_a_run_without_data_says_so_and_a_later_one_adds_the_public_sets(dfst, t
     Path("data/sudoku", data.PUBLIC["9x9 top1465"]).write_text("\n".join(lines))
     status, out, err = dfst("reproduce", "sudoku", "--only", "*-serrm-*", "--data", "data")
     assert (status, out) == (0, "4 of 4 jobs are done\n") and "warning" not in err
-    assert Results("runs/quick").about("9x9 top1465").items() >= {"seen": 1, "count": 1}.items()
+    assert (
+        Results(Records.read("sudoku", "runs/quick"), "tiny").about("9x9 top1465").items()
+        >= {"seen": 1, "count": 1}.items()
+    )
 
 
 def test_the_other_models_train_and_are_scored(dfst, toy):
@@ -88,7 +93,10 @@ def test_the_baselines_get_the_compute_of_the_papers_architecture(scale):
 def test_the_published_records_are_jobs_of_the_full_profile(monkeypatch):
     monkeypatch.setattr(study, "public_path", lambda *_: None)
     every = study.jobs("full", "cuda", "elsewhere")
-    assert {job.name for job in every if finished_record(job, PUBLISHED)} == {*Results().records}
+    assert {job.name for job in every if finished_record(job, PUBLISHED)} == {
+        r["job"] for r in Results().records
+    }
+    assert all(job.path(PUBLISHED).exists() for job in every)
     with pytest.warns(DFSTWarning, match="paper-trial"):
         study.jobs("full", data="elsewhere")
     with pytest.warns(DFSTWarning, match="your own copy of sudoku.9x9_extreme"):
@@ -99,14 +107,15 @@ def test_the_shipped_models_are_the_recorded_ones():
     results, paths = Results(), {name: SHIPPED / f"{name}.safetensors" for name in SHIPPED_NAMES}
     for name, path in paths.items():
         assert file_digest(path) == results.outcome(SHIPPED_JOBS[name])["digest"]
-    assert file_digest(paths["grouped"]) == results.outcome("solving-cost")["digest"]
+    assert file_digest(paths["grouped"]) == results.outcome(Place("cost", "solving"))["digest"]
+    assert {shipment.target for shipment in study.shipments()} == {*paths.values()}
     assert sum(path.stat().st_size for path in paths.values()) < 3e6
 
 
 @pytest.mark.parametrize("scale", PROFILES["full"])
 def test_each_scale_has_every_model_on_every_set_that_it_can_take(scale):
     results = Results(scale=scale)
-    shown = figures.overview(results, *data.GENERATED, *data.PUBLIC).markdown
+    shown = figures.overview(results, [*data.GENERATED, *data.PUBLIC]).markdown
     assert "not run" not in shown + figures.costs(results).markdown
     cell = results.cell("Grouped", "16x16 goomii17")
     assert f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}" in shown
@@ -118,7 +127,7 @@ def test_records_of_different_models_do_not_mix():
     record["outcome"]["digest"] = "0" * 16
     path.write_text(json.dumps(record))
     with pytest.raises(DFSTError, match="top1465 tested another model"):
-        Results("mixed", "small").fsr("Hinted", "9x9 top1465")
+        Results(Records.read("sudoku", "mixed"), "small").fsr("Hinted", "9x9 top1465")
 
 
 def test_the_chapter_takes_parameters(root):
@@ -132,9 +141,15 @@ def test_the_chapter_takes_parameters(root):
 def test_the_hint_turns_heads_to_the_units_and_then_fades():
     torch.manual_seed(0)
     model, hint = build(QUICK.plans["hinted"].architecture), Hint(3, 1.0, 1000)
-    model.before_block, optimizer, found = hint.see, torch.optim.Adam(model.parameters(), 0.02), []
+    optimizer, found = torch.optim.Adam(model.parameters(), 0.02), []
+
+    def take_step():
+        embedded = model.embed(grid := torch.zeros(1, 9, 9, dtype=torch.long))
+        aids = TrainingAids(before_block=hint.see)
+        model.step(model.start(embedded), embedded, grid.shape[1:], aids=aids)
+
     for _ in range(15):
-        next(model.unroll(torch.zeros(1, 9, 9, dtype=torch.long), 1))
+        take_step()
         optimizer.zero_grad()
         (cost := hint()).backward()
         optimizer.step()
@@ -143,5 +158,5 @@ def test_the_hint_turns_heads_to_the_units_and_then_fades():
     cells = [[*range(9, 18)], [*range(1, 81, 9)], [0, 1, 2, 9, 10, 11, 18, 19, 20]]
     assert [head[10].nonzero().flatten().tolist() for head in hint.wanted] == cells
     hint.weight.zero_()
-    next(model.unroll(torch.zeros(1, 9, 9, dtype=torch.long), 1))
+    take_step()
     assert hint() == 0

@@ -1,11 +1,14 @@
 """Each verdict on Sudoku, from made-up records on both sides of its threshold."""
 
+import shutil
+
 import pytest
 
 from dfst_book.claims import Finding
 from dfst_book.sudoku import claims, main_claim
-from dfst_studies.harness.records import Records
-from dfst_studies.serrm.sudoku.study import job_name
+from dfst_book.sudoku.results import JOBS
+from dfst_studies.harness.records import PUBLISHED, Records
+from dfst_studies.serrm.sudoku.jobs import Place
 
 YES, PARTLY, NO = Finding.REPRODUCED, Finding.PARTLY, Finding.NOT_REPRODUCED
 HARD, RIVAL, LONGER, FOUR, SIXTEEN, TWENTY_FIVE = range(6)
@@ -16,10 +19,12 @@ def scored(puzzles, solved=(0, 0, 0), blanks=0.0, guess=0.0, model="serrm", kind
     scores = {"count": 1000, "steps": [1, 16, 128], "solved": solved}
     scores |= {"blanks": [blanks] * 3, "cells": [blanks] * 3}
     scores["intervals"] = {"step": 16, "blanks": [blanks - 0.02, blanks + 0.02]}
-    scale, model = ("small", model) if "9x9" in puzzles or model != "serrm" else ("final", "seed0")
+    shipped = "9x9" not in puzzles and model == "serrm"
+    training = Place("train", "final", seed=0) if shipped else Place("train", "large", model)
+    scoring = training._replace(kind="score", puzzles=puzzles)
     return [
-        {"job": f"{scale}-{model}-train", "outcome": {"digest": "a"}},
-        {"job": job_name(scale, model, puzzles), "outcome": {"digest": "a", kind: scores}},
+        {"job": JOBS[training].name, "outcome": {"digest": "a"}},
+        {"job": JOBS[scoring].name, "outcome": {"digest": "a", kind: scores}},
         {"job": "guessing", "outcome": {puzzles: {"guess": {"blanks": guess}}}},
     ]
 
@@ -76,3 +81,10 @@ def test_the_main_verdict_sums_up_those_of_the_three_sizes(four, blanks, finding
     claim = main_claim(Records([*records, {"job": "guessing", "outcome": guessing}]))
     assert claim.finding == finding and "guessing gets 20% and 20%" in claim.ours
     assert main_claim(Records(solving("4x4 Black-Phoenix", four))).finding == Finding.NOT_RUN
+
+
+def test_the_verdicts_come_from_the_users_own_records(tmp_path):
+    (tmp_path / "sudoku").mkdir()
+    shutil.copy(PUBLISHED / "sudoku/small-serrm-train.json", tmp_path / "sudoku")
+    with Records.preferring(tmp_path):
+        assert {claim.finding for claim in [main_claim(), *claims()]} == {Finding.NOT_RUN}
