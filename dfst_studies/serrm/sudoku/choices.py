@@ -61,7 +61,7 @@ def further(
 ) -> ModelConfig:
     """The config of a model that trains by `ours`, and then further with some of the `CHOICES`."""
     plan = replace(ours, recipe=replace(ours.recipe, steps=updates, warm_up=30, hold=0.3))
-    settings = asdict(plan) | {"puzzles": {"extreme": False}}
+    settings: dict[str, Any] = asdict(plan) | {"puzzles": {"extreme": False}}
     for choice in choices.split("+"):
         for part, changes in CHOICES[choice].items():
             settings[part] |= changes
