@@ -1,44 +1,23 @@
-"""Figures and tables for chapter 07: drift, clusters of states, state diagrams and proofs."""
+"""Figures and tables for chapter 07: drift, clusters of states, and proofs."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import FancyArrowPatch
 
-from dfst_book.page import BLUE, GREY, Picture, Text, listed, picture, table
+from dfst_book.page import GREY, Picture, Text, listed, picture, table
 from dfst_book.results import cpu_time, recorded, share_proved, span
-from dfst_lib.exact.crystallize import hidden_states
 from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.run import trace_table
-from dfst_lib.grid.table import AgentTable
+from dfst_lib.kernels.runners import hidden_states
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.model.dfst import DFST
-from dfst_lib.tasks import Task
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.dfst.exactness import OTHER_BASES, TEST_DIGITS, WIDTHS
 from dfst_studies.harness.records import Records
 
 LONGEST_SWEEP = 2**21  # digits, in the test of how far a network can walk along one operand
-ARROWS = {"U": "↑", "D": "↓", "L": "←", "R": "→", "S": "■"}
-BEND = 0.16  # of an arrow in a state diagram
-#: Where each state of the binary addition expert stands in its diagram.
-ADD2_PLACES = {
-    "start": (0, 3),
-    "mark": (1, 3),
-    "pad": (2, 3),
-    "unmark": (0, 2),
-    "add 0": (1, 2),
-    "fetch": (2, 2),
-    "carry": (0, 1),
-    "add 1": (1, 1),
-    "take": (2, 1),
-    "halt": (1, 0),
-    "clean": (2, 0),
-}
 
 
 def spectrum(model: DFST, symbol: str) -> np.ndarray:
@@ -53,12 +32,8 @@ def sweep_horizon(model: DFST, task: Arithmetic, digit: str) -> int | None:
     return next((n for n in sizes if find_mistake(model, task, [f"{digit * n}+0"], 1)), None)
 
 
-def plot_drift(models: Mapping[str, DFST], task: Arithmetic) -> Picture:
-    """The first model's eigenvalues, and each model's first mistakes against their gaps."""
-    alt = (
-        "Left: each digit's matrix has eigenvalues at 1, and the rest inside the unit circle. "
-        "Right: the smaller the gap between the two largest, the longer the sweep that is survived."
-    )
+def plot_drift(models: Mapping[str, DFST], task: Arithmetic, alt: str) -> Picture:
+    """The first model's eigenvalues; and for all, each digit's first mistake against its gap."""
     with picture(alt, columns=2, height=3.4, width_ratios=[2, 3]) as result:
         circle, horizon = result.axes
         for (label, model), marker in zip(models.items(), "os^D", strict=False):
@@ -86,14 +61,13 @@ def plot_drift(models: Mapping[str, DFST], task: Arithmetic) -> Picture:
 
 
 def plot_condensation(
-    models: Mapping[str, DFST], task: Arithmetic, inputs: Sequence[str]
+    models: Mapping[str, DFST], task: Arithmetic, inputs: Sequence[str], alt: str
 ) -> Picture:
     """Cosines between hidden states, which are ordered by the expert's state for the picture."""
     states = [rule.state for text in inputs for rule in rules_fired(task.table, cells_of(text))]
     order = sorted(range(len(states)), key=lambda step: task.table.states.index(states[step]))
     groups = {name: list(steps) for name, steps in groupby(order, states.__getitem__)}
     shown = np.concatenate([np.resize(steps, 20) for steps in groups.values()])  # 20 of each
-    alt = "Cosines between hidden states as training goes on. Bright blocks form on the diagonal."
     with picture(alt, columns=len(models), height=2.5, sharey=True) as result:
         for axes, (label, model) in zip(result.axes, models.items(), strict=True):
             data = PackedTraces([trace_table(task.table, text) for text in inputs], model.symbols)
@@ -102,111 +76,6 @@ def plot_condensation(
             axes.set(title=label, xticks=[])
             axes.set_yticks(20 * np.arange(len(groups)) + 10, list(groups), size=8)
         result.figure.colorbar(image, ax=result.axes, label="cosine", shrink=0.8, extend="min")
-    return result
-
-
-def _labels(table: AgentTable) -> dict[tuple[str, str], list[str]]:
-    """For each edge: the symbols read, then what is written if that differs, then the move."""
-    reads = defaultdict(list)
-    for rule in table.rows:
-        action = (f"/{rule.write}" if rule.write != rule.read else "") + ARROWS[rule.move]
-        reads[rule.state, rule.state if rule.halts else rule.next_state, action].append(rule.read)
-    labels = defaultdict(list)
-    for (source, target, action), symbols in reads.items():
-        labels[source, target].append("".join(sorted(symbols)) + action)
-    return labels
-
-
-def draw_diagram(axes: Axes, table: AgentTable, places: Mapping[str, tuple[float, float]]) -> None:
-    """Draw each state at its place. The rules that keep a state are listed inside its box."""
-    labels, boxes = _labels(table), {}
-    for state in table.states:
-        lines = [
-            f"q{state}" if state.isdigit() else state,
-            *filter(None, ["  ".join(labels.get((state, state), []))]),
-        ]
-        frame = {
-            "boxstyle": "round",
-            "fc": "white",
-            "ec": BLUE,
-            "lw": 2.5 if state == table.start else 1,
-        }
-        text = axes.text(
-            *places[state],
-            "\n".join(lines),
-            ha="center",
-            va="center",
-            bbox=frame,
-            size=9,
-            parse_math=False,
-        )
-        boxes[state] = text.get_bbox_patch()
-    for (source, target), actions in labels.items():
-        if source != target:
-            start, end = np.array(places[source]), np.array(places[target])
-            arrow = FancyArrowPatch(
-                places[source],
-                places[target],
-                patchA=boxes[source],
-                patchB=boxes[target],
-                arrowstyle="-|>",
-                mutation_scale=11,
-                connectionstyle=f"arc3,rad={BEND}",
-                color=GREY,
-                zorder=4,
-            )
-            axes.add_artist(arrow)
-            x, y = (start + end) / 2 + BEND / 2 * (end - start)[::-1] * (1, -1)
-            backing = {"fc": "white", "ec": "none", "pad": 0.6}
-            axes.text(
-                x,
-                y,
-                "\n".join(actions),
-                ha="center",
-                va="center",
-                size=8,
-                bbox=backing,
-                zorder=5,
-                parse_math=False,
-            )
-    xs, ys = zip(*places.values(), strict=True)
-    axes.set(
-        xlim=(min(xs) - 0.4, max(xs) + 0.4), ylim=(min(ys) - 0.3, max(ys) + 0.3), aspect="equal"
-    )
-    axes.set_axis_off()
-
-
-def places_like(
-    learned: AgentTable,
-    task: Task,
-    inputs: Sequence[str],
-    places: Mapping[str, tuple[float, float]],
-) -> dict[str, tuple[float, float]]:
-    """Put each learned state where the expert state is that it most often stands in for."""
-    pairs = Counter(
-        (ours.state, theirs.state)
-        for text in inputs
-        for ours, theirs in zip(
-            *(rules_fired(t, cells_of(text)) for t in (learned, task.table)), strict=False
-        )
-    )
-    found: dict[str, tuple[float, float]] = {}
-    for (state, like), _ in pairs.most_common():
-        if state not in found and places[like] not in found.values():
-            found[state] = places[like]
-    unplaced = [state for state in learned.states if state not in found]
-    return found | {state: (index % 3, -1 - index // 3) for index, state in enumerate(unplaced)}
-
-
-def plot_diagrams(learned: AgentTable, add2: Task, inputs: Sequence[str]) -> Picture:
-    """The state diagram of the binary addition expert, beside that of a learned table."""
-    alt = "The state diagrams of the expert and of the learned table."
-    with picture(alt, columns=2, height=4.6) as result:
-        left, right = result.axes
-        draw_diagram(left, add2.table, ADD2_PLACES)
-        draw_diagram(right, learned, places_like(learned, add2, inputs, ADD2_PLACES))
-        left.set_title("expert")
-        right.set_title("learned")
     return result
 
 

@@ -24,7 +24,8 @@ seed = 0
 import torch
 
 from dfst_book import exactness
-from dfst_book.page import Text, keep_results
+from dfst_book.diagram import StateDiagrams
+from dfst_book.page import Captioned, Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, trace_table, train
 from dfst_lib.exact import rocq
@@ -58,7 +59,11 @@ networks = {
     "fast recipe": (run10 := train("add10", seed=seed, eval_digits=1)).model.network,
     "shipped": load_model("add10").network,
 }
-exactness.plot_drift(networks, add10).captioned(
+alt = (
+    "Left: each digit's matrix has eigenvalues at 1, and the rest inside the unit circle. "
+    "Right: the smaller the gap between the two largest, the longer the sweep that is survived."
+)
+exactness.plot_drift(networks, add10, alt).captioned(
     "Left: each digit's matrix has eigenvalues at 1. Right: each mark is one digit of one "
     "network, and most first mistakes come near the dotted line. Hollow marks made no mistake in "
     "two million digits."
@@ -81,7 +86,8 @@ run = train("add2", seed=seed, eval_digits=1)
 snapshots = list(Trainer(run.config, run.data).run())
 stages = {"untrained": DFST(run.data.symbols, run.config.hidden, seed)}
 stages |= {f"{s.step:,} steps": s.model(run.data.symbols) for s in (snapshots[0], snapshots[-1])}
-exactness.plot_condensation(stages, add2, run.data.inputs).captioned(
+alt = "Cosines between hidden states as training goes on. Bright blocks form on the diagonal."
+exactness.plot_condensation(stages, add2, run.data.inputs, alt).captioned(
     "Each pixel compares the states of two steps. After training, most of the expert's states "
     "form a bright square: the network has nearly the same vector at all their steps. A striped "
     "square is a state that the network has split among several vectors."
@@ -159,10 +165,11 @@ print("our table and the library's both act as the expert on these sums")
 # - It stores the table as a [one-hot DFST](00_grid_agents.ipynb#every-table-is-a-dfst), whose float32 arithmetic is exact.
 
 # %% tags=["hide-input"]
-exactness.plot_diagrams(run.exact.table, add2, run.data.inputs).captioned(
+Captioned(
+    StateDiagrams({"expert": add2.table, "learned": run.exact.table}),
     "The expert, and the table of the live run. `1/0←` means read 1, write 0, move left, and `■` halts. A "
-    "box lists the rules that keep its state. The learned table may have fewer states, as it can merge two "
-    "that never disagree."
+    "box lists the rules that keep its state, and the thick one starts. The learned table may have fewer "
+    "states, as it can merge two that never disagree.",
 )
 
 # %% [markdown]
