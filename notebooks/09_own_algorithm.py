@@ -107,7 +107,8 @@ play(run.model, "1000")
 #
 # A table is a CSV file, and its inputs a text file; see [the formats](../formats.md). With traces
 # alone there are no states to count, so short trial runs at growing widths choose the width. Traces
-# that no one agent could have made are refused, with the two that clash and the step.
+# that no one agent could have made are refused, with the two that clash and the step. Neither kind of run
+# knows the right answers, so we give `solve` the task to check them with.
 
 # %%
 write_table(Sevenths().table, folder / "table.csv")
@@ -118,7 +119,7 @@ print(f"{len(cover(**files))} of {len(run.data.inputs)} inputs together use ever
 traces(**files, out=folder / "traces.jsonl")
 for source in (files, {"traces": folder / "traces.jsonl"}):
     learned = train(**source, seed=seed)
-    print(solve("22000000000", model=learned.exact) if learned.exact else learned.not_exact)
+    print(learned.not_exact or solve("22000000000", model=learned.exact, task=Sevenths()))
 
 # %% [markdown]
 # ## A proof with no grammar

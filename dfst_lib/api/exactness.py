@@ -47,10 +47,8 @@ def save_crystal(
         "clusters": crystal.clusters,
         "corrections": corrections,
     }
-    walks = {"walks": count} if (count := parent.config.get("walks")) else {}
-    runs.write_config(
-        folder, task, network.symbols, hidden=network.hidden, crystallized=made, **walks
-    )
+    more = {"hidden": network.hidden, "crystallized": made, "walks": parent.config["walks"]}
+    runs.write_config(folder, task, network.symbols, "linear", **more)
     return load_model(folder)
 
 
@@ -169,10 +167,3 @@ def prove(
     elif verdict.certificate and source:
         verdict.certificate_path = keep_with(source, verdict.certificate)
     return verdict
-
-
-def note_extra_traces(verdict: Verdict, saved: SavedModel) -> None:
-    """Let the verdict say what the model learned from beyond the expert's real runs."""
-    made = saved.config.get("crystallized")
-    verdict.corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
-    verdict.walks = saved.config.get("walks") or 0

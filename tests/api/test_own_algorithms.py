@@ -61,7 +61,7 @@ def test_gaps_and_contradictions_are_reported_before_training(dfst, examples):
         "train", "--agent", examples / "increment.csv", "--inputs", "few.txt", "--steps", 10
     )
     assert "never exercised" in trained.err and "(carry, 1)" in trained.err
-    assert trained.status == 0 and "not crystallised: the network is undertrained" in trained.out
+    assert trained.status == 1 and "not crystallised: the network is undertrained" in trained.out
     lines = [{"read": "ab", "write": "ab", "move": move} for move in ("RS", "RS", "LS")]
     Path("clash.jsonl").write_text("\n".join(map(json.dumps, lines)))
     assert dfst("train", "--traces", "clash.jsonl", "--out", "run").refused("2 and 3", "step 1")
