@@ -5,17 +5,21 @@ The softmax has a matrix for each symbol; the others share one. Traces lie end t
 The plain reference is each network's `step`, in `model`.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from jaxtyping import Float
+from numba import njit
 from torch import Tensor
 
 from dfst_lib.kernels.product import Floats, Offsets, product
 from dfst_lib.kernels.vectorised import ONE, ZERO, exp, sigmoid, tanh, vectorised
 
 RNN, GRU, SOFTMAX = range(3)
+# Unless a step is inlined, it rounds differently when freshly compiled than when read from a cache.
+inlined: Callable[[Any], Any] = njit(fastmath=True, error_model="numpy", forceinline=True)
 
 
 class Weights(NamedTuple):
@@ -26,7 +30,7 @@ class Weights(NamedTuple):
     given: Float[Tensor, "symbol gates"]
 
 
-@vectorised
+@inlined
 def _step(
     cell: int, mixed: Floats, given: Floats, state: Floats, out: Floats, kept: Floats
 ) -> None:
@@ -57,7 +61,7 @@ def _step(
             out[unit] += kept[unit]
 
 
-@vectorised
+@inlined
 def _step_back(
     cell: int, adjoint: Floats, state: Floats, kept: Floats, mixed: Floats, given: Floats
 ) -> None:

@@ -1,5 +1,11 @@
 """Each controller's kernel against the plain loop over its `step`."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -82,3 +88,15 @@ def test_the_loop_works_on_the_grid_as_the_kernel_does():
     network = table_to_dfst(get_task("add2").table)
     fast, slow = (runner.alone("10111+1101") for runner in (runner_for(network), Runner(network)))
     assert fast.record(999) == slow.record(999) and str(slow.grid) == "100100"
+
+
+def test_the_run_that_compiles_a_kernel_gets_the_same_weights_as_later_ones(tmp_path):
+    words = "train add2 --controller rnn --steps 150 --eval-digits 1 --no-prove --out"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for out in ("first", "second"):
+        command = [sys.executable, "-m", "dfst_lib", *words.split(), out]
+        subprocess.run(command, env=environment, check=True)
+    assert (
+        Path("first/model.safetensors").read_bytes()
+        == Path("second/model.safetensors").read_bytes()
+    )
