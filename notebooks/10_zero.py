@@ -119,7 +119,11 @@ keep_results(vars(run) | {"steps": length}, {key: outcome[key] for key in ("vali
 tested = "problems kept for the test" if run.digit is None else f"problems with {run.digit}"
 Text(
     f"**Live:** {outcome['validation']:.1%} on validation problems, and **{outcome['test']:.1%}** on {tested}."
-    + ("" if outcome["counts"] or not length else " Validation is below the bar, so that score does not count.")
+    + (
+        ""
+        if outcome["counts"] or not length
+        else " Validation is below the bar, so that score does not count."
+    )
 )
 
 # %% tags=["hide-input"]
