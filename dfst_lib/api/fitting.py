@@ -22,7 +22,7 @@ CHECKPOINT_SECONDS = 2.0
 class History(TypedDict):
     """The contents of `history.json`."""
 
-    losses: list[tuple[int, float]]  #: the step and the typical loss, after each round
+    losses: list[list[float]]  #: the step and the typical loss, after each round
     backoffs: list[int]  #: the steps from which the rate was halved
     curve: list[dict[str, float]]  #: the step, cpu_seconds and robust of each test in training
     cpu_seconds: float

@@ -144,7 +144,7 @@ def train(
         if not prove:
             return result
 
-        # The network is saved by now, so a failure from here on is only reported.
+        # The network is saved by now, so a missing table or proof is only reported.
         started = time.process_time()
         try:
             # 4. Crystallise it into a table, unless its own weights can be proved.
@@ -154,6 +154,8 @@ def train(
             result.verdict = exactness.prove(result.exact or saved, teacher) if teacher else None
         except DFSTError as error:
             result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
+        if result.verdict and result.verdict.certificate and not result.verdict.certificate_path:
+            raise OSError(f"{folder} lacks its certificate; to write it, run train --resume")
         result.cpu_seconds["exact"] = time.process_time() - started
         return result
 
@@ -198,7 +200,7 @@ class TrainResult:
     @property
     def steps(self) -> int:
         """How many optimiser steps were taken, in all cycles."""
-        return self.history["losses"][-1][0]
+        return int(self.history["losses"][-1][0])
 
     @property
     def failed(self) -> bool:

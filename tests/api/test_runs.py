@@ -105,6 +105,7 @@ def test_cycles_resume_to_the_same_weights(fatal, monkeypatch):
     assert weights("stopped") == weights("whole")
 
 
+@pytest.mark.filterwarnings("ignore:.*certificate.json was not written")
 def test_a_full_disk_at_any_write_loses_nothing(monkeypatch):
     monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 10**12)
     options, writes = SHORT | {"prove": True, "steps": 2500, "sampler": "random", "samples": 40}, []
@@ -118,7 +119,7 @@ def test_a_full_disk_at_any_write_loses_nothing(monkeypatch):
                 raise OSError(errno.ENOSPC, "No space left on device")
 
         monkeypatch.setattr(os, "fsync", fsync)
-        with pytest.raises(OSError, match="No space"):
+        with pytest.raises(OSError, match=r"No space|lacks its certificate"):
             train("add2", folder := Path(f"run{fatal}"), **options)
         assert not list(folder.rglob("*.tmp"))
         assert train("add2", folder, resume=True, **options).verdict.verdict == "proved"
