@@ -125,7 +125,7 @@ class Picture:
 class Captioned:
     """A picture and its caption. A notebook shows one above the other."""
 
-    picture: Picture
+    picture: object  #: anything that a notebook can display
     caption: str
 
     def _ipython_display_(self) -> None:

@@ -11,7 +11,7 @@ from dfst_book.page import BLUE, COLOURS, NOT_RUN, ORANGE, Picture, Text, pictur
 from dfst_book.training import length_axis, plot_curve
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_studies.dfst.ablation import TRACES, VARIANTS
-from dfst_studies.dfst.study import SEEDS, TUNING_SEEDS
+from dfst_studies.dfst.study import SEEDS
 from dfst_studies.harness.records import Outcome, Record, Records
 from dfst_studies.harness.registry import study_jobs
 
@@ -47,7 +47,7 @@ RECIPES = {
     "paper": ("paper's recipe", ORANGE),
     "authors": ("authors' code's recipe", COLOURS[2]),
     "long": ("our long recipe", BLUE),
-    "settled": ("our settled recipe", COLOURS[3]),
+    "settled": ("our settled recipe (tuning seeds)", COLOURS[3]),
 }
 MARKERS = dict(zip(RECIPES, "s^oD", strict=True))
 
@@ -58,25 +58,11 @@ def recorded(study: str, task: str, label: str, records: Records | None = None) 
     return records.of(study_jobs(study, "full"), task=task, label=label)
 
 
-def fresh_and_tuning(task: str, recipe: str, records: Records | None = None) -> list[Records]:
-    """A recipe's records: those of fresh seeds, and those of the seeds that it was tuned with."""
-    found, tuning = recorded("results", task, recipe, records), TUNING_SEEDS.get((task, recipe), ())
-    return [Records(r for r in found if (r["seed"] in tuning) == used) for used in (False, True)]
-
-
-def furthest(task: str) -> Records:
-    """The fresh seeds of our recipe for long inputs: `settled` where that has any, else `long`."""
-    return fresh_and_tuning(task, "settled")[0] or recorded("results", task, "long")
-
-
 def recipe_groups(task: str, records: Records | None = None) -> Iterator[tuple[str, str, Records]]:
-    """Each recipe that is run on a task, with its name and records. Tuning seeds come apart."""
+    """Each recipe that is run on a task, with its name in the book and its records."""
     for recipe, (name, _) in RECIPES.items():
         if task in SEEDS[recipe]:
-            fresh, tuning = fresh_and_tuning(task, recipe, records)
-            yield recipe, name, fresh
-            if tuning:
-                yield recipe, f"{name}, on the seeds that it was tuned with", tuning
+            yield recipe, name, recorded("results", task, recipe, records)
 
 
 def each_seed(records: Iterable[Record], measure: str = "robust") -> str:
@@ -137,9 +123,14 @@ def cpu_time(records: Records, *stages: str) -> str | None:
 
 
 def waiting_time(records: Records) -> str | None:
-    """The median CPU time of a whole job, its tests included."""
-    times = [record["cpu_seconds"] for record in records if record["outcome"]]
-    return duration(median(times)) if times else None
+    """The median CPU time of a whole job, its tests included.
+
+    An older record of a resumed job counts only from the resumption. It shows itself by a time that
+    is less than the sum of its stages, and is left out.
+    """
+    done = [(r["cpu_seconds"], r["outcome"]["seconds"]) for r in records if r["outcome"]]
+    whole = [seconds for seconds, stages in done if seconds >= sum(stages.values())]
+    return duration(median(whole)) if whole else None
 
 
 def hardware(*studies: str) -> str:
@@ -165,14 +156,15 @@ def beside_the_paper() -> Text:
     for task, paper in PAPER.items():
         found = {recipe: recorded("results", task, recipe) for recipe in PUBLISHED_RECIPES}
         cells = [typical_reach(found[r]) + shortfall(task, found[r]) for r in PUBLISHED_RECIPES]
-        rows.append([TASKS[task], f"≥{paper.length:,}", *cells, typical_reach(furthest(task))])
+        ours = typical_reach(recorded("results", task, "long"))
+        rows.append([TASKS[task], f"≥{paper.length:,}", *cells, ours])
     header = [
         "Digits reached",
         "The paper",
         "Its recipe, here",
         "Its authors' code, here",
     ]
-    return table([*header, "Our recipe"], rows)
+    return table([*header, "Our long recipe"], rows)
 
 
 def _recipe_row(name: str, records: Records) -> list[object]:

@@ -32,7 +32,9 @@ def recorded_costs(part: str, records: Records | None = None) -> dict[str, Outco
 
 def gpu_passes(records: Records | None = None) -> dict[str, Outcome]:
     """Each task's timings of one forward and backward pass on a GPU."""
-    return _outcomes_on("gpu", records)
+    methods = "fused_ms", "loop_ms", "scan_ms", "scan_traces"
+    passes = _outcomes_on("gpu", records).items()
+    return {task: {key: row[key] for key in methods if key in row} for task, row in passes}
 
 
 def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:

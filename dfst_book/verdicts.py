@@ -2,7 +2,7 @@
 
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
-from dfst_book.results import PAPER, TASKS, furthest, recipe_groups, recorded, shortfall, span
+from dfst_book.results import PAPER, TASKS, recipe_groups, recorded, shortfall, span
 from dfst_book.speed import gpu_passes, recorded_costs
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_studies.harness.records import Records
@@ -67,7 +67,7 @@ def main_claim() -> Claim:
     held = [length_claim(task, results).finding == Finding.REPRODUCED for task in PAPER]
     theirs = [(t, recorded("results", t, r, results)) for t in PAPER for r in PUBLISHED_RECIPES]
     reached = sum(_reaching(task, records) for task, records in theirs)
-    ours = sum(_reaching(task, furthest(task)) > 0 for task in PAPER)
+    ours = sum(_reaching(task, recorded("results", task, "long", results)) > 0 for task in PAPER)
     return Claim(
         "A tiny network that watches short calculations gets far longer ones exactly right",
         f"no mistake up to {span(lengths, ',')} digits, on four tasks",

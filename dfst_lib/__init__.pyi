@@ -33,6 +33,9 @@ from .grid.table_csv import write_table as write_table
 from .grid.trace import Trace as Trace
 from .grid.trace import read_traces as read_traces
 from .grid.trace import write_traces as write_traces
+from .learn.config import ControllerConfig as ControllerConfig
+from .learn.config import LinearConfig as LinearConfig
+from .learn.config import SoftmaxConfig as SoftmaxConfig
 from .learn.config import TrainConfig as TrainConfig
 from .machines.reading import read_machine as read_machine
 from .model.controller import Controller as Controller

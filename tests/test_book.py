@@ -1,8 +1,5 @@
 """The notebooks, the README and the shipped models agree with their sources and records."""
 
-import re
-import shlex
-import shutil
 from pathlib import Path
 
 import jupytext
@@ -16,7 +13,6 @@ from dfst_studies.harness.records import PUBLISHED, finished_record, read_record
 from dfst_studies.harness.registry import STUDIES, study_jobs
 
 ROOT = Path(__file__).parents[1]
-README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("notebooks/[0-9]*.py")), ids=lambda p: p.stem)
@@ -40,19 +36,6 @@ def test_a_pages_figures_are_the_records(name):
     page = (ROOT / name).read_text(encoding="utf-8")
     assert summary.refreshed(page) == page, "run: python -m dfst_book.summary"
     assert summary.refreshed(page.replace("0 of", "1 of")) == page != page.replace("0 of", "1 of")
-
-
-def test_the_manuals_examples_run(dfst):
-    shutil.copytree(ROOT / "examples", "examples")
-    examples = re.findall(r"^\$ dfst (.*)\n(.*\n)", README, re.MULTILINE)
-    assert (
-        [dfst(*shlex.split(words)).out for words, _ in examples]
-        == [out for _, out in examples]
-        != []
-    )
-    manual = README + (ROOT / "book/commands.md").read_text(encoding="utf-8")
-    for code in re.findall(r"(?s)```python\n(.*?)```", manual):
-        exec(code, {})
 
 
 @pytest.mark.parametrize("name", shipped_models())

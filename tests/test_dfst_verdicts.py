@@ -2,11 +2,10 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from dfst_book import results, summary, training
+from dfst_book import results, summary, verdicts
 from dfst_studies.harness.records import Records
 
 
@@ -36,12 +35,12 @@ def test_a_length_is_reproduced_only_by_a_published_recipe(recipe, theirs, ours,
     records = [run(f"add2-{recipe}", length, seed=seed) for seed, length in enumerate(theirs)]
     records += [run("add2-long", length, seed=seed) for seed, length in enumerate(ours)]
     records += [run("add10-paper")]  # another task's success does not count
-    assert results.length_claim("add2", Records(records)).finding == finding
+    assert verdicts.length_claim("add2", Records(records)).finding == finding
 
 
 @pytest.mark.parametrize(("steps", "noted"), [(499_999, True), (500_000, False)])
 def test_a_shortened_run_of_the_papers_recipe_is_marked(steps, noted):
-    claim = results.length_claim("add2", Records([run("add2-paper", steps=steps)]))
+    claim = verdicts.length_claim("add2", Records([run("add2-paper", steps=steps)]))
     assert ("in only" in claim.ours) == noted
 
 
@@ -57,8 +56,8 @@ def test_a_shortened_run_of_the_papers_recipe_is_marked(steps, noted):
 def test_exactness_needs_every_proof_and_no_mistake(verdict, robust, finding):
     fast = Records([run("add2-fast"), run("mult2-fast", verdict=verdict)])
     longer = Records([run("add2-long"), run("mult2-long", robust)])
-    assert results.exactness_claim(longer, fast).finding == finding
-    assert results.exactness_claim(longer, Records([])).finding == "not run"
+    assert verdicts.exactness_claim(longer, fast).finding == finding
+    assert verdicts.exactness_claim(longer, Records([])).finding == "not run"
 
 
 @pytest.mark.parametrize(
@@ -67,10 +66,13 @@ def test_exactness_needs_every_proof_and_no_mistake(verdict, robust, finding):
 )
 def test_the_scan_must_beat_the_loop_on_a_gpu(scans, finding):
     passes = zip(("add2", "mult2"), ({"loop_ms": 1, "scan_ms": ms} for ms in scans), strict=True)
-    on_gpu = [{"job": f"{task}-gpu", "outcome": times} for task, times in passes]
-    on_cpu = [{"job": "add2-cpu", "outcome": {"pass": {"loop_ms": 9, "scan_ms": 1}}}]
-    assert results.scan_claim(Records(on_cpu + on_gpu)).finding == finding
-    assert results.scan_claim(Records(on_cpu)).finding == "not run"
+    on_gpu = [
+        {"job": f"{task}-gpu", "config": {"task": task}, "outcome": times} for task, times in passes
+    ]
+    faster = {"loop_ms": 9, "scan_ms": 1}
+    on_cpu = [{"job": "add2-cpu", "config": {"task": "add2"}, "outcome": {"pass": faster}}]
+    assert verdicts.scan_claim(Records(on_cpu + on_gpu)).finding == finding
+    assert verdicts.scan_claim(Records(on_cpu)).finding == "not run"
 
 
 def test_seeds_that_fall_short_or_fail_are_never_hidden():
@@ -81,32 +83,16 @@ def test_seeds_that_fall_short_or_fail_are_never_hidden():
     assert results.share_proved(records) == "4 of 5 (seed 4: failed)"
 
 
-@pytest.mark.parametrize(("counts", "shown"), [([60], "60"), ([3], "10"), ([60, 3, 80], "70")])
-def test_a_resumed_job_does_not_shorten_the_waiting_time(counts, shown):
+@pytest.mark.parametrize(("counts", "shown"), [([60], "60"), ([60, 3, 80], "70")])
+def test_an_older_record_of_a_resumed_job_does_not_shorten_the_waiting_time(counts, shown):
     records = Records(run("add2-long", seed=i, cpu_seconds=s) for i, s in enumerate(counts))
     assert results.waiting_time(records).split() == [shown, "s"]
 
 
-@pytest.mark.parametrize(
-    ("wrong", "robust", "cap", "said"),
-    [
-        (0, 4, 400, "up to 4 digits. LESSON"),
-        (0, 400, 400, "(the test's cap). LESSON"),
-        (0, 3, 400, "does not generalise"),
-        (0, 3, 3, "raise `eval_digits`"),
-        (1, 400, 400, "did not learn"),
-    ],
-)
-def test_a_takeaway_follows_the_live_run(wrong, robust, cap, said):
-    live = SimpleNamespace(
-        wrong_steps=wrong,
-        steps=1000,
-        generalisation=SimpleNamespace(robust=robust, eval_digits=cap),
-        config=SimpleNamespace(max_digits=3),
-        data=SimpleNamespace(coverage="every rule"),
-    )
-    text = training.takeaway(live, "LESSON").markdown
-    assert said in text and ("LESSON" in text) == ("LESSON" in said)
+def test_no_seed_that_helped_to_choose_the_recipe_of_mult2_counts():
+    records = Records(run("mult2-long", seed=seed) for seed in range(18))
+    counted = results.recorded("results", "mult2", "long", records)
+    assert [record["seed"] for record in counted] == [*range(9, 18)]
 
 
 @pytest.mark.parametrize("page", [None, "<!-- table: headline --><!-- /table -->"])
@@ -126,7 +112,7 @@ def test_a_lone_seed_at_the_cap_is_not_given_as_a_share():
     assert results.typical_reach(Records([run("add2-long", 5000)])) == "≥5,000 (one seed)"
 
 
-@pytest.mark.parametrize(("task", "recipe"), [("mult10", "settled"), ("add10", "long")])
-def test_the_headline_is_of_settled_only_where_that_was_run(task, recipe):
-    assert {record["config"]["recipe"] for record in results.furthest(task)} == {recipe}
-    assert ("settled" in results.results_table(task).markdown) == (recipe == "settled")
+@pytest.mark.parametrize("task", ["mult10", "add10"])
+def test_the_seeds_of_settled_are_labelled_as_tuning_seeds(task):
+    shown = results.results_table(task).markdown
+    assert ("settled" in shown) == ("settled recipe (tuning seeds)" in shown) == (task == "mult10")

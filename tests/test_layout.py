@@ -14,7 +14,6 @@ CORE = "errors extras files progress user_code grid machines tasks model kernels
 ORDER = [f"dfst_lib.{part}" for part in f"{CORE} storage show api cli __main__".split()]
 ORDER += ["dfst_studies", "dfst_book"]
 AGAINST_THE_ORDER = {
-    ("dfst_lib/model/dfst.py", "dfst_lib.kernels"),  # `DFST.forward` offers the kernels, on demand
     ("dfst_lib/api/studies.py", "dfst_studies"),  # the lazy exports
     ("dfst_lib/cli/studies.py", "dfst_studies"),  # the list of their commands
 }

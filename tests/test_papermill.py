@@ -5,7 +5,7 @@ from pathlib import Path
 import papermill
 import pytest
 
-from dfst_lib import load_model
+from dfst_lib import collect, load_model
 
 ROOT = Path(__file__).parents[1]
 
@@ -32,6 +32,9 @@ def test_papermill_from_another_folder():
     )
     assert "seed 3, 5,000 steps on cpu; width 24" in printed and "150 traces of up to 2" in printed
     assert load_model("mine").tested_digits <= 9
+    notebook, folder = collect(["out.ipynb", "mine"]).to_dict("records")
+    assert (notebook["status"], notebook["seed"], notebook["steps"]) == ("done", 3, 5000)
+    assert (notebook["robust"], notebook["loss"]) == (folder["tested_digits"], folder["loss"])
 
 
 def test_a_notebook_survives_a_network_that_has_learned_nothing():

@@ -26,8 +26,9 @@ def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
         if "outputs" in cell:
             cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
         for output in cell.get("outputs", ()):
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                options["image"] = {"alt": alt}
+            for kind in ("image/png", "image/svg+xml"):
+                if alt := output.get("metadata", {}).get(kind, {}).get("alt"):
+                    options["image"] = {"alt": alt}
     return notebook
 
 

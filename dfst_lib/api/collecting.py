@@ -19,19 +19,25 @@ if TYPE_CHECKING:
 RESULTS_MIME = "application/vnd.dfst.results+json"
 RESULTS_VERSION = 1
 
-Row = dict[str, Any]
+Row = dict[str, object]
 
 
 def _notebook_row(path: Path) -> Row:
+    """A notebook's row. Outputs count only as far as its cells have run under its parameters."""
     notebook = read_json(path)
     try:
-        cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-        papermill = notebook["metadata"].get("papermill", {})
-        row = {"status": "done", **papermill.get("parameters", {})}
+        cells = [c for c in notebook["cells"] if c["cell_type"] == "code" and c["source"]]
+        parameters = notebook["metadata"].get("papermill", {}).get("parameters", {})
+        row, previous = {"status": "done", **parameters}, 0
         for cell in cells:
-            # Past a failure or an interruption, cells still hold the outputs of an earlier run.
-            if cell["metadata"].get("papermill", {}).get("status") in ("pending", "running"):
+            count, metadata = cell["execution_count"] or 0, cell["metadata"]
+            if metadata.get("papermill", {}).get("status") in ("pending", "running"):
                 return row | {"status": "unfinished"}
+            if not count and (not previous or "injected-parameters" in metadata.get("tags", ())):
+                return row | {"status": "not run"}
+            if not count or (parameters and count <= previous):
+                return row | {"status": "unfinished"}
+            previous = count
             for output in cell["outputs"]:
                 if output["output_type"] == "error":
                     error = f"{output['ename']}: {output['evalue']}"
@@ -39,10 +45,9 @@ def _notebook_row(path: Path) -> Row:
                 if kept := output.get("data", {}).get(RESULTS_MIME):
                     check_version(path, kept.get("version"), RESULTS_VERSION)
                     row |= kept["settings"] | kept["results"]
-        executed = any(cell["execution_count"] for cell in cells)
     except (KeyError, TypeError, AttributeError):
         raise BadInput(f"{path} is not a Jupyter notebook") from None
-    return row if executed else row | {"status": "not run"}
+    return row if cells else row | {"status": "not run"}
 
 
 def _folder_row(folder: Path) -> Row:
@@ -86,7 +91,7 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
     """
     from pandas import json_normalize
 
-    require_new(out)
+    require_new(out, ".csv")
     paths = []
     for given in map(str, [files] if isinstance(files, str | os.PathLike) else files):
         matches = [] if Path(given).exists() else sorted(glob(given))  # noqa: PTH207

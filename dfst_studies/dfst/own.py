@@ -27,7 +27,8 @@ def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
     solver, right = Solver(model, task), 0
     for text in inputs:
         with suppress(DFSTError):
-            right += solver.answer(text) == task.answer(text)
+            solver.answer(text)  # raises if the answer is wrong
+            right += 1
     return right
 
 

@@ -62,10 +62,8 @@ def summarise(result: TrainResult) -> dict[str, Any]:
             **result.exact.config["crystallized"],
         }
     if result.verdict:
-        proof = result.verdict.to_json()
-        outcome["proof"] = {
-            key: proof[key] for key in ("reason", "triples", "search_seconds", "walks")
-        }
+        keys = "reason", "triples", "search_seconds", "walks"
+        outcome["proof"] = {key: getattr(result.verdict, key) for key in keys}
     return outcome
 
 

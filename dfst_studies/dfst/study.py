@@ -16,15 +16,13 @@ from dfst_studies.harness.shipping import Shipment
 TEST_DIGITS = {"add2": 5000, "add10": 5000, "mult2": 1000, "mult10": 1000}
 VALIDATION_DIGITS = {"add2": 1000, "add10": 400, "mult2": 400, "mult10": 250}
 #: Seeds 0 to 8 helped to choose the `long` recipe of mult2, so the next nine are its test.
+#: `settled` was chosen while looking at its three seeds, and has no fresh one.
 SEEDS: dict[str, dict[str, int | range]] = {
     "long": {"add2": 9, "add10": 9, "mult2": range(9, 18), "mult10": 3},
     "paper": {"add2": 3, "add10": 3, "mult2": 1, "mult10": 1},
     "authors": {"add2": 3, "add10": 3, "mult2": 3, "mult10": 1},
-    "settled": {"mult10": 4},
+    "settled": {"mult10": 3},
 }
-
-#: The seeds that were looked at while a recipe was being chosen, and so are no test of it.
-TUNING_SEEDS = {("mult10", "settled"): range(3)}
 
 #: The paper's 3,000,000 steps on mult10 take five CPU-hours or more. In the `full` profile
 #: `authors` has them all, and `paper` this many, with its schedule fitted to them.

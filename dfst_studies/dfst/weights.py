@@ -12,7 +12,7 @@ import torch
 
 from dfst_lib.api.checking import check
 from dfst_lib.exact import network_checker
-from dfst_lib.exact.certificate import Certificate
+from dfst_lib.exact.checker import Certificate
 from dfst_lib.exact.prove_network import prove_network, regions_close
 from dfst_lib.files import read_json
 from dfst_lib.grid.reference import cells_of, rules_fired

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
@@ -67,7 +66,7 @@ class Records:
     """Some records of one study, failed jobs included. A test can make them up, from a list."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self.by_job = {record["job"]: record for record in records}
+        self._by_job = {record["job"]: record for record in records}
 
     @classmethod
     def read(cls, study: str, folder: PathLike | None = None) -> "Records":
@@ -88,14 +87,14 @@ class Records:
             _preferred.reset(token)
 
     def __iter__(self) -> Iterator[Record]:
-        return iter(self.by_job.values())
+        return iter(self._by_job.values())
 
     def __len__(self) -> int:
-        return len(self.by_job)
+        return len(self._by_job)
 
     def get(self, job: Job[Any]) -> Record | None:
         """The job's record, if it has run."""
-        return self.by_job.get(job.name)
+        return self._by_job.get(job.name)
 
     def of(self, jobs: Iterable[Job[Any]], **fields: object) -> "Records":
         """The records of those of `jobs` whose fields have these values, in the jobs' order."""
@@ -106,14 +105,9 @@ class Records:
         """Those whose config has these values."""
         return Records(r for r in self if all(r["config"].get(k) == v for k, v in config.items()))
 
-    def named(self, pattern: str) -> "Records":
-        """Those whose job matches a shell pattern, such as "add2-long-seed*"."""
-        return Records(record for record in self if fnmatchcase(record["job"], pattern))
-
-    def outcome(self, job: Job[Any] | str) -> Outcome:
+    def outcome(self, job: Job[Any]) -> Outcome:
         """One job's outcome; empty if it failed or has not run."""
-        record = self.by_job.get(job if isinstance(job, str) else job.name)
-        return (record and record["outcome"]) or {}
+        return ((record := self.get(job)) and record["outcome"]) or {}
 
     @property
     def outcomes(self) -> list[Outcome]:

@@ -3,6 +3,7 @@ import io
 import json
 from pathlib import Path
 
+import papermill
 import pytest
 
 import dfst_lib
@@ -19,10 +20,10 @@ def kept(settings, results, version=1):
 def notebook(name, *outputs, status="completed", **parameters):
     cell = {
         "cell_type": "code",
-        "execution_count": 1,
+        "source": "pass",
         "metadata": {"papermill": {"status": status}},
     }
-    cells = [cell | {"outputs": [output]} for output in outputs]
+    cells = [cell | {"outputs": [o], "execution_count": n} for n, o in enumerate(outputs, 1)]
     metadata = {"papermill": {"parameters": parameters}}
     Path(name).write_text(json.dumps({"cells": cells, "metadata": metadata}))
 
@@ -46,6 +47,20 @@ def test_old_outputs_below_a_failure_are_not_taken_for_results():
     assert "robust" not in table and "no such recipe" in table.error[0]
 
 
+def test_a_prepared_notebook_has_not_run_until_every_cell_has(root):
+    chapter = root / "notebooks/01_add2.ipynb"
+    prepared = papermill.execute_notebook(chapter, "out.ipynb", {"seed": 7}, prepare_only=True)
+    assert dfst_lib.collect("out.ipynb").to_dict("records") == [
+        {"file": "out.ipynb", "status": "not run", "seed": 7}
+    ]
+    for count, cell in enumerate([c for c in prepared.cells if c.cell_type == "code"][:2], 1):
+        cell.execution_count = count  # as if a reader had run just the cells of parameters
+    Path("out.ipynb").write_text(json.dumps(prepared))
+    assert dfst_lib.collect("out.ipynb").to_dict("records") == [
+        {"file": "out.ipynb", "status": "unfinished", "seed": 7}
+    ]
+
+
 def test_the_command_writes_run_folders_and_notebooks_as_safe_csv(dfst, add2_run, root):
     notebook("a.ipynb", kept({"problem": "=1+1", "seed": 3}, {"change": -2}))
     folders = add2_run.folder, root / "dfst_lib/pretrained/add2-exact"
@@ -62,6 +77,7 @@ def test_the_command_writes_run_folders_and_notebooks_as_safe_csv(dfst, add2_run
     assert dfst("collect", "a.ipynb", *folders, "--out", "t.csv").status == 0
     assert Path("t.csv").read_text(encoding="utf-8") == printed
     assert dfst("collect", "a.ipynb", "--out", "t.csv").refused("already exists")
+    assert dfst("collect", "a.ipynb", "--out", "t.xlsx").refused(".csv")
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ def test_verifying_nothing_is_no_success(dfst, words, cause):
 def test_the_cost_counts_only_records_of_the_same_settings(tmp_path):
     jobs = study_jobs("exactness", "quick")
     jobs[0].path(tmp_path).parent.mkdir()
-    jobs[0].path(tmp_path).write_text(json.dumps(jobs[0].record({}, None, cpu_seconds=3725)))
+    made = {"format_version": 1, "config": jobs[0].config, "cpu_seconds": 3725}
+    jobs[0].path(tmp_path).write_text(json.dumps(record({}) | made))
     assert "1:02:05, but for 1 with no record" in expected_cost(jobs, tmp_path, PUBLISHED)
     assert "no record says" in expected_cost(jobs, PUBLISHED)

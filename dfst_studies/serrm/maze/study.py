@@ -252,6 +252,6 @@ def best(records: Records) -> Run:
 
 
 def shipments() -> list[Shipment]:
-    """The best recorded model."""
-    record = best(Records.read("maze")).record
+    """The best of the recorded models that a CPU trained, which a reader can train again."""
+    record = best(Records(r for r in Records.read("maze") if r.get("device") != "cuda")).record
     return [Shipment(record, record["outcome"]["digest"], SHIPPED)]
