@@ -7,9 +7,9 @@ import numpy as np
 
 from dfst_book.page import GREY, Picture, Text, listed, picture, table
 from dfst_book.results import cpu_time, recorded, share_proved, span
-from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.run import trace_table
+from dfst_lib.kernels.packed import PackedTraces
 from dfst_lib.kernels.runners import hidden_states
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.model.dfst import DFST

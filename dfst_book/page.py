@@ -15,7 +15,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from dfst_lib.api.collecting import RESULTS_MIME, RESULTS_VERSION
+from dfst_studies.harness.collecting import RESULTS_MIME, RESULTS_VERSION
 
 #: Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"

@@ -1,6 +1,5 @@
 from .api.checking import InvalidCertificate as InvalidCertificate
 from .api.checking import check as check
-from .api.collecting import collect as collect
 from .api.evaluation import evaluate as evaluate
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
@@ -12,6 +11,7 @@ from .api.solving import solve_file as solve_file
 from .api.sources import cover as cover
 from .api.sources import traces as traces
 from .api.studies import bench as bench
+from .api.studies import collect as collect
 from .api.studies import download as download
 from .api.studies import reproduce as reproduce
 from .api.studies import solve_caef as solve_caef

@@ -4,7 +4,7 @@ Training differs between CPUs, so measured numbers go in Markdown, HTML and pict
 not compared. Assertions in the cells hold them to their thresholds.
 """
 
-from dfst_lib.api.collecting import RESULTS_MIME
+from dfst_studies.harness.collecting import RESULTS_MIME
 
 
 def pytest_collectstart(collector):

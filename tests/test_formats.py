@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import dfst_lib
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef import model as caef
 from dfst_studies.harness.records import read_record
 from dfst_studies.neural.loop import fit
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm.maze import train as maze
 from dfst_studies.serrm.sudoku.model import Network
 

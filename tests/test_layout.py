@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,16 @@ def test_imports_point_one_way():
         for part in backward_imports(name.removesuffix(".py").replace("/", "."), source)
     }
     assert found == AGAINST_THE_ORDER
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {re.sub(r"(/__init__)?\.py", "", name).replace("/", "."): s for name, s in sources()}
+
+    def imported(source):
+        names = [name for name in named_modules(source) if "." in name]
+        return {name if name in modules else name.rpartition(".")[0] for name in names}
+
+    TopologicalSorter({name: imported(source) for name, source in modules.items()}).prepare()
 
 
 def test_the_library_loads_no_study_unless_asked():

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from dfst_lib.api.collecting import RESULTS_MIME
+from dfst_studies.harness.collecting import RESULTS_MIME
 
 
 def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from dfst_book.parameters import read_parameters
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.module_optimizer import Recipe
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.zero.data import PRETRAININGS, Run
 from dfst_studies.zero.jobs import MODEL_FILE, adjusted
 from dfst_studies.zero.model import Transformer

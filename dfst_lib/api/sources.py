@@ -12,8 +12,7 @@ from dfst_lib.learn.walks import RunsAndWalks, random_walks, walks
 from dfst_lib.machines.machine import Machine
 from dfst_lib.storage.run_folder import EXPERT, INPUTS, MACHINE
 from dfst_lib.tasks import Task, get_task
-from dfst_lib.tasks.machine import agent_task
-from dfst_lib.tasks.user import TableTask
+from dfst_lib.tasks.user import TableTask, agent_task
 
 RANDOM_WALKS_PER_RULE = 20
 

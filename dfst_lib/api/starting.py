@@ -11,6 +11,7 @@ from dfst_lib.errors import BadInput
 from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.table import name_rules
 from dfst_lib.grid.trace import write_traces
 from dfst_lib.learn.config import OFF, checked
 from dfst_lib.learn.planning import PLANS, Say, new_trainer
@@ -19,9 +20,8 @@ from dfst_lib.learn.rounds import BaseTrainer
 from dfst_lib.learn.walks import RunsAndWalks
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.dfst import DFST
-from dfst_lib.model.registry import name_of
 from dfst_lib.storage import run_folder as runs
-from dfst_lib.storage.saved_model import controller_of
+from dfst_lib.storage.controller_name import controller_of, name_of
 from dfst_lib.tasks import Task
 
 DATA_SETTINGS = "samples", "max_digits", "sampler", "seed"  # the arguments of `task_dataset`
@@ -82,7 +82,7 @@ def _prepare(
         data = file_dataset(traces or "")
     say(f"{task.name if task else traces}: {data}")
     if data.coverage and data.coverage.missing:
-        say(f"never exercised, so not learnable: {data.coverage.describe_missing()}")
+        say(f"never exercised, so not learnable: {name_rules(data.coverage.missing)}")
     return new_trainer(task, data, kind, say, **chosen)
 
 

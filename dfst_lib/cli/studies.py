@@ -10,6 +10,7 @@ from typer.main import get_group
 COMMANDS = {
     "bench": ("harness.command", "Time the fused kernel, the torch loop and the scan."),
     "reproduce": ("harness.command", "Run a study's jobs, or check their records."),
+    "collect": ("harness.command", "Make a table of executed notebooks or run folders."),
     "download": ("harness.command", "Fetch the public Sudoku, maze and ARC sets."),
     "sudoku": ("serrm.sudoku.command", "Solve Sudoku with a trained SE-RRM."),
     "caef": ("caef.command", "Do arithmetic with a language model as a Turing machine."),

@@ -11,9 +11,9 @@ import numpy as np
 
 from dfst_lib.errors import DFSTError
 from dfst_lib.exact.merging import Machine, merge_greedily
-from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
 from dfst_lib.grid.trace import Trace
+from dfst_lib.kernels.packed import PackedTraces
 from dfst_lib.kernels.product import Floats
 from dfst_lib.kernels.runners import count_wrong_steps, hidden_states
 from dfst_lib.model.controller import Controller

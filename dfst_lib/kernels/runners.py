@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
-from dfst_lib.grid.packed import PackedTraces
 from dfst_lib.grid.run import Run
 from dfst_lib.grid.table import MOVES
 from dfst_lib.kernels import cells, fused
 from dfst_lib.kernels.gpu import ScanFollower, gpu_method
+from dfst_lib.kernels.packed import PackedTraces
 from dfst_lib.kernels.product import Floats, padded
 from dfst_lib.kernels.softmax_stepping import SoftmaxRun
 from dfst_lib.kernels.stepping import Follower, NetworkRun

@@ -13,7 +13,7 @@ from dfst_lib.kernels.runners import runner_for
 from dfst_lib.learn.config import ControllerConfig, LinearConfig, SoftmaxConfig
 from dfst_lib.learn.data import Dataset, shares_by_lengths
 from dfst_lib.learn.gradients import fastest_backprop
-from dfst_lib.learn.module_optimizer import Optimizer, Recipe
+from dfst_lib.learn.module_optimizer import ModuleOptimizer
 from dfst_lib.learn.optimizers import OPTIMIZERS
 from dfst_lib.learn.recipes import SETTLING_START
 from dfst_lib.learn.regrowth import regrow
@@ -84,8 +84,9 @@ class ControllerTrainer(BaseTrainer):
             raise BadInput(f"{kind.__name__} has no parameters to train")
         self.runner = runner_for(self.model)
         self.traces = np.split(data.steps.astype(np.int64), data.starts[1:], axis=1)
-        settings = config.steps, config.rate, config.optimizer, config.rate, (config.momentum, 0.95)
-        self.optimizer = Optimizer(self.model, Recipe(*settings, weight_decay=config.weight_decay))
+        rates = config.rate, config.rate if config.optimizer == "muon" else None
+        betas = config.momentum, 0.95
+        self.optimizer = ModuleOptimizer(self.model, *rates, betas, config.weight_decay)
         self.state = {
             **{f"weights.{name}": t for name, t in self.model.state_dict().items()},
             **{f"optimizer.{name}": t for name, t in self.optimizer.state.items()},

@@ -19,7 +19,6 @@ from dfst_lib.grid.table import MOVES, AgentTable
 from dfst_lib.grid.trace import Trace, read_traces
 from dfst_lib.storage import run_folder as runs
 from dfst_lib.tasks import Task, get_task
-from dfst_lib.user_code import split_source
 
 if TYPE_CHECKING:
     from dfst_lib.model.controller import Controller
@@ -126,24 +125,6 @@ class HoldsModel(Protocol):
 Model = Union[PathLike, SavedModel, "Controller", HoldsModel]
 
 
-def controller_of(folder: Path, config: runs.Config) -> type[Controller]:
-    """The class of network that a run's config names."""
-    from dfst_lib.model.registry import CONTROLLERS, defined_here, get_controller
-
-    name = config.get("controller") or "linear"
-    if kind := CONTROLLERS.get(name) or defined_here(name):
-        return kind
-    advice = (
-        f'write where it is, as /path/to/file.py:Name, for "controller" in {folder / runs.CONFIG}'
-    )
-    if not split_source(name):
-        raise BadInput(
-            f"{folder} holds a network of the class {excerpt(name, 200)}, which this program has "
-            f"not defined; define it first, or put it in a file and {advice}"
-        )
-    return get_controller(runs.runnable(folder, "controller", name, advice))
-
-
 def _as_stored(network: Controller) -> Weights:
     return {
         name: (tensor.float() if tensor.is_floating_point() else tensor).numpy(force=True).copy()
@@ -195,6 +176,7 @@ def _network_with(
     import torch
 
     from dfst_lib.model.registry import new_network
+    from dfst_lib.storage.controller_name import controller_of
 
     kind = kind or controller_of(folder, config)
     network = new_network(kind, "".join(config["symbols"]), _width(weights, config))
@@ -224,6 +206,7 @@ def load_model(model: Model, controller: str | type[Controller] | None = None) -
         return saved
     from dfst_lib.model.registry import get_controller
     from dfst_lib.storage.checkpoint import read_checkpoint
+    from dfst_lib.storage.controller_name import controller_of
 
     kind = controller_of(folder, config) if controller is None else get_controller(controller)
     if finished:

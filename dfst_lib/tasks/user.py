@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from dfst_lib.errors import BadInput
-from dfst_lib.grid.inputs import parse_input
+from dfst_lib.files import PathLike
+from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, run_table
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.machines.machine import Machine
+from dfst_lib.machines.reading import AgentSource, lay_out, read_machine
 from dfst_lib.tasks.base import Task
 from dfst_lib.user_code import blaming, import_class
 
@@ -43,6 +45,18 @@ class TableTask(Task):
 
     def step_limit(self, text: str) -> int:
         return max(super().step_limit(text), DEFAULT_MAX_STEPS // 10)
+
+
+def agent_task(source: AgentSource, inputs: PathLike) -> TableTask:
+    """The task of acting as `source` does, with the inputs in a file."""
+    agent = read_machine(source)
+
+    def parse(text: str) -> str:
+        if isinstance(agent, Machine):
+            agent.check_input(text, may_reject=False)  # in training, an unknown symbol is a slip
+        return lay_out(agent, text)
+
+    return TableTask(agent, [*read_inputs(inputs, "".join(agent.symbols), parse).values()])
 
 
 def import_task(path: Path, name: str) -> Task:

@@ -17,11 +17,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, linear, pad
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import examples
 from dfst_studies.baselines.scoring import Learned, Marks
 from dfst_studies.neural.loop import can_compile, fit
+from dfst_studies.neural.optimizer import Recipe
 
 SATURATION = 0.01  # the cost of saturated hard units, as a share of the loss
 COMPILE_FROM = 500  # steps; a shorter run would not win the time back

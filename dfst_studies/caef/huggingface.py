@@ -18,7 +18,6 @@ from torch import Tensor
 from dfst_lib.errors import BadInput
 from dfst_lib.extras import require
 from dfst_lib.files import read_json, write_json
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef.data import examples, problem
 from dfst_studies.caef.driver import Query
 from dfst_studies.caef.machines import reference
@@ -28,6 +27,7 @@ from dfst_studies.harness.job import Config
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.hub import causal_network, open_causal
 from dfst_studies.neural.loop import History, fit
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.storage import shared_stage
 
 _BLOCKS = (

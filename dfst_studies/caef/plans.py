@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.caef.model import Shape
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.caef.scoring import Cell
 from dfst_studies.harness.job import Config
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.plan import Plan
 
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,13 +17,14 @@ from dfst_lib.model.dfst import DFST
 from dfst_lib.tasks import get_task
 from dfst_studies.dfst.runs import Run, job_for, seeded
 from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome
 
 TEST_DIGITS = {"add2": 2000, "add10": 1000, "mult2": 250, "mult10": 120}
 OTHER_BASES = ("add3", "add16", "mult3")
 WIDTHS = (("add10", 40, 3), ("add10", 80, 2), ("mult2", 64, 3), ("mult2", 128, 2))  # and seeds
 
 
-def untrained_control(_: Path, task: str, seed: int, start: str) -> dict[str, Any]:
+def untrained_control(_: Path, task: str, seed: int, start: str) -> Outcome:
     """Crystallise a network that has learned nothing: as training starts it, or a random one."""
     chosen = get_task(task)
     data = task_dataset(chosen, seed=seed)

@@ -19,9 +19,8 @@ from dfst_lib.machines.machine import Action, Machine, Outcome
 from dfst_lib.machines.reading import read_machine
 from dfst_lib.storage.run_folder import EXACT, PRETRAINED
 from dfst_lib.storage.saved_model import load_model
-from dfst_lib.tasks.machine import agent_task
 from dfst_lib.tasks.universal import Universal
-from dfst_lib.tasks.user import TableTask
+from dfst_lib.tasks.user import TableTask, agent_task
 from dfst_studies.dfst.runs import Run, best_validated, train_and_test
 from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Records

@@ -15,6 +15,7 @@ from dfst_lib.storage.saved_model import SavedModel, load_model
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.dfst.runs import Run, job_for, seeded, train_and_test
 from dfst_studies.harness.job import Job
+from dfst_studies.harness.records import Outcome
 
 TEST_SIZES = {"sub10": 400, "sort10": 800, "search2": 800, "maze": 201}
 CORRECTIONS = 200
@@ -32,9 +33,7 @@ def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
     return right
 
 
-def train_and_solve(
-    folder: Path, task: str, size: int, count: int, **options: Any
-) -> dict[str, Any]:
+def train_and_solve(folder: Path, task: str, size: int, count: int, **options: Any) -> Outcome:
     outcome, chosen = train_and_test(folder, task, **options), get_task(task)
     rng = np.random.default_rng([0, 3])
     inputs = [chosen.sample(rng, size) for _ in range(count)]

@@ -37,7 +37,7 @@ def weights_digest(folder: Path) -> str:
     return file_digest(folder / WEIGHTS)
 
 
-def summarise(result: TrainResult) -> dict[str, Any]:
+def summarise(result: TrainResult) -> Outcome:
     """A run's raw outcomes."""
     losses, coverage = result.history["losses"], result.data.coverage
     outcome = {
@@ -75,9 +75,7 @@ def _compile_kernels() -> None:
             train("add2", Path(folder, recipe), recipe=recipe, steps=10, eval_digits=1, prove=False)
 
 
-def train_and_test(
-    folder: Path, task: str | Task, test_digits: int = 0, **options: Any
-) -> dict[str, Any]:
+def train_and_test(folder: Path, task: str | Task, test_digits: int = 0, **options: Any) -> Outcome:
     """`train` with these options, then PLG and RLG on the test inputs, up to `test_digits`."""
     _compile_kernels()
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):  # backoffs are recorded

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from dfst_studies.dfst.bench import PAPER_TASKS, bench, bench_task
 from dfst_studies.dfst.costs import evaluation_costs, training_costs
@@ -19,7 +18,7 @@ POINTS = {
 }
 
 
-def task_costs(_: Path, task: str, compiled: bool, size: int) -> dict[str, Any]:
+def task_costs(_: Path, task: str, compiled: bool, size: int) -> Outcome:
     return {
         "pass": bench_task(task, compiled),
         "training": training_costs(task),
@@ -27,11 +26,11 @@ def task_costs(_: Path, task: str, compiled: bool, size: int) -> dict[str, Any]:
     }
 
 
-def gpu_pass(_: Path, task: str, device: str) -> dict[str, Any]:
+def gpu_pass(_: Path, task: str, device: str) -> Outcome:
     return bench(task, device=device)[task]
 
 
-def scaling(_: Path, series: str, points: list[tuple[int, int, int]]) -> dict[str, Any]:
+def scaling(_: Path, series: str, points: list[tuple[int, int, int]]) -> Outcome:
     return {"points": [scaling_point(*point) for point in points]}
 
 

@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ from dfst_lib.storage.saved_model import load_model
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.dfst.runs import Run, job_for, train_and_test
 from dfst_studies.harness.job import Job
-from dfst_studies.harness.records import Records
+from dfst_studies.harness.records import Outcome, Records
 from dfst_studies.harness.shipping import Shipment
 
 STUDY = "weights"
@@ -104,7 +104,7 @@ def _test_inputs(task: Task, size: int, count: int) -> list[str]:
     ]
 
 
-def train_and_check(folder: Path, task: str, **options: Any) -> dict[str, Any]:
+def train_and_check(folder: Path, task: str, **options: Any) -> Outcome:
     """Train until the weights are proved, then time the check of their certificate."""
     outcome = train_and_test(folder, task, controller="softmax", **options)
     if outcome["verdict"] == "proved":
@@ -115,7 +115,7 @@ def train_and_check(folder: Path, task: str, **options: Any) -> dict[str, Any]:
     return outcome
 
 
-def perturb_shipped(_: Path, task: str, size: int, copies: int, seed: int) -> dict[str, Any]:
+def perturb_shipped(_: Path, task: str, size: int, copies: int, seed: int) -> Outcome:
     """For each size of noise, count the copies by whether they are proved and seen to fail."""
     saved, chosen = load_model(f"{task}-softmax"), get_task(task)
     network, inputs = saved.network, _test_inputs(chosen, size, 4)
@@ -129,11 +129,12 @@ def perturb_shipped(_: Path, task: str, size: int, copies: int, seed: int) -> di
             proved = regions_close(noisy, chosen) and prove_network(noisy, chosen).certificate
             counts[f"{'proved' if proved else 'unproved'}, {'fails' if fails else 'passes'}"] += 1
         rows.append({"noise": noise, **counts})
-    steps, outside = steps_outside(network, chosen, read_json(saved.folder / CERTIFICATE), inputs)
+    certificate = cast(Certificate, read_json(saved.folder / CERTIFICATE))
+    steps, outside = steps_outside(network, chosen, certificate, inputs)
     return {"record": saved.config["record"], "noises": rows, "steps": steps, "outside": outside}
 
 
-def leak_slowly(_: Path, task: str, seed: int) -> dict[str, Any]:
+def leak_slowly(_: Path, task: str, seed: int) -> Outcome:
     """For each leak: the step at which the network errs on a long operand, and its verdict."""
     chosen, rows = get_task(task), []
     for leak in (*LEAKS, 0):

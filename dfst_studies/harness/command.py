@@ -1,4 +1,4 @@
-"""The commands bench, reproduce and download."""
+"""The commands bench, reproduce, collect and download."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 import dfst_lib
 from dfst_lib.cli.options import AsJson, Device
+from dfst_studies.harness.collecting import as_csv
 from dfst_studies.harness.registry import STUDIES
 
 app = Typer(add_completion=False, rich_markup_mode=None)
@@ -83,6 +84,18 @@ def reproduce(
     for record in failed:
         print(f"{record['job']} failed: {record['error']}")
     raise Exit(1 if failed else 0)
+
+
+@app.command()
+def collect(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Executed notebooks, or run folders.")
+    ],
+    out: Annotated[Path | None, Option(help="A new CSV file; by default it is printed.")] = None,
+) -> None:
+    """Make a table with a row for each executed notebook or run folder."""
+    table = dfst_lib.collect(files, out)
+    print(as_csv(table) if out is None else f"{out}\n", end="")
 
 
 @app.command()

@@ -23,9 +23,9 @@ from torch import Tensor, nn
 
 from dfst_lib.errors import BadInput
 from dfst_lib.files import check_version, write_atomic
-from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_lib.learn.rounds import Diverged, require_device
 from dfst_lib.progress import progress_bar
+from dfst_studies.neural.optimizer import Optimizer, Recipe
 
 FORMAT_VERSION = 1
 CHECKPOINT_SECONDS = 120.0

@@ -12,7 +12,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from dfst_lib.learn.module_optimizer import Optimizer, Recipe
+from dfst_studies.neural.optimizer import Optimizer, Recipe
 
 RANK, MOMENTUM = 32, 0.9
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any, Self, get_type_hints
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.job import Config
+from dfst_studies.neural.optimizer import Recipe
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from jaxtyping import Float, UInt8
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural.loop import Batches, History, can_compile, fit, mixed_precision
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.model import (
     SERRM,

@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypedDict
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_lib.learn.rounds import Diverged
 from dfst_studies.harness.job import Config
 from dfst_studies.harness.records import Outcome
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.storage import ModelFile, shared_stage, shipped_stage, stage_folder
 from dfst_studies.zero.data import PUBLISHED, Run
 from dfst_studies.zero.english import english

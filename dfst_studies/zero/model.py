@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.module_optimizer import Optimizer
 from dfst_studies.neural.blocks import Decoder
 from dfst_studies.neural.hub import causal_network, open_causal
+from dfst_studies.neural.optimizer import Optimizer
 from dfst_studies.zero.english import ARITHMETIC, END, SYMBOLS, encode
 
 WIDTH, LAYERS, HEADS, CONTEXT = 128, 4, 4, 128

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.loop import fit, mixed_precision
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.zero.data import Run, all_problems
 from dfst_studies.zero.english import END
 from dfst_studies.zero.model import CONTEXT, LanguageModel

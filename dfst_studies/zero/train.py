@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from dfst_lib.files import write_atomic
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural.loop import fit, mixed_precision
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.zero.data import TESTS, VALIDATION, Run, all_problems
 from dfst_studies.zero.english import END
 from dfst_studies.zero.gpt2 import TrimmedGPT2

@@ -6,8 +6,8 @@ import pytest
 import torch
 from torch import nn
 
-from dfst_lib.learn.module_optimizer import Optimizer, Recipe
 from dfst_studies.neural.low_rank import MOMENTUM, RANK, LowRankMuon
+from dfst_studies.neural.optimizer import Optimizer, Recipe
 
 RECIPE = Recipe(10, 0.01, "muon", muon_rate=0.1)
 

@@ -8,9 +8,10 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from dfst_lib import BadInput, DFSTError
-from dfst_lib.learn.module_optimizer import Optimizer, Recipe, _newton_schulz, orthogonalised
+from dfst_lib.kernels.orthogonal import _newton_schulz, orthogonalised
 from dfst_studies.neural import loop
 from dfst_studies.neural.blocks import Decoder, attend, rotary_angles, rotated
+from dfst_studies.neural.optimizer import Optimizer, Recipe
 from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm.arc.data import (
     LARGEST,
     PADDING,

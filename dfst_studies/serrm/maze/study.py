@@ -5,10 +5,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome, Record, Records
 from dfst_studies.harness.shipping import Shipment
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.storage import shared_stage
 from dfst_studies.serrm.maze.data import (
     SYMBOLS,

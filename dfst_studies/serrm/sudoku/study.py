@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Records
 from dfst_studies.harness.shipping import Shipment
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm.model import Architecture
 from dfst_studies.serrm.needs import runnable, without
 from dfst_studies.serrm.sudoku import costs

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.proportion import bootstrap_mean
 from dfst_studies.neural.blocks import rotated
 from dfst_studies.neural.loop import History, can_compile
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.growth import inherit
 from dfst_studies.serrm.model import Adjustment, Architecture, Block, Recurrent, TrainingAids

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.neural.blocks import Attention, attend
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm import train as training
 from dfst_studies.serrm.model import SERRM, Architecture, ShortAttention, attend_by_sums
 from dfst_studies.serrm.sudoku.search import units_of

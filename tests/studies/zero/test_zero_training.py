@@ -6,9 +6,9 @@ import torch
 
 from dfst_lib import get_task, reproduce
 from dfst_lib.learn.data import expert_traces
-from dfst_lib.learn.module_optimizer import Recipe
 from dfst_studies.harness.registry import study_jobs
 from dfst_studies.neural import loop
+from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.zero import agent
 from dfst_studies.zero.data import Run, all_problems
 from dfst_studies.zero.english import SYMBOLS

@@ -7,7 +7,7 @@ import papermill
 import pytest
 
 import dfst_lib
-from dfst_lib.api.collecting import RESULTS_MIME
+from dfst_studies.harness.collecting import RESULTS_MIME
 
 ERROR = {"output_type": "error", "ename": "BadInput", "evalue": "no such recipe"}
 

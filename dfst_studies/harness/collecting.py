@@ -28,7 +28,7 @@ def _notebook_row(path: Path) -> Row:
     try:
         cells = [c for c in notebook["cells"] if c["cell_type"] == "code" and c["source"]]
         parameters = notebook["metadata"].get("papermill", {}).get("parameters", {})
-        row, previous = {"status": "done", **parameters}, 0
+        row, previous = Row(status="done") | parameters, 0
         for cell in cells:
             count, metadata = cell["execution_count"] or 0, cell["metadata"]
             if metadata.get("papermill", {}).get("status") in ("pending", "running"):
@@ -53,7 +53,7 @@ def _notebook_row(path: Path) -> Row:
 def _folder_row(folder: Path) -> Row:
     config = runs.read_config(folder)
     status = "done" if (folder / runs.WEIGHTS).exists() else "unfinished"
-    row = {"status": status, "task": config["task"]}
+    row: Row = {"status": status, "task": config["task"]}
     row |= {"controller": config.get("controller", "linear"), "hidden": config["hidden"]}
     row |= (config["training"] or {}) | {"tested_digits": config["tested_digits"]}
     if (folder / runs.HISTORY).exists():
