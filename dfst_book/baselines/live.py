@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dfst_lib.errors import BadInput
-from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_studies.baselines.learners import settings_of
 from dfst_studies.baselines.scoring import LENGTHS
 from dfst_studies.baselines.settings import PAPER, QUICK

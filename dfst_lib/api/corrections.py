@@ -5,9 +5,10 @@ from dataclasses import replace
 from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import Crystal, NotCrystalline, extract_table
 from dfst_lib.exact.search import search
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.planning import PLANS, Say
-from dfst_lib.learn.rounds import BaseTrainer, one_fast_thread
+from dfst_lib.learn.rounds import BaseTrainer
 from dfst_lib.tasks.base import Task
 
 MAX_ROUNDS = 30

@@ -15,7 +15,7 @@ from dfst_lib.exact.rocq import require_theorem, state_theorem
 from dfst_lib.files import PathLike, require_new, write_atomic, write_json
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import Trace, write_traces
-from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.machines.reading import AgentSource, as_table, is_agent
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.storage import run_folder as runs

@@ -11,7 +11,6 @@ from dfst_lib.errors import BadInput
 from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.lemmas import gather_evidence
 from dfst_lib.files import PathLike, write_atomic
-from dfst_lib.grid.table import name_rules
 from dfst_lib.grid.trace import write_traces
 from dfst_lib.learn.config import OFF, checked
 from dfst_lib.learn.planning import PLANS, Say, new_trainer
@@ -82,7 +81,7 @@ def _prepare(
         data = file_dataset(traces or "")
     say(f"{task.name if task else traces}: {data}")
     if data.coverage and data.coverage.missing:
-        say(f"never exercised, so not learnable: {name_rules(data.coverage.missing)}")
+        say(f"never exercised, so not learnable: {data.coverage.describe_missing()}")
     return new_trainer(task, data, kind, say, **chosen)
 
 

@@ -18,12 +18,13 @@ from dfst_lib.exact.prove_network import is_provable, regions_close
 from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.kernels.runners import count_wrong_steps
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation, reaches
 from dfst_lib.learn.planning import Say
 from dfst_lib.learn.recipes import Setting
-from dfst_lib.learn.rounds import BaseTrainer, one_fast_thread, require_device
+from dfst_lib.learn.rounds import BaseTrainer, require_device
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.registry import get_controller
 from dfst_lib.storage import run_folder as runs

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.run import MAX_TRACE_STEPS, StepLimit, TableRun
-from dfst_lib.grid.table import OFFSETS, AgentTable, Rule, alphabet
+from dfst_lib.grid.table import OFFSETS, AgentTable, Rule, alphabet, name_rules
 from dfst_lib.grid.trace import Trace
 from dfst_lib.kernels.packed import PackedTraces
 from dfst_lib.tasks.base import Task
@@ -38,6 +38,9 @@ class Coverage:
     @property
     def fired(self) -> int:
         return self.total - len(self.missing)
+
+    def describe_missing(self, most: int = 8) -> str:
+        return name_rules(self.missing, most)
 
     def __str__(self) -> str:
         return f"{self.fired:,} of {self.total:,} rules"

@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.grid.table import MOVES
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.config import TrainConfig, checked
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.recipes import SETTLING_RATE, SETTLING_START
@@ -67,20 +66,6 @@ def settling_rates(config: TrainConfig, steps: np.ndarray) -> np.ndarray:
     late = np.maximum(steps / config.steps - SETTLING_START, 0) / (1 - SETTLING_START)
     again = np.minimum(100 * late, 1) * SETTLING_RATE ** (1 - late) * config.floor**late
     return np.where(late > 0, config.rate * again, rates(usual, steps.clip(max=usual.steps - 1)))
-
-
-@contextmanager
-def one_fast_thread() -> Iterator[None]:
-    """One thread, so that sums have one order; and no denormals, which some CPUs crawl through."""
-    threads, flushing = torch.get_num_threads(), np.float32(2e-38) / np.float32(8) == 0
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.set_flush_denormal(bool(flushing))
 
 
 def require_device(device: str) -> None:

@@ -10,9 +10,10 @@ from dfst_lib.errors import BadInput
 from dfst_lib.kernels.fused import Stack
 from dfst_lib.kernels.fused_autograd import fused_scores
 from dfst_lib.kernels.gpu import gpu_method
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.data import Dataset, expert_traces
 from dfst_lib.learn.gradients import action_loss, fastest_backprop, torch_backprop
-from dfst_lib.learn.rounds import one_fast_thread, require_device
+from dfst_lib.learn.rounds import require_device
 from dfst_lib.model.dfst import DFST
 from dfst_lib.progress import progress_bar
 from dfst_lib.tasks import get_task

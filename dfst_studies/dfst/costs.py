@@ -11,10 +11,10 @@ from dfst_lib.grid.run import TableRun
 from dfst_lib.grid.table import MOVES, encode
 from dfst_lib.kernels.fused import kernel
 from dfst_lib.kernels.product import Floats, Offsets, aligned_zeros, product
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.data import Dataset
 from dfst_lib.learn.generalisation import find_mistake
 from dfst_lib.learn.planning import new_trainer
-from dfst_lib.learn.rounds import one_fast_thread
 from dfst_lib.learn.trainer import Trainer
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.onehot import table_to_dfst

@@ -12,7 +12,7 @@ from dfst_lib.errors import DFSTError
 from dfst_lib.exact.crystallize import NotCrystalline, extract_table
 from dfst_lib.exact.prove import prove_table
 from dfst_lib.grid.run import run_table
-from dfst_lib.learn.rounds import one_fast_thread
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.model.dfst import DFST
 from dfst_lib.tasks import get_task
 from dfst_studies.dfst.runs import Run, job_for, seeded

@@ -9,8 +9,8 @@ import torch
 
 from dfst_lib.grid.table import MOVES, decode
 from dfst_lib.grid.trace import Trace
+from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.rounds import one_fast_thread
 from dfst_studies.dfst.bench import passes
 from dfst_studies.harness.timing import milliseconds
 
