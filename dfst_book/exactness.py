@@ -27,13 +27,13 @@ def spectrum(model: DFST, symbol: str) -> np.ndarray:
 
 
 def sweep_horizon(model: DFST, task: Arithmetic, digit: str) -> int | None:
-    """The first power of two n at which the network fails on `digit` n times, plus 0."""
+    """The first power of two n at which the network fails on a sum like 77…7+0, of n digits."""
     sizes = (2**power for power in range(1, LONGEST_SWEEP.bit_length()))
     return next((n for n in sizes if find_mistake(model, task, [f"{digit * n}+0"], 1)), None)
 
 
 def plot_drift(models: Mapping[str, DFST], task: Arithmetic, alt: str) -> Picture:
-    """The first model's eigenvalues; and for all, each digit's first mistake against its gap."""
+    """The first model's eigenvalues; and where each model first errs, by its eigenvalue gap."""
     with picture(alt, columns=2, height=3.4, width_ratios=[2, 3]) as result:
         circle, horizon = result.axes
         for (label, model), marker in zip(models.items(), "os^D", strict=False):

@@ -54,7 +54,7 @@ def main_table(records: Records) -> Text:
 
 
 def training_row(name: str, run: Record, cost: Record | None) -> tuple[object, ...]:
-    """A run's `TRAINING`. For a run on a GPU, the `cost` job gives an estimate of the CPU time."""
+    """One row of the training table. For a run on a GPU, the `cost` job estimates the CPU time."""
     history, on_cpu = run["outcome"]["history"], run["device"] == "cpu"
     minutes = f"{history['seconds'] / 60:.0f}" if on_cpu else None
     if not on_cpu and cost:

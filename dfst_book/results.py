@@ -25,7 +25,7 @@ class Published(NamedTuple):
     steps: int
     length: int  #: reached with no error seen; GPU memory set this limit
     follow_up_cap: int  #: the follow-up's longest test
-    follow_up_seeds: int  #: how many of its nine *settings* reached the cap; all share one seed
+    follow_up_settings: int  #: how many of its nine *settings* reached the cap; all share one seed
     follow_up_traces: int = 0
 
 
@@ -179,7 +179,7 @@ def _task_rows(task: str) -> Iterator[list[object]]:
     paper = PAPER[task]
     yield ["the paper", paper.steps, "on a GPU", None, f"≥{paper.length:,}", None]
     follow_up = f"the follow-up ({paper.follow_up_traces:,} traces)"
-    reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_seeds} of 9 settings, at one seed"
+    reached = f"≥{paper.follow_up_cap:,} in {paper.follow_up_settings} of 9 settings, at one seed"
     yield [follow_up, "up to 4,000,000", None, None, reached, None]
     for _, name, records in recipe_groups(task):
         yield _recipe_row(f"here: {name}", records)

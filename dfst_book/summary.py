@@ -49,9 +49,10 @@ def softmax() -> str:
         row: list[object] = [task, paper.traces]
         for runs in (recorded("weights", task, label) for label in ("softmax", "walks")):
             traces = [outcome["traces"] for outcome in runs.outcomes]
-            row += [median_low(traces), _proved(runs)] if traces else [None, "none"]
+            row += [median_low(traces), _proved(runs)] if traces else [None, None]
         rows.append(row)
-    header = ["Task", "Paper's examples", "Real ones", "Proved", "Real and made-up", "Proved"]
+    header = ["Task", "Paper's examples", "Ours, real only", "Seeds proved"]
+    header += ["Ours, real and made-up", "Seeds proved"]
     return table(header, rows).markdown
 
 

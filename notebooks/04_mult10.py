@@ -42,6 +42,7 @@ from dfst_book import page, results, training
 from dfst_book.parameters import read_parameters
 from dfst_lib import get_task, load_model, play, solve, train
 from dfst_lib.grid.reference import cells_of, rules_fired
+from dfst_lib.kernels.fused_autograd import fused_scores
 from dfst_lib.learn.data import expert_traces
 from dfst_lib.learn.gradients import action_loss
 
@@ -63,7 +64,9 @@ if training.is_default(parameters):
 training.report(run, parameters)
 
 # %% tags=["hide-input"]
-training.plot_run(run).captioned(training.run_caption(run))
+training.plot_run(run).captioned(
+    f"The live run, drawn as for binary addition. Its RLG ends at {training.reach(run)}."
+)
 
 # %% [markdown]
 # ## A finished network
@@ -101,7 +104,7 @@ def loss_by_rule(network, products):
         reads = torch.tensor([[symbols.index(rule.read) for rule in rules]])
         writes = torch.tensor([symbols.index(rule.write) for rule in rules])
         moves = torch.tensor(["UDLRS".index(rule.move) for rule in rules])
-        scores = torch.cat(network(reads), dim=-1)[0]
+        scores = torch.cat(fused_scores(network, reads), dim=-1)[0]
         targets = torch.cat([one_hot(writes, len(symbols)), one_hot(moves, 5)], dim=-1)
         for rule, error in zip(rules, (scores - targets).square().mean(-1).tolist(), strict=True):
             errors[rule].append(error)
@@ -120,14 +123,18 @@ by_rule = {name: loss_by_rule(network, products) for name, network in networks.i
 # %%
 (reads, writes, moves), lengths = expert_traces(task.table, products).padded(np.arange(500))
 with torch.no_grad():
-    scores = torch.cat(run.model.network(reads, lengths), dim=-1)
+    scores = torch.cat(fused_scores(run.model.network, reads, lengths), dim=-1)
 whole = action_loss(scores, writes, moves, lengths).item()
 parts = sum(share * error for share, error in by_rule["the live network"])
 np.testing.assert_allclose(parts, whole, rtol=1e-3)
 print("the rules' terms add up to the loss")
 
 # %% tags=["hide-input"]
-training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rule))
+ratios = (f"{training.rare_to_common(rules):,.1f} for {name}" for name, rules in by_rule.items())
+training.plot_rule_errors(by_rule).captioned(
+    "Each dot is one of the expert's rules, with the rare ones on the left. The median error of the "
+    f"rarest tenth, as a multiple of the commonest tenth's, is {' and '.join(ratios)}."
+)
 
 # %% [markdown]
 # Both bands are nearly flat: a rare rule is learned almost as well as a common one, though the loss hardly sees
@@ -143,14 +150,18 @@ training.plot_rule_errors(by_rule).captioned(training.rule_errors_caption(by_rul
 results.results_table("mult10")
 
 # %% tags=["hide-input"]
-results.plot_curves("mult10").captioned(results.CURVES_CAPTION)
+results.plot_curves("mult10").captioned(
+    "The recorded runs, a line for each seed, drawn as for binary addition."
+)
 
 # %% tags=["remove-input"]
 fast = results.recorded("exactness", "mult10", "fast")
+long, settled = (results.recorded("results", "mult10", name) for name in ("long", "settled"))
 page.Text(
-    training.takeaway(run, "").markdown + f" In the recorded runs, the `long` recipe reached "
-    f"{results.span(o['test']['robust'] for o in results.recorded('results', 'mult10', 'long').outcomes)} "
-    f"digits, and `settled` {results.typical_reach(results.furthest('mult10'))}. "
+    f"**Takeaway.** After {run.steps:,} steps the live network {training.verdict(run)}. "
+    "In the recorded runs, the `long` recipe reached "
+    f"{results.span(o['test']['robust'] for o in long.outcomes)} digits. `settled` reached "
+    f"{results.typical_reach(settled)}, but those are the seeds that it was tuned with. "
     f"The `fast` one reached only {results.span(o['test']['robust'] for o in fast.outcomes)}, yet "
     f"{results.share_proved(fast)} of its tables were proved at every length: a table is read "
     "from short runs, where the network is right, and it cannot drift."

@@ -36,8 +36,6 @@ parameters = read_parameters(globals(), "seed steps")
 results.beside_the_paper()
 
 # %% [markdown]
-# Our recipe is `settled` for decimal multiplication, and `long` for the rest.
-#
 # ## The recipes
 #
 # All start from $A = I$ and $B = C = 0$, and minimise mean squared error in float32. `paper` is what the paper
@@ -92,7 +90,8 @@ table(["Optimiser", "Error left in the weights"], ((k, f"{v:.1%}") for k, v in e
 # %% [markdown]
 # On `mult2`, some seeds fit the traces and still fail on long inputs. So there the `long` recipe runs
 # its schedule up to four times, each from the last one's weights, until validation inputs of 500 bits
-# are all right. No test input has that length.
+# are all right. No test input has that length. That rule was chosen after seeing seeds 0 to 8, so the recorded
+# runs are of nine fresh seeds, 9 to 17.
 #
 # Here are the paper's recipe and our fast one, live, for the same number of steps on binary addition.
 
@@ -158,7 +157,8 @@ table(
 #   2,000 and 5,000 digits. `≥` marks a figure that only hit its test's cap.
 # - Settings were tuned, and the shipped networks chosen, on validation inputs. Their random operands
 #   differ from the test's. The repeated-digit operands cannot differ, and are common to both.
-# - Every seed that ran under these recipes is shown, from seed 0 up. CPU time is the median for training, on one thread.
+# - Every seed is shown, but for the nine that tuned `long` on `mult2`. `settled` was chosen while looking at its three seeds, so they
+#   are no fair test of it. CPU time is the median for training, on one thread.
 # - The first two rows are quoted from the papers. The follow-up's nine settings are three warm-ups by three
 #   numbers of steps.
 # - On `mult10` the recipe `paper` had **an eighth of its steps**, with its schedule fitted to them, so that
@@ -168,7 +168,7 @@ table(
 results.results_table("add2", "add10", "mult2", "mult10")
 
 # %% tags=["remove-input"]
-cycled = results.outcomes(results.recorded("results", "mult2", "long"))
+cycled = results.recorded("results", "mult2", "long").outcomes
 once = [run for run in cycled if run["losses"][-1][0] == run["settings"]["steps"]]
 Text(f"On `mult2`, {len(once)} of the {len(cycled)} long runs needed the schedule only once.")
 
@@ -245,6 +245,6 @@ results.traces_table()
 # No. The runs that fall short of the cap have losses like those of the runs that reach it.
 
 # %% tags=["hide-cell"]
-runs = results.outcomes(results.recorded("exactness", "add2", "fast"))
+runs = results.recorded("exactness", "add2", "fast").outcomes
 for loss, length in sorted((run["losses"][-1][1], run["test"]["robust"]) for run in runs):
     print(f"loss {loss:.0e}: RLG {'≥' * (length == runs[0]['test']['eval_digits'])}{length:,}")

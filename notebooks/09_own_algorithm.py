@@ -107,8 +107,8 @@ play(run.model, "1000")
 #
 # A table is a CSV file, and its inputs a text file; see [the formats](../formats.md). With traces
 # alone there are no states to count, so short trial runs at growing widths choose the width. Traces
-# that no one agent could have made are refused, with the two that clash and the step. Neither kind of run
-# knows the right answers, so we give `solve` the task to check them with.
+# that no one agent could have made are refused, with the two that clash and the step. A table's copy is checked
+# against the table, and a run from traces not at all, so we give `solve` the task to check both.
 
 # %%
 write_table(Sevenths().table, folder / "table.csv")

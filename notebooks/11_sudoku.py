@@ -360,8 +360,8 @@ Text(
 # | Optimiser | Adam with `atan2` for its division, and a running average of the weights | {term}`Muon` |
 # | Training puzzles | Sudoku-Extreme | generated |
 #
-# So we put their choices back, singly and in pairs. From random weights that would be costly: in three pilots of 1,200 updates, no
-# model had yet found the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
+# So we put their choices back, singly and in pairs. From random weights that would be costly, as a model is slow to find
+# the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
 #
 # That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
 # eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.

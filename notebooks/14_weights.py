@@ -159,7 +159,7 @@ def search(expert, grammar):
 add2 = get_task("add2")
 grammar = WalkGrammar(add2.walk_grammar)
 floors = search(add2.table, grammar)
-assert floors.keys() == find_regions(network, add2.table, grammar).floors.keys()
+assert floors.keys() == find_regions(network, add2.table, grammar).reached.keys()
 print(f"{len(floors)} regions close, at the same nodes as the library's")
 
 # %% [markdown]
@@ -194,7 +194,7 @@ checked = f" The checker says: *{check(run)}*." if run.verdict.certificate else 
 Text(f"After {run.steps:,} steps, the verdict is *{run.verdict.verdict}*.{checked}")
 
 # %% [markdown]
-# A proved network answers at any length with no warning. This is the shipped one, running as matrices.
+# A proved network answers at any length. This is the shipped one, running as matrices.
 
 # %%
 answer = solve("9" * 1000 + "+1", model="add10-softmax")
@@ -225,7 +225,8 @@ weights.proof_table()
 #
 # A proof of a network that fails would be a fault in the method. So we add normal noise to every weight of
 # the shipped networks, ask for a proof of each copy, and run it on short, long and repeated-digit inputs.
-# The last column must be zero.
+# Each row gives the noise's standard deviation, and counts the copies by whether they were proved, and whether
+# they passed those runs. The last column must be zero.
 
 # %% tags=["hide-input"]
 weights.noise_table()
@@ -240,7 +241,11 @@ weights.noise_table()
 weights.leak_table()
 
 # %% tags=["hide-input"]
-weights.states_inspected()
+steps, outside = weights.states_inspected()
+Text(
+    f"We also looked at the kernel's state at {steps:,} steps of real runs of the shipped networks. At "
+    f"**{outside:,}** of them it lay outside the regions that the certificate gives for the expert's state."
+)
 
 # %% [markdown]
 # ## What is trusted

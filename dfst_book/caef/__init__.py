@@ -92,11 +92,11 @@ def main_claim() -> Claim:
     """The paper's main claim, with the control that bears on it."""
     sums, steps, one_go = cell("+", 100), rival("columns", 100), rival("reversed", 100)
     return Claim(
-        "Working step by step lets a language model add 100-digit numbers",
+        "A language model that imitates a Turing machine, step by step, can add 100-digit numbers",
         f"{results.PAPER_ADD_100}% right, with a large model",
-        f"{_percent(sums)} right with a tiny model, but we line the digits up for it; given that "
-        f"help and equal, shorter training, answering in one go gets {_percent(one_go)} and "
-        f"working step by step {_percent(steps)}",
+        f"{_percent(sums)} right with a tiny model, but we line the digits up for it; with that "
+        f"help and a shorter training for both, a model that answers at once gets "
+        f"{_percent(one_go)}, and one that works step by step {_percent(steps)}",
         _reaches("", results.PAPER_ADD_100, [sums], "pipeline").finding,
     )
 

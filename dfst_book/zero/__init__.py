@@ -138,10 +138,11 @@ def main_claim(records: Records | None = None) -> Claim:
         return f"{percent(abs(saving.value))} {'fewer' if saving.value > 0 else 'more'}"
 
     return Claim(
-        "A language model that has read English learns to use zero from fewer examples",
+        "A language model that has read English needs fewer examples to learn sums with 0",
         "about half as many",
-        f"our small model needed {needs(small.crossed)} and {needs(small.untuned)} in two tests at "
-        f"equal learning rates, and {needs(small.tuned)} only at unequal rates; "
+        f"having read English, our small model needed {needs(small.crossed)} examples in one test "
+        f"and {needs(small.untuned)} in another, and {needs(small.tuned)} only when it also had "
+        "another learning rate; "
         f"GPT-2 needed {needs(gpt2)}, but it has already read sums",
         _small_saving(records).finding,
     )

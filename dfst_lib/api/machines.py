@@ -1,12 +1,11 @@
 """Run and convert agent tables and Turing machines. Only a run by a network loads torch."""
 
-import warnings
 from math import inf
 
-from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
+from dfst_lib.errors import BadInput, DFSTError, excerpt
 from dfst_lib.files import PathLike, require_new
 from dfst_lib.grid.inputs import parse_input
-from dfst_lib.grid.run import DEFAULT_MAX_STEPS, StepLimit, TableRun
+from dfst_lib.grid.run import DEFAULT_MAX_STEPS, MissingRule, StepLimit, TableRun
 from dfst_lib.grid.table import BLANK, AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.machines.encoding import Encoding
@@ -52,7 +51,8 @@ def run_machine(
     Raises:
         BadInput: If the machine or the input is malformed, or cannot be represented; or the input
             has a symbol that the machine can neither read nor reject.
-        DFSTError: If the run passes the step limit, a table lacks a rule, or a network is wrong.
+        DFSTError: If the run passes the step limit, a table lacks a rule, a machine stops short of
+            its final state, or a network is wrong.
 
     >>> run_machine("1RB1LB_1LA0LC_1RZ1LD_1RD0RA").steps
     107
@@ -87,9 +87,11 @@ def _run_itself(agent: AgentTable | Machine, text: str, max_steps: int) -> Outco
         outcome = agent.run(text, max_steps)
         ends = [state for state in agent.states if not agent.rules.get(state)]
         if ends and outcome.state not in ends and not agent.accepting:
-            message = f"the state {excerpt(outcome.state)} has no rule for what it reads"
-            message += f", so the machine stopped short of {excerpt(ends[0])}"
-            warnings.warn(message, DFSTWarning, stacklevel=3)
+            raise MissingRule(
+                f"on {excerpt(text)}, the machine stopped in the state {excerpt(outcome.state)}, "
+                f"short of its final state {excerpt(ends[0])}: it has no rule for what it reads at "
+                f"step {outcome.steps + 1:,}, with {excerpt(outcome.output)} written"
+            )
         return outcome
     at_work = TableRun(agent, text)
     at_work.advance(max_steps)

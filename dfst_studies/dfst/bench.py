@@ -21,7 +21,7 @@ from dfst_studies.harness.timing import milliseconds
 
 PAPER_TASKS = ("add2", "add10", "mult2", "mult10")
 BATCH = 32
-SCAN_FLOATS = 2**24  # on the CPU the scan takes only as many traces as have this many in matrices
+SCAN_FLOATS = 2**24  # on the CPU, the scan is timed on as many traces as fit in so many floats
 
 
 def busy_model(symbols: str, hidden: int) -> DFST:
@@ -36,7 +36,7 @@ def busy_model(symbols: str, hidden: int) -> DFST:
 def passes(
     data: Dataset, hidden: int, device: str = "cpu"
 ) -> Callable[[str, int], Callable[[], object]]:
-    """Given a method and a count, a pass over that many of the traces."""
+    """Return `make(method, count)`, which builds a callable that passes over `count` traces."""
     start = Stack.of(model := busy_model(data.symbols, hidden))
     weights = [torch.tensor(array, device=device) for array in start]
     gradient = [torch.zeros_like(tensor) for tensor in weights]

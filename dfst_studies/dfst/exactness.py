@@ -21,7 +21,8 @@ from dfst_studies.harness.records import Outcome
 
 TEST_DIGITS = {"add2": 2000, "add10": 1000, "mult2": 250, "mult10": 120}
 OTHER_BASES = ("add3", "add16", "mult3")
-WIDTHS = (("add10", 40, 3), ("add10", 80, 2), ("mult2", 64, 3), ("mult2", 128, 2))  # and seeds
+#: Each is a task, a width and a number of seeds.
+WIDTHS = (("add10", 40, 3), ("add10", 80, 2), ("mult2", 64, 3), ("mult2", 128, 2))
 
 
 def untrained_control(_: Path, task: str, seed: int, start: str) -> Outcome:

@@ -134,7 +134,7 @@ def learn_universal(folder: Path, count: int, length: int, **options: Any) -> di
         outcome[name] = {
             "cases": len(cases),
             "steps": sum(case.outcome.steps for case in cases),
-            # Following the expert ends at the first wrong step, where running alone might not end.
+            # Compare with the expert step by step: a wrong network left alone might never halt.
             "network": sum(not find_mistake(network, task, [text], 1) for text in drawings),
             "table": sum(table_agrees(table, case) for case in cases) if table else 0,
         }

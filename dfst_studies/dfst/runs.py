@@ -21,7 +21,7 @@ LOSS_POINTS = 40
 
 
 class Run(NamedTuple):
-    """A job's place in a study of the DFST."""
+    """The fields that identify a job in a study of the DFST."""
 
     task: str
     label: str  #: the recipe, or the variant of one, that the study compares with others

@@ -29,7 +29,7 @@ from dfst_studies.harness.records import Outcome, Records
 from dfst_studies.harness.shipping import Shipment
 
 STUDY = "weights"
-#: The seeds of each task that learn from real runs alone, and those that learn from walks too.
+#: How many seeds each task gets: on real runs alone ("softmax"), and with walks too.
 SEEDS = {
     "softmax": {"add2": 10, "add10": 10, "mult2": 10},
     "walks": {"add2": 10, "add10": 10, "mult2": 10, "mult10": 3},
@@ -78,7 +78,7 @@ def leaky(task: Task, leak: float) -> SoftmaxDFST:
 def steps_outside(
     network: SoftmaxDFST, task: Task, certificate: Certificate, inputs: Iterable[str]
 ) -> tuple[int, int]:
-    """The steps of the kernel's runs, and at how many the state is in no region of the expert's."""
+    """Count the steps run, and those at which the state lies outside its certified regions."""
     floors = defaultdict(list)
     for state, _, pairs in certificate["regions"]:
         floors[state].append(floor := np.zeros(network.hidden))

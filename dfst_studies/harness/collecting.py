@@ -23,7 +23,7 @@ Row = dict[str, object]
 
 
 def _notebook_row(path: Path) -> Row:
-    """A notebook's row. Outputs count only as far as its cells have run under its parameters."""
+    """A notebook's row. Past a cell that did not run this time, the outputs are an older run's."""
     notebook = read_json(path)
     try:
         cells = [c for c in notebook["cells"] if c["cell_type"] == "code" and c["source"]]

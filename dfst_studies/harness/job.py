@@ -30,7 +30,7 @@ class Job(Generic[Fields]):
     function: Callable[..., Mapping[str, Any]]
     config: Config  #: all that decides the outcome; the record stores it
     where: Config = field(default_factory=dict)  #: where to compute, or to find data
-    #: the job's place in its study, as a named tuple of the study's own, to select records by
+    #: a named tuple, such as (task, label, seed), that `Records.of` selects by
     fields: Fields = None  # type: ignore[assignment]
 
     def path(self, results: Path) -> Path:

@@ -33,7 +33,7 @@ class Proportion(NamedTuple):
 
 
 def wilson(right: int, total: int) -> tuple[float, float]:
-    """For a share of independent trials.
+    """Wilson's 95% interval, for a share of independent trials.
 
     >>> [round(end, 3) for end in wilson(200, 200)]
     [0.981, 1.0]
@@ -43,7 +43,7 @@ def wilson(right: int, total: int) -> tuple[float, float]:
 
 
 def bootstrap_mean(values: Sequence[float] | np.ndarray) -> tuple[float, float]:
-    """For a mean, by the percentiles of 2,000 seeded resamples."""
+    """A 95% interval for a mean, by the percentiles of 2,000 seeded resamples."""
     if np.ptp(values) == 0:
         return float(values[0]), float(values[0])
     rng = np.random.default_rng(0)

@@ -111,5 +111,5 @@ class Records:
 
     @property
     def outcomes(self) -> list[Outcome]:
-        """Of the jobs that did not fail."""
+        """The outcomes of the jobs that did not fail."""
         return [record["outcome"] for record in self if record["outcome"]]

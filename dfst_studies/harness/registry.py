@@ -175,7 +175,7 @@ def reproduce(
         BadInput: If an argument is faulty, or `out` has one of these jobs with other settings.
     """
     results, done = results_folder(profile, out), dict[str, Record]()
-    while True:  # finished jobs can bring on more, as a tuned rate does the runs that use it
+    while True:  # list the jobs again: a finished tuning job adds the runs that use its result
         chosen = choose_jobs(study, profile, results, only, scheduler, device, data, model)
         if not (new := [job for job in chosen if job.name not in done]):
             return [done[job.name] for job in chosen]

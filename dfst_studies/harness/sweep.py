@@ -124,7 +124,7 @@ def sweep(
         except Exception as crash:
             if not _is_dead_worker(crash):
                 raise
-            # A job that kills its process takes the pool along. Alone, each shows if it is the one.
+            # One dead worker breaks the whole pool. Run each job alone, to find which one crashed.
             for job in [*pending.values()]:
                 try:
                     finished = list(run([job]))

@@ -32,8 +32,9 @@ def test_a_machine_that_never_halts_stops_at_the_limit(dfst):
 
 def test_run_says_where_it_stopped(dfst):
     assert dfst("run", GALLERY["add"], "11+1").err == "stopped in the state 'done', at step 19\n"
-    err = dfst("run", GALLERY["add"], "11 + 1").err
-    assert "stopped in the state 'cross'" in err and "short of 'done'" in err
+    status, out, err = dfst("run", GALLERY["add"], "11 + 1")  # its tape would pass for an answer
+    assert (status, out) == (1, "")
+    assert "stopped in the state 'cross', short of its final state 'done'" in err
 
 
 @pytest.mark.parametrize("more", [[], ["--universal"]])
