@@ -11,8 +11,9 @@ from dfst_book.page import BLUE, COLOURS, NOT_RUN, ORANGE, Picture, Text, pictur
 from dfst_book.training import length_axis, plot_curve
 from dfst_lib.learn.recipes import PUBLISHED_RECIPES
 from dfst_studies.dfst.ablation import TRACES, VARIANTS
+from dfst_studies.dfst.runs import RunOutcome
 from dfst_studies.dfst.study import SEEDS
-from dfst_studies.harness.records import Outcome, Record, Records
+from dfst_studies.harness.records import Record, Records
 from dfst_studies.harness.registry import study_jobs
 
 
@@ -71,7 +72,7 @@ def each_seed(records: Iterable[Record], measure: str = "robust") -> str:
     If three or more seeds, and most of them, hit the cap, they are counted and the others named.
     """
 
-    def length(outcome: Outcome | None) -> str:
+    def length(outcome: RunOutcome | None) -> str:
         if not outcome:
             return "failed"
         test = outcome["test"]

@@ -1,6 +1,6 @@
 """Turing machines: learn each one of a gallery, and learn one agent that runs them all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -21,7 +21,7 @@ from dfst_lib.storage.run_folder import EXACT, PRETRAINED
 from dfst_lib.storage.saved_model import load_model
 from dfst_lib.tasks.universal import Universal
 from dfst_lib.tasks.user import TableTask, agent_task
-from dfst_studies.dfst.runs import Run, best_validated, train_and_test
+from dfst_studies.dfst.runs import Run, RunOutcome, best_validated, train_and_test
 from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Records
 from dfst_studies.harness.shipping import Shipment
@@ -57,7 +57,7 @@ def gallery_machine(name: str) -> Machine:
     return machine
 
 
-def learn_machine(folder: Path, machine: str, walks: bool, **options: Any) -> dict[str, Any]:
+def learn_machine(folder: Path, machine: str, walks: bool, **options: Any) -> RunOutcome:
     """Do as `dfst train --agent` does; or, as a control, learn from the machine's runs alone."""
     task = agent_task(GALLERY[machine], GALLERY[machine].with_suffix(".inputs"))
     return train_and_test(folder, task if walks else TableTask(task.table, task.inputs), **options)
@@ -124,9 +124,9 @@ def table_agrees(table: AgentTable, case: Case) -> bool:
         return False
 
 
-def learn_universal(folder: Path, count: int, length: int, **options: Any) -> dict[str, Any]:
+def learn_universal(folder: Path, count: int, length: int, **options: Any) -> Mapping[str, object]:
     """Train the universal agent; then give the network and its table programs they never saw."""
-    outcome, task = train_and_test(folder, "universal", **options), PatientUniversal()
+    outcome, task = dict(train_and_test(folder, "universal", **options)), PatientUniversal()
     network = load_model(folder).network
     table = load_model(folder / EXACT).table if "exact" in outcome else None
     for name, cases in unseen_cases(count, length).items():

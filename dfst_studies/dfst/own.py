@@ -34,7 +34,7 @@ def count_right(model: SavedModel, task: Task, inputs: list[str]) -> int:
 
 
 def train_and_solve(folder: Path, task: str, size: int, count: int, **options: Any) -> Outcome:
-    outcome, chosen = train_and_test(folder, task, **options), get_task(task)
+    outcome, chosen = dict(train_and_test(folder, task, **options)), get_task(task)
     rng = np.random.default_rng([0, 3])
     inputs = [chosen.sample(rng, size) for _ in range(count)]
     # Following the expert is the same test as running alone, and stops at the first wrong step.

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from dfst_lib.api.training import TrainResult, train
 from dfst_lib.errors import DFSTWarning
 from dfst_lib.files import file_digest
 from dfst_lib.learn.generalisation import length_generalisation
+from dfst_lib.learn.recipes import Settings
 from dfst_lib.storage.run_folder import WEIGHTS
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.harness.job import Job
@@ -32,18 +33,38 @@ class Run(NamedTuple):
         return f"{self.task}-{self.label}" + ("" if self.seed is None else f"-seed{self.seed}")
 
 
+class RunOutcome(TypedDict):
+    """What a job that trains a DFST records."""
+
+    settings: Settings  #: the fields of its `TrainConfig`
+    traces: int
+    rules_covered: list[int] | None  #: how many of the expert's rules the traces show, of how many
+    parameters: int
+    weights: str  #: the digest of the trained network's file
+    seconds: dict[str, float]  #: CPU time, by stage
+    wrong_steps: int
+    backoffs: list[int]
+    losses: list[list[float]]
+    curve: list[dict[str, float]]
+    validation: dict[str, int] | None  #: as `Generalisation.to_json`
+    verdict: str | None
+    test: NotRequired[dict[str, int]]  #: as `validation`, on the test inputs
+    exact: NotRequired[dict[str, str | float]]  #: the crystallised table's digest and size
+    proof: NotRequired[dict[str, str | float]]  #: some fields of the `Verdict`
+
+
 def weights_digest(folder: Path) -> str:
     """Ties a shipped model to the record of the run that made it."""
     return file_digest(folder / WEIGHTS)
 
 
-def summarise(result: TrainResult) -> Outcome:
+def summarise(result: TrainResult) -> RunOutcome:
     """A run's raw outcomes."""
     losses, coverage = result.history["losses"], result.data.coverage
-    outcome = {
+    outcome: RunOutcome = {
         "settings": asdict(result.config),
         "traces": len(result.data.traces),
-        "rules_covered": coverage and [coverage.fired, coverage.total],
+        "rules_covered": [coverage.fired, coverage.total] if coverage else None,
         "parameters": result.model.network.parameter_count,
         "weights": weights_digest(result.folder),
         "seconds": {stage: round(seconds, 2) for stage, seconds in result.cpu_seconds.items()},
@@ -51,7 +72,7 @@ def summarise(result: TrainResult) -> Outcome:
         "backoffs": result.history["backoffs"],
         "losses": losses[:: -max(len(losses) // LOSS_POINTS, 1)][::-1],
         "curve": result.history["curve"],
-        "validation": result.generalisation and result.generalisation.to_json(),
+        "validation": result.generalisation.to_json() if result.generalisation else None,
         "verdict": result.verdict.verdict if result.verdict else result.not_exact and "no table",
     }
     if result.exact and (table := result.exact.table):
@@ -75,7 +96,9 @@ def _compile_kernels() -> None:
             train("add2", Path(folder, recipe), recipe=recipe, steps=10, eval_digits=1, prove=False)
 
 
-def train_and_test(folder: Path, task: str | Task, test_digits: int = 0, **options: Any) -> Outcome:
+def train_and_test(
+    folder: Path, task: str | Task, test_digits: int = 0, **options: Any
+) -> RunOutcome:
     """`train` with these options, then PLG and RLG on the test inputs, up to `test_digits`."""
     _compile_kernels()
     with warnings.catch_warnings(action="ignore", category=DFSTWarning):  # backoffs are recorded

@@ -23,7 +23,7 @@ from dfst_lib.model.softmax import SoftmaxDFST
 from dfst_lib.storage.run_folder import CERTIFICATE, PRETRAINED
 from dfst_lib.storage.saved_model import load_model
 from dfst_lib.tasks import Task, get_task
-from dfst_studies.dfst.runs import Run, job_for, train_and_test
+from dfst_studies.dfst.runs import Run, RunOutcome, job_for, train_and_test
 from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Outcome, Records
 from dfst_studies.harness.shipping import Shipment
@@ -104,7 +104,7 @@ def _test_inputs(task: Task, size: int, count: int) -> list[str]:
     ]
 
 
-def train_and_check(folder: Path, task: str, **options: Any) -> Outcome:
+def train_and_check(folder: Path, task: str, **options: Any) -> RunOutcome:
     """Train until the weights are proved, then time the check of their certificate."""
     outcome = train_and_test(folder, task, controller="softmax", **options)
     if outcome["verdict"] == "proved":

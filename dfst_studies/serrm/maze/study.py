@@ -86,6 +86,7 @@ FULL = {
     "neighbours-12": (replace(LARGER, neighbours=True), AT_12),
 }
 #: How the models that were trained on smaller mazes are tried on Maze-Hard's test set.
+SMALLEST_ON_HARD = 8  # models that trained on smaller mazes are not tried on Maze-Hard
 ON_HARD = {"tested": 100, "steps": 16}
 TARGET = 0.85  # of valid shortest paths, for a size to count as learned
 
@@ -185,7 +186,7 @@ def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Ite
     for name, (plan, amounts) in (FULL if profile == "full" else {"quick": LIVE["quick"]}).items():
         config = {"plan": asdict(plan), "amounts": amounts._asdict(), "seed": 0}
         yield Job("maze", name, generated_job, config, here, Place("train", name))
-        if profile == "full":
+        if profile == "full" and amounts.size >= SMALLEST_ON_HARD:
             place = Place("transfer", name)
             yield Job("maze", f"{name}-on-hard", transfer_job, config | ON_HARD, public, place)
         if plan.batch > SMALL.batch:
