@@ -105,7 +105,10 @@ class Picture:
         for axes in self.axes:
             handles, labels = axes.get_legend_handles_labels()
             entries |= dict(zip(labels, handles, strict=True))
-        self.figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
+        count = 3 if max(map(len, entries), default=0) > 30 else 4  # so that long labels fit
+        self.figure.legend(
+            entries.values(), entries.keys(), loc="outside lower center", ncols=count
+        )
 
     def captioned(self, caption: str) -> "Captioned":
         """The figure with a caption below it, in Markdown, that says what to see in it."""

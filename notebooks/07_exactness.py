@@ -59,6 +59,8 @@ networks = {
     "fast recipe": (run10 := train("add10", seed=seed, eval_digits=1)).model.network,
     "shipped": load_model("add10").network,
 }
+
+# %% tags=["hide-input"]
 alt = (
     "Left: each digit's matrix has eigenvalues at 1, and the rest inside the unit circle. "
     "Right: the smaller the gap between the two largest, the longer the sweep that is survived."
@@ -86,6 +88,8 @@ run = train("add2", seed=seed, eval_digits=1)
 snapshots = list(Trainer(run.config, run.data).run())
 stages = {"untrained": DFST(run.data.symbols, run.config.hidden, seed)}
 stages |= {f"{s.step:,} steps": s.model(run.data.symbols) for s in (snapshots[0], snapshots[-1])}
+
+# %% tags=["hide-input"]
 alt = "Cosines between hidden states as training goes on. Bright blocks form on the diagonal."
 exactness.plot_condensation(stages, add2, run.data.inputs, alt).captioned(
     "Each pixel compares the states of two steps. After training, most of the expert's states "

@@ -55,7 +55,10 @@ class TrainConfig:
 
     @classmethod
     def of(cls, suggested: Settings, chosen: Settings) -> Self:
-        """All that is `chosen`, or else an error; and as much of `suggested` as applies."""
+        """A config of the user's `chosen` settings, filled in from a recipe's `suggested` ones.
+
+        A chosen setting that would have no effect is refused; a suggested one is dropped.
+        """
         own = {field.name for field in fields(cls)}
         values: dict[str, Any] = {**suggested, **chosen}
         config = cls(**{name: values[name] for name in values.keys() & own})
@@ -72,7 +75,7 @@ class TrainConfig:
 
     @classmethod
     def stored(cls, settings: Settings) -> Self:
-        """From a run folder, which may also hold settings that its run did not use."""
+        """The config of a stored run. Any setting that the run did not use is dropped."""
         is_adamw = settings.get("optimizer") == "adam" and issubclass(cls, ControllerConfig)
         return cls.of({**settings, "optimizer": "adamw"} if is_adamw else settings, {})
 
