@@ -88,7 +88,8 @@ def test_a_verdict_follows_the_records(claim, made_up, finding, monkeypatch):
 
 def test_the_main_claim_gives_its_control():
     shares = (results.share(results.rival(name, 100)) for name in ("reversed", "columns"))
-    assert "one go gets {:g}% and working step by step {:g}%".format(*shares) in main_claim().ours
+    control = "at once gets {:g}%, and one that works step by step {:g}%".format(*shares)
+    assert control in main_claim().ours
 
 
 def test_bad_choices():

@@ -44,15 +44,15 @@ def test_the_paper_profile_has_the_papers_size_and_runs_on_30x30(data, monkeypat
 
 
 def test_the_full_profile_tests_one_model_at_every_size(data, monkeypatch):
-    run = replace(tiny(study.SMALL), batch=9), Amounts(6, 10, 2, 3, (7,), 1)
-    monkeypatch.setattr(study, "FULL", {"serrm-6": run})
+    run = replace(tiny(study.SMALL), batch=9), Amounts(8, 10, 2, 3, (9,), 1)
+    monkeypatch.setattr(study, "FULL", {"serrm-8": run})
     monkeypatch.setattr(study, "ON_HARD", {"tested": 1, "steps": 1})
     with pytest.warns(DFSTWarning, match="paper-trial"):
         records = {r["job"]: r for r in reproduce("maze", "full", data=data)}
     assert [r["error"] for r in records.values()] == [None] * 3
-    own, hard = (records[job]["outcome"] for job in ("serrm-6", "serrm-6-on-hard"))
+    own, hard = (records[job]["outcome"] for job in ("serrm-8", "serrm-8-on-hard"))
     assert own["digest"] == hard["digest"]
-    assert {n: at["steps"]["2"]["mazes"] for n, at in own["sizes"].items()} == {"6": 3, "7": 1}
+    assert {n: at["steps"]["2"]["mazes"] for n, at in own["sizes"].items()} == {"8": 3, "9": 1}
 
 
 @pytest.mark.parametrize("more", [(), ("--data", ".")])
