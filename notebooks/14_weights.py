@@ -251,7 +251,8 @@ Text(
 # ## What is trusted
 #
 # - The checker, `dfst_lib/exact/network_checker.py`, with NumPy's integer arithmetic, Python's `decimal`,
-#   and the grammar reader of the table checker. It shares no code with the search.
+#   and the grammar reader of the table checker. It uses no code of the search, though the search borrows
+#   that grammar reader.
 # - What its docstring assumes of the arithmetic: float32 sums and products rounded as IEEE 754 says, and
 #   an `exp` within 2⁻¹⁴ of the truth. A test holds our kernel's `exp` to that on two million arguments.
 #   The proof does not cover half precision, or a GPU's TF32.
