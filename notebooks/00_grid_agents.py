@@ -38,7 +38,7 @@ problem = addition.parse(read_parameters(globals(), "problem")["problem"])
 # %% [markdown]
 # ## An agent on squared paper
 #
-# A {term}`grid agent` stands on one cell of an endless grid. Each cell holds a symbol, and empty cells
+# A [grid agent](../book/glossary.md#grid-agent) stands on one cell of an endless grid. Each cell holds a symbol, and empty cells
 # hold the blank, `λ`. The agent sees only the cell under its *head*, and all that it remembers is which
 # of a few *states* it is in. At each step, its state $q$ and the symbol $x$ that it reads decide three
 # things:
@@ -68,7 +68,7 @@ def run_agent(decide, state, text):
 
 
 # %% [markdown]
-# The simplest way to decide is to look the answer up in a {term}`table` of rules. Seven rules add one
+# The simplest way to decide is to look the answer up in a [table](../book/glossary.md#table) of rules. Seven rules add one
 # to a binary number: walk to its right end, turn ones into zeros on the way back, and then write a one.
 # We check our loop against the library's `trace_table`. Its `run` returns the answer, which is all that is left
 # on the grid.
@@ -96,7 +96,7 @@ assert run_table(increment, "1011") == list(zip(*trace_table(increment, "1011"),
 print("1011 becomes", run(increment, "1011"))
 
 # %% [markdown]
-# An {term}`expert` is a table that someone wrote to solve a task. The expert for addition works from
+# An [expert](../book/glossary.md#expert) is a table that someone wrote to solve a task. The expert for addition works from
 # right to left. It writes a `+` as a mark under one column of the first number, fetches and erases the last
 # digit of the second number, and adds it in the marked column, carrying if it must. Then it moves the mark one
 # place
@@ -114,7 +114,7 @@ page.table(["State", "Read", "Write", "Move", "Next state"], get_task("add2").ta
 # %% [markdown]
 # ## What the learner sees
 #
-# A {term}`trace` is what someone looking over the expert's shoulder could note down: the symbol read,
+# A [trace](../book/glossary.md#trace) is what someone looking over the expert's shoulder could note down: the symbol read,
 # the symbol written and the move, at each step. It never shows the state, so the learner must work out
 # for itself what to remember. The paper calls a trace a *policy-trajectory observation*.
 # Below, each column is one step.
@@ -139,7 +139,7 @@ assert run_table(addition.table, problem) == list(zip(*trace, strict=True))
 # however long it goes on watching.
 #
 # Traces make the problem a smaller one. The grid holds the numbers, so what is left to learn is a
-# {term}`finite transducer`: a machine with finitely many states that turns the stream of symbols read
+# [finite transducer](../book/glossary.md#finite-transducer): a machine with finitely many states that turns the stream of symbols read
 # into the stream of actions. Such a machine takes exactly one step for each symbol read, so checking it against
 # a trace always ends. It has finitely many rules, so a finite set of traces can show them all.
 #
@@ -161,8 +161,8 @@ page.table(
 # ## A transducer with gradients
 #
 # Gradient descent cannot change a table a little at a time. So the paper's *differentiable finite-state
-# transducer*, or {term}`DFST`, replaces the state by a vector $h$ of $d$ numbers, and the rules by three
-# matrices for each symbol. $d$ is the network's {term}`width`. It starts from a vector $h_0$, and on
+# transducer*, or [DFST](../book/glossary.md#dfst), replaces the state by a vector $h$ of $d$ numbers, and the rules by three
+# matrices for each symbol. $d$ is the network's [width](../book/glossary.md#width). It starts from a vector $h_0$, and on
 # reading the symbol $x$ it does this:
 #
 # $$
@@ -239,12 +239,16 @@ Player("1011", {"table": increment, "one-hot DFST": table_to_dfst(increment)})
 # **Exercise.** How do the expert's steps grow with the number of digits $n$ of both numbers? Guess the
 # power and the constant, then measure them.
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # For each of its $n$ digits, the expert walks from the mark to the end of the second number, and back.
 # The mark moves left as fast as the second number shrinks, so each way is about $n$ cells. That makes
 # $2n^2$ steps, and the carries add only a few for each digit.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 rng = np.random.default_rng(0)
 for n in (10, 100, 500):
     print(f"{n} digits: {trace_table(addition.table, addition.sample(rng, n)).steps / n**2:.1f} n²")

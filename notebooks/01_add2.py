@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Binary addition
 #
-# The paper's smallest experiment is also its most surprising. A {term}`DFST` with 1,020 parameters
+# The paper's smallest experiment is also its most surprising. A [DFST](../book/glossary.md#dfst) with 1,020 parameters
 # watches 20 sums of numbers with at most three bits. After 500,000 steps of gradient descent it adds
 # numbers of 3,850 bits with no mistake seen, and only the GPU's memory stopped the test there.
 #
@@ -50,7 +50,7 @@ task = get_task("add2")
 # %% [markdown]
 # ## The data
 #
-# Each training example is the {term}`expert`'s {term}`trace` on one sum. We turn its symbols and moves
+# Each training example is the [expert](../book/glossary.md#expert)'s [trace](../book/glossary.md#trace) on one sum. We turn its symbols and moves
 # into indices, and pad the shorter traces with −1.
 
 # %%
@@ -88,7 +88,7 @@ print(f"{(reads >= 0).sum()} steps in all, and at most {reads.shape[1]} in a tra
 # $$
 #
 # The paper starts from $A_x = I$ and $B_x = C_x = 0$. So at first the state never changes, and neither it
-# nor its gradient can blow up or fade along a trace. The {term}`width` is 12, one more than the expert
+# nor its gradient can blow up or fade along a trace. The [width](../book/glossary.md#width) is 12, one more than the expert
 # has states.
 
 
@@ -186,13 +186,13 @@ print("the loss and its gradient match the library's")
 # We try numbers of 1 to 6, 8, 10, 15, 20, 30, 40 bits and so on, and stop at the first mistake. There are two
 # measures.
 #
-# - {term}`PLG`, *probabilistic length generalisation*, is the last length at which ten random sums were
+# - [PLG](../book/glossary.md#plg), *probabilistic length generalisation*, is the last length at which ten random sums were
 #   all right.
-# - {term}`RLG`, *robust length generalisation*, also asks for every sum of two numbers that each repeat
+# - [RLG](../book/glossary.md#rlg), *robust length generalisation*, also asks for every sum of two numbers that each repeat
 #   one digit, such as `1111+1111`. These have the longest carries. They also apply one matrix many times
 #   in a row, so that a small error in it piles up.
 #
-# A test has to end somewhere. The longest length that it tries is its {term}`cap`.
+# A test has to end somewhere. The longest length that it tries is its [cap](../book/glossary.md#cap).
 
 
 # %%
@@ -228,10 +228,10 @@ Text(
 # An error in the scores that is harmless over 40 steps can flip an action after 4,000. So to reach long
 # sums the loss must fall far lower, and that takes many more updates than a Python loop can afford.
 #
-# `train` does all of the above in [compiled code](06_scan.ipynb). Its default {term}`recipe`, `fast`, also replaces Adam by
+# `train` does all of the above in [compiled code](06_scan.ipynb). Its default [recipe](../book/glossary.md#recipe), `fast`, also replaces Adam by
 # [SOAP](05_results.ipynb), a stronger optimiser. It measures the RLG on *validation* inputs, which are drawn
 # apart from those of the recorded tests. At the end it reads a table out of the network, which we call
-# {term}`crystallising <crystallise>`, and tries to [prove that table right](07_exactness.ipynb). The notebook's
+# [crystallising](../book/glossary.md#crystallise), and tries to [prove that table right](07_exactness.ipynb). The notebook's
 # parameters apply to this run.
 
 # %%
@@ -258,9 +258,9 @@ play(run.model, "101101+110111")
 # %% [markdown]
 # ## The paper's result, and ours
 #
-# One run can be lucky, so we recorded several {term}`seeds <seed>` of each recipe. `paper` is the recipe that
+# One run can be lucky, so we recorded several [seeds](../book/glossary.md#seed) of each recipe. `paper` is the recipe that
 # the paper describes, and `authors` adds the details of its authors' code. `long` is our `fast` one with more
-# updates. "The follow-up" is [a second paper](../bibliography.md) on the same method. Semicolons separate
+# updates. "The follow-up" is [a second paper](../book/bibliography.md) on the same method. Semicolons separate
 # seeds, `≥` marks a test that reached its cap with no mistake, and a *refuted* table was seen to fail.
 # [The results](05_results.ipynb) give the details.
 
@@ -287,11 +287,15 @@ Text(
 # **Exercise.** Train on the four sums of one-bit numbers alone. Which of the expert's rules can they not
 # show, and at what length will the network fail?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # With one bit there is no digit to the left, so a carry always lands on a blank. The rules that carry into
 # a `0` or a `1` never fire, and the network cannot know them. Two-bit sums need them.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 tiny = train("add2", max_digits=1, steps=5000, prove=False)
 print("never shown (state, symbol):", tiny.data.coverage.describe_missing())
 print("RLG:", tiny.generalisation.robust)

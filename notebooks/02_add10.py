@@ -9,11 +9,11 @@
 # %% [markdown]
 # # Decimal addition
 #
-# In base ten the method is the same, but there is more to learn. The {term}`expert` has 201 rules where
-# it had 33, as it needs one for each pair of digits that it adds. The paper trains a {term}`DFST` of
-# {term}`width` 20 on 225 sums of up to three digits, and sees no mistake up to 2,450 digits.
+# In base ten the method is the same, but there is more to learn. The [expert](../book/glossary.md#expert) has 201 rules where
+# it had 33, as it needs one for each pair of digits that it adds. The paper trains a [DFST](../book/glossary.md#dfst) of
+# [width](../book/glossary.md#width) 20 on 225 sums of up to three digits, and sees no mistake up to 2,450 digits.
 #
-# 225 sums are not many for 201 rules, and a rule that no {term}`trace` shows cannot be learned. So this
+# 225 sums are not many for 201 rules, and a rule that no [trace](../book/glossary.md#trace) shows cannot be learned. So this
 # chapter is about choosing the sums.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about half a minute. To run it with other settings:*
@@ -77,12 +77,12 @@ shown = set().union(*map(rules_used, cover))
 print(f"{len(cover)} sums show {len(shown)} of {len(task.table.rows)} rules:", *cover[:4], "…")
 
 # %% [markdown]
-# Our training sets begin with such a cover, and we call them {term}`curated`. The rest of the 225 are drawn
+# Our training sets begin with such a cover, and we call them [curated](../book/glossary.md#curated). The rest of the 225 are drawn
 # from the 100 sums of one-digit numbers and the 100 sums of repeated digits, such as `777+999`. A larger set
 # goes on with random sums: each operand has a random length, and may have leading zeros.
 #
 # Curating gives us two advantages that the paper lacks. It looks at the expert's rules, which a trace does not
-# show. And it trains on repeated digits, which the {term}`RLG` test also uses, though in far longer numbers.
+# show. And it trains on repeated digits, which the [RLG](../book/glossary.md#rlg) test also uses, though in far longer numbers.
 # [The results](05_results.ipynb#how-few-traces-will-do) measure how much it matters.
 #
 # ## Training
@@ -113,7 +113,7 @@ play(run.model, "96875+3129")
 #
 # A trained network's state is only close to right, so on a long enough sum it drifts and makes a mistake.
 # But its state vectors fall into a few tight groups. `train` ends by making each group one state of a
-# {term}`table`, which we call {term}`crystallising <crystallise>`, and by trying to prove that the table acts
+# [table](../book/glossary.md#table), which we call [crystallising](../book/glossary.md#crystallise), and by trying to prove that the table acts
 # as the expert does. [A later chapter](07_exactness.ipynb) builds both steps. The table may have fewer states
 # than the expert, as two states that never disagree on a real sum can be one.
 #
@@ -127,7 +127,7 @@ assert answer == "1" + "0" * 10_000
 # %% [markdown]
 # ## The paper's result, and ours
 #
-# As before, `≥` marks a test that reached its {term}`cap` with no mistake. Lengths are those of the networks,
+# As before, `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. Lengths are those of the networks,
 # not of their tables. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
@@ -150,13 +150,17 @@ Text(
 # %% [markdown]
 # **Exercise.** Draw all 225 sums at random. Which rules do you expect them to miss?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # The rules that walk along a number fire in nearly every sum. Each of the hundred rules that add one digit to
 # another fires only when that very pair meets. 225 sums hold some 450 such meetings, so a given pair is missed
 # with a chance of about $0.99^{450} \approx 1\%$, and most training sets lack a rule or two. Below,
 # `add 7, reading 8` would be the rule that adds a fetched 7 to an 8.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 for rng in map(np.random.default_rng, range(3)):
     shown = set().union(*(rules_used(task.sample_up_to(rng, 3)) for _ in range(225)))
     missed = [rule for rule in task.table.rows if rule not in shown]

@@ -10,11 +10,11 @@
 # # Binary multiplication
 #
 # Addition keeps to two rows of the grid. Multiplication spreads over the plane, and takes about $15n^2$
-# steps for two numbers of $n$ bits. The paper shows that the same linear network copes: at {term}`width` 32,
+# steps for two numbers of $n$ bits. The paper shows that the same linear network copes: at [width](../book/glossary.md#width) 32,
 # trained on 750 products of up to five bits, it makes no mistake up to 600 bits. That is some five million
 # right actions in a row.
 #
-# This chapter looks at what the {term}`expert` does, and at how near a trained {term}`DFST` comes to a mistake
+# This chapter looks at what the [expert](../book/glossary.md#expert) does, and at how near a trained [DFST](../book/glossary.md#dfst) comes to a mistake
 # in so long a run.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about half a minute.*
@@ -82,7 +82,7 @@ for rule in rules_fired(task.table, cells):  # it changes `cells` as it goes
 # %% [markdown]
 # ## Training
 #
-# Nothing in a {term}`trace` says which phase the expert is in, or which row it is on. The network sees one cell
+# Nothing in a [trace](../book/glossary.md#trace) says which phase the expert is in, or which row it is on. The network sees one cell
 # at a time, as it did for addition, and must keep the phase in its state. The network, the loss and the test
 # are [unchanged](01_add2.ipynb).
 
@@ -105,7 +105,7 @@ play(run.model, "1011x110")
 # %% [markdown]
 # ## How near is a mistake?
 #
-# The {term}`RLG` says only whether the network was right. To see how safely, take the score $s_c$ of the
+# The [RLG](../book/glossary.md#rlg) says only whether the network was right. To see how safely, take the score $s_c$ of the
 # expert's choice $c$, less the best of the other scores $s_k$. This is the *margin*:
 #
 # $$\text{margin} = s_c - \max_{k \ne c} s_k.$$
@@ -153,7 +153,7 @@ training.plot_margins(margin, run.config.max_digits).captioned(
 #
 # ## The paper's result, and ours
 #
-# `≥` marks a test that reached its {term}`cap` with no mistake. [The results](05_results.ipynb) give the details.
+# `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("mult2")
@@ -181,9 +181,13 @@ Text(
 # **Exercise.** The RLG counts bits, but errors build up step by step. If a network trained on 5 bits is right
 # at 100, how many times longer is that run than any that it has seen?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # The steps grow as $n^2$, so twenty times the bits should take nearly 400 times the steps.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 short, long = (trace_table(task.table, f"{'1' * n}x{'1' * n}").steps for n in (5, 100))
 print(f"{long:,} steps against {short:,}: {long / short:.0f} times as many")

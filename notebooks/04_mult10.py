@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Decimal multiplication
 #
-# This is the paper's largest task. The {term}`expert` has the same three phases as in binary. But while it
+# This is the paper's largest task. The [expert](../book/glossary.md#expert) has the same three phases as in binary. But while it
 # multiplies a row, its state must hold the digit that it multiplies by and the carry. That takes 107 states and
-# 1,035 rules. The paper trains a {term}`DFST` of {term}`width` 108 on 10,000 products of up to five
+# 1,035 rules. The paper trains a [DFST](../book/glossary.md#dfst) of [width](../book/glossary.md#width) 108 on 10,000 products of up to five
 # digits, for three million steps. It sees no mistake up to 180 digits, the shortest reach of its four tasks.
 #
 # Some of those rules fire thousands of times more often than others. This chapter asks whether the rare ones
@@ -53,7 +53,7 @@ task = get_task("mult10")
 # ## A short run
 #
 # By default this notebook trains for 1,500 steps, which is **too few to learn the task**. It gives us a
-# half-trained network to look at. With `-p steps 20000` it runs the whole `fast` {term}`recipe` in about two
+# half-trained network to look at. With `-p steps 20000` it runs the whole `fast` [recipe](../book/glossary.md#recipe) in about two
 # minutes, and with `-p profile full` the `long` one in about an hour. Add `-p recipe settled` for the one that reaches furthest.
 
 # %%
@@ -72,7 +72,7 @@ training.plot_run(run).captioned(
 # ## A finished network
 #
 # Two models from recorded runs come with the library. `mult10` is a network as training left it, and
-# `mult10-exact` is a table that was {term}`crystallised <crystallise>` from a network, and proved.
+# `mult10-exact` is a table that was [crystallised](../book/glossary.md#crystallise) from a network, and proved.
 
 # %%
 shipped = load_model("mult10")
@@ -170,11 +170,15 @@ page.Text(
 # %% [markdown]
 # **Exercise.** The paper takes 10,000 products. Would 1,000 random ones show every rule?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # These do, but 300 would not. The rarest rules multiply by a large digit while they hold one particular carry,
 # which only one or two digits in the column before can produce.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 rng = np.random.default_rng(0)
 products = [task.sample_up_to(rng, 5) for _ in range(3000)]
 for count in (100, 300, 1000, 3000):

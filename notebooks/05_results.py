@@ -9,10 +9,10 @@
 # %% [markdown]
 # # The paper's results, and ours
 #
-# The paper's main result is one table: on four tasks, a {term}`DFST` that saw a few digits makes no mistake on
+# The paper's main result is one table: on four tasks, a [DFST](../book/glossary.md#dfst) that saw a few digits makes no mistake on
 # hundreds or thousands. To get it, the authors trained for 500,000 to 3,000,000 steps on a GPU.
 #
-# This chapter asks whether their {term}`recipe` gives those figures on a CPU, and whether a better optimiser
+# This chapter asks whether their [recipe](../book/glossary.md#recipe) gives those figures on a CPU, and whether a better optimiser
 # gives them sooner.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about twenty seconds; the recorded runs took hours.*
@@ -148,7 +148,7 @@ table(
 #
 # ## The recorded table
 #
-# {term}`PLG` and {term}`RLG` are the lengths reached with no mistake, by **the networks as they came out of
+# [PLG](../book/glossary.md#plg) and [RLG](../book/glossary.md#rlg) are the lengths reached with no mistake, by **the networks as they came out of
 # training**. The last column scores the [crystallised table](07_exactness.ipynb), and not the network: it
 # counts the seeds whose table was proved at every length. Semicolons separate seeds, and *refuted* means that
 # the table was seen to fail.
@@ -241,10 +241,14 @@ results.traces_table()
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # No. The runs that fall short of the cap have losses like those of the runs that reach it.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 runs = results.recorded("exactness", "add2", "fast").outcomes
 for loss, length in sorted((run["losses"][-1][1], run["test"]["robust"]) for run in runs):
     print(f"loss {loss:.0e}: RLG {'≥' * (length == runs[0]['test']['eval_digits'])}{length:,}")

@@ -12,7 +12,7 @@
 # The paper calls its learning exact, and its evidence is a test: no mistake on numbers of thousands of digits. But
 # every test stops at some length.
 #
-# This chapter shows why a trained {term}`DFST` does fail further on. It then reads a finite {term}`table` out of the network,
+# This chapter shows why a trained [DFST](../book/glossary.md#dfst) does fail further on. It then reads a finite [table](../book/glossary.md#table) out of the network,
 # and proves that table right at every length. All of this goes beyond the paper.
 #
 # *You need [decimal addition](02_add10.ipynb), eigenvalues, and proof by induction. It runs in about a minute.*
@@ -41,7 +41,7 @@ add2, add10 = get_task("add2"), get_task("add10")
 # %% [markdown]
 # ## Why a trained network drifts
 #
-# While it walks along digits, the addition {term}`expert` stays in one of two states: one crosses the first operand,
+# While it walks along digits, the addition [expert](../book/glossary.md#expert) stays in one of two states: one crosses the first operand,
 # and the other crosses both. To stay in a state $h$ through any number of 7s, the network needs $A_7 h = h$. With two
 # such states, $A_7$ must have the eigenvalue 1 twice.
 #
@@ -100,8 +100,8 @@ exactness.plot_condensation(stages, add2, run.data.inputs, alt).captioned(
 # %% [markdown]
 # ## Crystallising
 #
-# To {term}`crystallise` a network is to make each of those groups one state of a table. It uses the network and its
-# training {term}`traces <trace>` alone, and never the expert's table.
+# To [crystallise](../book/glossary.md#crystallise) a network is to make each of those groups one state of a table. It uses the network and its
+# training [traces](../book/glossary.md#trace) alone, and never the expert's table.
 #
 # **First, cluster.** We run the network along its traces. A state joins the nearest cluster so far if their cosine
 # passes a threshold, and otherwise begins a new one. Each step then gives a rule between clusters.
@@ -180,7 +180,7 @@ Captioned(
 # ## The proof
 #
 # The two tables need not be equal, and on sequences of symbols that no grid can produce they are not.
-# So we compare them only on a {term}`walk grammar`: a regular expression that matches every sequence of
+# So we compare them only on a [walk grammar](../book/glossary.md#walk-grammar): a regular expression that matches every sequence of
 # (symbol read, move) that the expert can make. Its first lines name classes of symbols: `d` is a digit, `l` a
 # digit below the highest (only multiplication uses it), `b` the blank and `o` the operator. So `dR+` means "on
 # a digit, go right, once or more". Words in capitals name parts of the expression, and `walk` is the whole.
@@ -223,7 +223,7 @@ print(f"{len(triples)} triples, the same as in the library's certificate")
 # %% [markdown]
 # If the search is never blocked, then by induction on the steps the table and the expert leave the same grid on
 # every input. The
-# triples are the {term}`certificate`. A separate, short checker confirms that no allowed step leads out of them. `train` has
+# triples are the [certificate](../book/glossary.md#certificate). A separate, short checker confirms that no allowed step leads out of them. `train` has
 # done all this for our live network.
 
 # %%
@@ -366,11 +366,15 @@ for steps in (states.index("take"), states.index("sum"), len(states)):
 # **Exercise.** Leave the branch `bD`, a carry that runs off the left end, out of the grammar. A table
 # without that rule would now pass the search. What does the prover say?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # It says *unknown*. Before any search it holds the grammar against thousands of the expert's runs, and it names
 # the first step that the grammar misses.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 from dfst_lib.tasks import Addition
 
 careless = Addition(10)

@@ -9,8 +9,8 @@
 # %% [markdown]
 # # An algorithm of your own
 #
-# The paper tries only arithmetic, but nothing in its method is about numbers. Any algorithm that a {term}`grid agent` can
-# carry out can be the {term}`expert`.
+# The paper tries only arithmetic, but nothing in its method is about numbers. Any algorithm that a [grid agent](../book/glossary.md#grid-agent) can
+# carry out can be the [expert](../book/glossary.md#expert).
 #
 # This chapter teaches division by seven, sorting, searching and finding a way through a maze, and proves what was learned.
 #
@@ -50,7 +50,7 @@ folder = Path(mkdtemp())
 #
 # | You have | Command | The proof is against |
 # | --- | --- | --- |
-# | a `Task` in a Python file | `dfst train examples/reverse.py:Reverse` | its {term}`walk grammar`, or every walk |
+# | a `Task` in a Python file | `dfst train examples/reverse.py:Reverse` | its [walk grammar](../book/glossary.md#walk-grammar), or every walk |
 # | a table, and some inputs | `dfst train --agent examples/increment.csv --inputs examples/increment.txt` | every walk |
 # | traces alone | `dfst train --traces FILE` | nothing: there is no expert |
 #
@@ -105,7 +105,7 @@ play(run.model, "1000")
 #
 # ## A table, or traces alone
 #
-# A table is a CSV file, and its inputs a text file; see [the formats](../formats.md). With traces
+# A table is a CSV file, and its inputs a text file; see [the formats](../book/formats.md). With traces
 # alone there are no states to count, so short trial runs at growing widths choose the width. Traces
 # that no one agent could have made are refused, with the two that clash and the step. A table's copy is checked
 # against the table, and a run from traces not at all, so we give `solve` the task to check both.
@@ -124,7 +124,7 @@ for source in (files, {"traces": folder / "traces.jsonl"}):
 # %% [markdown]
 # ## A proof with no grammar
 #
-# A {term}`walk` is a sequence of symbols read, with the expert's action on each. Most walks are impossible on a real grid,
+# A [walk](../book/glossary.md#walk) is a sequence of symbols read, with the expert's action on each. Most walks are impossible on a real grid,
 # such as one that reads another symbol in a cell than it left there. With no grammar, a table is compared with the
 # expert on **every walk**. Traces of real runs seldom pin down so much, and the verdict is then *unknown*.
 #
@@ -206,10 +206,14 @@ own.own_table()
 # **Exercise.** The shipped `search2-exact` learned from real runs alone, and its proof is blocked. Look at the walk that blocks it.
 # Why can no input produce it?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # Follow the head: the walk comes back to a cell, and reads another symbol there than it left.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 from dfst_lib import prove
 
 walk = prove("search2-exact").walk

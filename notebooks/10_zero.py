@@ -103,7 +103,7 @@ source(Decoder.forward)
 #
 # $$L = -\sum_i \log p(a_i \mid q, a_1, \dots, a_{i-1}).$$
 #
-# We minimise it in 500 steps of 64 problems, by {term}`Muon` at a rate of 0.005, and by AdamW at 0.002 for the
+# We minimise it in 500 steps of 64 problems, by [Muon](../book/glossary.md#muon) at a rate of 0.005, and by AdamW at 0.002 for the
 # embeddings. The rates warm up, and fall to zero over the last 70% of the steps. The model is right if its
 # likeliest tokens spell the answer exactly. A test score
 # counts only if the same weights pass the *bar*, **98% on validation**: a model that cannot add says nothing about zero. The test never
@@ -413,7 +413,7 @@ Text(
 # %% [markdown]
 # ## A DFST without zero
 #
-# This step is ours. A {term}`DFST` learns decimal addition from {term}`traces <trace>` in which the {term}`expert` never reads or
+# This step is ours. A [DFST](../book/glossary.md#dfst) learns decimal addition from [traces](../book/glossary.md#trace) in which the [expert](../book/glossary.md#expert) never reads or
 # writes a 0, which rules out `5+5` too. It has a separate matrix for each symbol that it reads, so
 # nothing that it learns of the other digits can reach 0. Unlike the transformer's, its gaps can be
 # listed beforehand: they are the expert's rules that never fire. A rule is named by a state and the symbol read, and `λ` is a blank.
@@ -426,7 +426,7 @@ print("never shown:", unseen.describe_missing(4))
 print(f"these {len(found.chosen)} sums show all the rest:", *found.chosen)
 
 # %% [markdown]
-# We add traces with 0 to those, train, {term}`crystallise` the network into a table of rules, and try to prove that table.
+# We add traces with 0 to those, train, [crystallise](../book/glossary.md#crystallise) the network into a table of rules, and try to prove that table.
 # It can be right where the network still errs. The added traces are either *random*
 # sums, or *chosen*: the sums above first, and then random ones. Showing every rule is not quite the
 # same as a proof: crystallising merges states, which can fill in a rule that was never shown, or lose one that
@@ -438,7 +438,7 @@ tables.agents(Results("dfst", records))
 # %% [markdown]
 # ## The paper's claims
 #
-# [The verdict page](../claims.md) states the rule behind each verdict. A saving has its 95% interval in brackets.
+# [The verdict page](../book/claims.md) states the rule behind each verdict. A saving has its 95% interval in brackets.
 
 # %% tags=["hide-input"]
 claims_table(claims())
@@ -452,9 +452,13 @@ claims_table(claims())
 # **Exercise.** No one expects a model to guess a new symbol. But `10` is in the training set. Does the
 # live model *write* 0 correctly there? Why does that teach it nothing about `4+0`?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # In training, all that ever follows a 0 is the end token. The loss asks nothing of 0 as a quantity.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 tens = [problems[place] for place in splits["validation"] if problems[place].answer == "10"]
 answers(tens)

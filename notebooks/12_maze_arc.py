@@ -48,7 +48,7 @@ maze_records, arc_records = Records.read("maze"), Records.read("arc")
 # ## Mazes
 #
 # The network sees walls, a start and a goal, and must redraw the maze with a shortest path in it. A
-# wall is not interchangeable with a goal, so **{term}`symbol equivariance` is switched off**: each symbol has its
+# wall is not interchangeable with a goal, so **[symbol equivariance](../book/glossary.md#symbol-equivariance) is switched off**: each symbol has its
 # own embedding, and the output layer sees all of a cell's symbols at once. It is the last chapter's model with
 # *no equivariance*.
 #
@@ -249,11 +249,15 @@ arc_report.main_table(arc_records, generation=2)
 # **Exercise.** A pass of Neighbours carries information two cells, and a step has four passes. Is the
 # shipped model on larger mazes just short of steps? Give it more, and look at how it fails.
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # A few steps help, as information must cross the maze. Then the score levels off, so more steps are not all
 # that it lacks.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 from dfst_studies.serrm.maze.study import by_steps
 
 larger = generate(10, best.size + 6, part="validation")

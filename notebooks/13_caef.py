@@ -13,7 +13,7 @@
 # to imitate a Turing machine, one step for each query. They call this CAEF, the Composable Arithmetic Execution Framework.
 # Their LLaMA of eight billion weights then adds numbers of 100 digits rightly about 99 times in 100.
 #
-# A {term}`DFST` learns from a machine's steps too. This chapter builds CAEF on a tiny transformer, and asks whether the steps
+# A [DFST](../book/glossary.md#dfst) learns from a machine's steps too. This chapter builds CAEF on a tiny transformer, and asks whether the steps
 # are what makes it work on long numbers.
 #
 # *You need [decimal addition](02_add10.ipynb), and the `studies` extra. It runs in about a minute.*
@@ -419,10 +419,14 @@ claims_table(claims())
 # **Exercise.** `99*3` and `3*99` have the same answer. By the paper's method, which takes more queries, and about how many
 # times as many?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # Each unit of the multiplier costs a round of three calls: a comparison and two additions. So `3*99` takes about
 # thirty times as many.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 for product in ("99*3", "3*99"):
     print(product, len(reference(product)), "queries")

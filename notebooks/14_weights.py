@@ -9,11 +9,11 @@
 # %% [markdown]
 # # Proving the network itself
 #
-# [The last chapter](07_exactness.ipynb) proved a {term}`table` that was read out of a network. The weights
+# [The last chapter](07_exactness.ipynb) proved a [table](../book/glossary.md#table) that was read out of a network. The weights
 # that gradient descent produced were only tested, and they drift. The paper and its follow-up stop at a
 # test too.
 #
-# Here we change one line of the {term}`DFST`, and prove the trained weights as they are: dense float32
+# Here we change one line of the [DFST](../book/glossary.md#dfst), and prove the trained weights as they are: dense float32
 # numbers, with no rounding to a table. The model and the proof are ours, not the paper's.
 #
 # *You need [the proof for tables](07_exactness.ipynb). It runs in about half a minute.*
@@ -38,7 +38,7 @@ parameters = read_parameters(globals(), "seed task")
 # ## A state that is pulled back
 #
 # A linear state that must last through a long operand needs an eigenvalue of exactly 1. Any error in it
-# adds up. The {term}`softmax DFST` keeps its state a probability distribution over its $d$ units:
+# adds up. The [softmax DFST](../book/glossary.md#softmax-dfst) keeps its state a probability distribution over its $d$ units:
 #
 # $$
 # \begin{aligned}
@@ -79,7 +79,7 @@ weights.plot_creep(shipped, "7").captioned(
 # identity, plus standard normal noise. The width $d$ is twice the expert's number of states, rounded up to a
 # multiple of 16.
 #
-# It learns from {term}`traces <trace>` alone, by AdamW on the cross-entropy of its two actions. The library
+# It learns from [traces](../book/glossary.md#trace) alone, by AdamW on the cross-entropy of its two actions. The library
 # stores a quarter of each weight, and trains that at a rate of 0.05. Two things push the states towards single
 # units. Uniform noise of up to ±0.01 is added to each state, after the softmax. And in the second half of each
 # cycle of training, the loss gains a *hardening* term, which is zero only when one unit has everything:
@@ -97,7 +97,7 @@ weights.plot_creep(shipped, "7").captioned(
 #
 # Two facts let us check a whole region at its corners.
 #
-# 1. **The scores are linear in $h$.** If the {term}`expert`'s action wins at every corner, it wins
+# 1. **The scores are linear in $h$.** If the [expert](../book/glossary.md#expert)'s action wins at every corner, it wins
 #    throughout.
 # 2. **Each $\log \operatorname{softmax}(A h)_i$ is concave in $h$,** as it is a linear function less a
 #    log-sum-exp. So it is least at a corner, and $\ell'_i = \min_k \operatorname{softmax}(A v_k)_i$ is a
@@ -128,7 +128,7 @@ weights.plot_regions(toy, floor, next_floor(toy, floor)).captioned(
 # %% [markdown]
 # ## The search
 #
-# As for a table, we follow every step that the {term}`walk grammar` and the expert allow. A *node* is
+# As for a table, we follow every step that the [walk grammar](../book/glossary.md#walk-grammar) and the expert allow. A *node* is
 # the expert's state, the grammar's position, and the units whose floor is above 0.1. Each node has one region.
 # When a step lands outside it, we lower the floor to fit, and the node must be tried again. We lower it by a
 # further thousandth, and drop entries under $10^{-4}$ to zero, so a floor can fall only finitely often. The
@@ -168,7 +168,7 @@ print(f"{len(floors)} regions close, at the same nodes as the library's")
 #
 # That argument is about real numbers, and the network runs in float32. So the library widens every bound
 # by the most that rounding can do: in a product summed in any order, in the kernel's `exp`, and in a state
-# that adds up to 1 only nearly. The floors are the {term}`certificate`, with a hash of the weights. A
+# that adds up to 1 only nearly. The floors are the [certificate](../book/glossary.md#certificate), with a hash of the weights. A
 # separate checker does all the sums again in integers, and rounds each one in the direction that makes the
 # proof harder.
 #
@@ -182,7 +182,7 @@ print(f"{len(floors)} regions close, at the same nodes as the library's")
 # back to pick it up. A network may use the first reading and ignore the second. That is right on every grid,
 # but not on every walk
 # of the grammar, and it blocks the proof. `every_walk` takes such shortcuts away: it also shows what the
-# expert does on random symbols, which we call {term}`walks <walk>`. The proof then needs no grammar at all.
+# expert does on random symbols, which we call [walks](../book/glossary.md#walk). The proof then needs no grammar at all.
 
 # %%
 run = train(task, seed=seed, controller="softmax", every_walk=True, eval_digits=5)
@@ -265,8 +265,12 @@ Text(
 #
 # **Exercise.** Why can no finite set of small regions prove the linear DFST?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # On a repeated digit, some region must map into itself. A linear map shrinks no error along a second
 # eigenvector whose eigenvalue is as large as the first's. If that eigenvalue is the larger by any amount,
 # the state leaves every small region in the end. So the proof would need two eigenvalues to be exactly
 # equal, which training does not give.
+#
+# </details>

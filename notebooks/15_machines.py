@@ -9,8 +9,8 @@
 # %% [markdown]
 # # Turing machines, and a universal one
 #
-# A {term}`grid agent` that keeps to one row is a Turing machine, so any machine that you already have can
-# be the {term}`expert`. The paper's follow-up goes further. It trains one network to be a *universal*
+# A [grid agent](../book/glossary.md#grid-agent) that keeps to one row is a Turing machine, so any machine that you already have can
+# be the [expert](../book/glossary.md#expert). The paper's follow-up goes further. It trains one network to be a *universal*
 # machine, which runs whatever program it is given, and tests it on tapes of up to 500 symbols.
 #
 # This chapter imports a machine, learns it and proves the copy. Then it builds a universal agent of our
@@ -36,7 +36,7 @@ seed = read_parameters(globals(), "seed").get("seed", 0)
 # %% [markdown]
 # ## A machine from a file
 #
-# The library reads [five formats](../formats.md#turing-machines) as they are. This machine is in the YAML of
+# The library reads [five formats](../book/formats.md#turing-machines) as they are. This machine is in the YAML of
 # turingmachine.io.
 
 # %%
@@ -71,12 +71,12 @@ play(path, "1011")
 # %% [markdown]
 # ## Learning it
 #
-# A machine comes with no {term}`walk grammar`, so its copy is compared with it on *every* sequence of
+# A machine comes with no [walk grammar](../book/glossary.md#walk-grammar), so its copy is compared with it on *every* sequence of
 # symbols read. But real tapes may never bring some state and symbol together, and a rule that no
-# {term}`trace` shows cannot be learned.
+# [trace](../book/glossary.md#trace) shows cannot be learned.
 #
 # So we also hand the machine chosen symbols, with no tape, and record what it does. We call such a trace a
-# {term}`walk`. For each rule we take the shortest way to its state, the rule itself, and then an ending on
+# [walk](../book/glossary.md#walk). For each rule we take the shortest way to its state, the rule itself, and then an ending on
 # which its next state acts differently from some other state. There is one walk for each such ending, found by
 # a breadth-first search over pairs of states. A move `S` is the machine halting.
 
@@ -101,7 +101,7 @@ Text(f"The verdict is *{run.verdict or run.not_exact}*.")
 
 # %% [markdown]
 # We wrote a gallery of ten machines, in `examples/machines/`, and learned each from ten
-# {term}`seeds <seed>` (`dfst reproduce machines --profile full`). A time is the median on one core. The last
+# [seeds](../book/glossary.md#seed) (`dfst reproduce machines --profile full`). A time is the median on one core. The last
 # column is a control: one seed that learns from real runs alone.
 
 # %% tags=["hide-input"]
@@ -143,7 +143,7 @@ print(drawing.replace("/", "\n").replace("λ", "·"))
 source(universal.take_digit, universal.find_rule, universal.apply_rule)
 
 # %% [markdown]
-# That agent is a {term}`table` like any other, so it can be learned, {term}`crystallised <crystallise>` and
+# That agent is a [table](../book/glossary.md#table) like any other, so it can be learned, [crystallised](../book/glossary.md#crystallise) and
 # proved. A DFST of width 32 learns from 300 runs of random programs on random tapes, and from walks. The
 # shipped network `universal` is the one-hot form of its table. Watch it run the busy beaver, beside the
 # expert.
@@ -189,7 +189,11 @@ machines.universal_table()
 # **Exercise.** How does the cost of one step of a program grow with its number of states $n$, and with
 # the length of its tape?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # The agent goes down as many as $4n$ rows and across as many as $n$ columns, so finding the next rule costs
 # $O(n)$ moves. It also walks from the head to the spine and back, which costs the head's distance from where it
 # started.
+#
+# </details>

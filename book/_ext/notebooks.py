@@ -1,40 +1,28 @@
-"""Mirror `notebooks/` into the book, as Sphinx reads nothing outside its source folder."""
+"""Bring `notebooks/` into the book.
 
+The notebooks are plain Markdown with real paths, so that they read well in Jupyter. Sphinx reads
+nothing outside its source folder, so they are copied in, and adapted as they are read. The
+download button gives the copy, unchanged.
+"""
+
+import base64
+import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from docutils import nodes
 
 from dfst_studies.harness.collecting import RESULTS_MIME
 
 
-def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
-    """Fold solutions, drop kept results, and move alt text to where MyST-NB looks.
-
-    A solution is tagged `hide-cell`. It is prose, code, or prose and then the code that checks it.
-    """
-    after_prose = False
-    for cell in notebook["cells"]:
-        options = cell["metadata"].setdefault("mystnb", {})
-        folded = "hide-cell" in cell["metadata"].get("tags", ())
-        if folded and cell["cell_type"] == "markdown":
-            prose = "".join(cell["source"])
-            cell["source"] = f"````{{admonition}} Solution\n:class: dropdown\n\n{prose}\n````"
-        elif folded:
-            what = "the code that checks it" if after_prose else "the solution"
-            options |= {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
-        after_prose = folded and cell["cell_type"] == "markdown"
-        if "outputs" in cell:
-            cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
-        for output in cell.get("outputs", ()):
-            for kind in ("image/png", "image/svg+xml"):
-                if alt := output.get("metadata", {}).get(kind, {}).get("alt"):
-                    options["image"] = {"alt": alt}
-    return notebook
+def _outputs(notebook: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    return (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
 
 
 def _last_player(notebook: dict[str, Any]) -> str:
-    outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", ())]
-    pages = ["".join(output.get("data", {}).get("text/html", "")) for output in outputs]
+    pages = ["".join(output.get("data", {}).get("text/html", "")) for output in _outputs(notebook)]
     return [page for page in pages if "dfst-player" in page][-1]
 
 
@@ -45,11 +33,47 @@ def mirror(app: Any, _: Any) -> None:
         if stale.name not in sources:
             stale.unlink()
     for name, source in sources.items():
-        text = json.dumps(_for_the_book(json.loads(source.read_bytes())))
-        if not (target / name).exists() or (target / name).read_text() != text:
-            (target / name).write_text(text)
+        if not (target / name).exists() or (target / name).read_bytes() != source.read_bytes():
+            (target / name).write_bytes(source.read_bytes())
     player = _last_player(json.loads(sources["02_add10.ipynb"].read_bytes()))
     (target / "player.html").write_text(player, encoding="utf-8")  # for the front page
+
+
+def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
+    """Drop the results that are kept for `dfst collect`, and label the folded code of solutions."""
+    after_prose = False
+    for cell in notebook["cells"]:
+        if "hide-cell" in cell["metadata"].get("tags", ()):
+            what = "the code that checks it" if after_prose else "the solution"
+            prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
+            cell["metadata"]["mystnb"] = prompts
+        after_prose = "".join(cell["source"]).startswith("<details>")
+        if "outputs" in cell:
+            cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
+    return notebook
+
+
+def adapt(app: Any, page: str, source: list[str]) -> None:
+    """Point links at the book's folders, where `notebooks/` is inside `book/` and not beside it."""
+    if page.startswith("notebooks/"):
+        notebook = json.loads(source[0].replace("](../book/", "](../"))
+        source[0] = json.dumps(_for_the_book(notebook))
+    else:
+        source[0] = source[0].replace("](../notebooks/", "](notebooks/")
+
+
+def describe_figures(app: Any, tree: nodes.document) -> None:
+    """Give each figure its own alt text. MyST-NB has only one for a whole cell."""
+    if not app.env.docname.startswith("notebooks/"):
+        return
+    alts = {}  # by the hash of the picture, which is the name that MyST-NB gives its file
+    for output in _outputs(json.loads(Path(app.env.doc2path(app.env.docname)).read_bytes())):
+        if picture := output.get("data", {}).get("image/png"):
+            name = hashlib.sha256(base64.b64decode("".join(picture))).hexdigest()
+            alts[name] = output["metadata"]["image/png"]["alt"]
+    for image in tree.findall(nodes.image):
+        if alt := alts.get(Path(image["uri"]).stem):
+            image["alt"] = alt
 
 
 def drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -63,5 +87,7 @@ def drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tree
 
 def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", mirror, priority=100)  # before the contents are read
+    app.connect("source-read", adapt)
+    app.connect("doctree-read", describe_figures)
     app.connect("html-page-context", drop_thebe, priority=900)
     return {"parallel_read_safe": True}
