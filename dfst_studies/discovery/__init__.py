@@ -1,0 +1,1 @@
+"""Discovering agents from examples: the search on many tasks, and two rivals that use gradients."""
