@@ -19,6 +19,12 @@ BASES = range(2, len(DIGITS) + 1)
 SPELLINGS = str.maketrans("*×·⋅✕−–", "xxxxx--")
 
 
+def digits_of(base: int) -> str:
+    if base not in BASES:
+        raise BadInput(f"the base must be from {BASES[0]} to {BASES[-1]}, not {base}")
+    return DIGITS[:base]
+
+
 def tidy(text: str) -> str:
     """An expression in lower case, with one spelling per operator."""
     text = re.sub(r"[²³¹⁰-₟]", "^", text)  # normalising would turn 2² into 22
@@ -33,9 +39,7 @@ class Arithmetic(Task):
     steps_per_square: int  #: the expert takes fewer steps than this times (size + 2)²
 
     def __init__(self, base: int) -> None:
-        if base not in BASES:
-            raise BadInput(f"the base must be from {BASES[0]} to {BASES[-1]}, not {base}")
-        self.base, self.digits, self.name = base, DIGITS[:base], f"{self.family}{base}"
+        self.base, self.digits, self.name = base, digits_of(base), f"{self.family}{base}"
 
     @abstractmethod
     def apply(self, a: int, b: int) -> int: ...

@@ -63,7 +63,7 @@ def import_task(path: Path, name: str) -> Task:
     """Run the Python file at `path`, and try out an instance of its class `name`."""
     with blaming(path := path.resolve()):
         task: Task = import_class(path, name, Task)()
-        if not isinstance(task.table, AgentTable):
+        if task.has_expert and not isinstance(task.table, AgentTable):
             raise BadInput(f"{name}.expert() should return an AgentTable")
         task.answer(task.parse(task.sample(np.random.default_rng(0), task.train_size)))
     task.source = f"{path}:{name}"
