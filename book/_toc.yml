@@ -31,6 +31,8 @@ parts:
     chapters:
       - file: own_algorithm
       - file: own_network
+      - file: comparing
+      - file: exporting
   - caption: Reference
     chapters:
       - file: glossary

@@ -1,8 +1,11 @@
 from .api.checking import InvalidCertificate as InvalidCertificate
 from .api.checking import check as check
+from .api.comparing import compare as compare
 from .api.evaluation import evaluate as evaluate
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
+from .api.inspecting import HiddenStates as HiddenStates
+from .api.inspecting import hidden_states as hidden_states
 from .api.machines import convert as convert
 from .api.machines import run as run
 from .api.machines import run_machine as run_machine
@@ -42,6 +45,7 @@ from .model.controller import Controller as Controller
 from .model.dfst import DFST as DFST
 from .model.onehot import dfst_to_table as dfst_to_table
 from .model.onehot import table_to_dfst as table_to_dfst
+from .show.accuracy import plot_accuracy as plot_accuracy
 from .show.player import Player as Player
 from .show.player import play as play
 from .storage.run_folder import shipped_models as shipped_models

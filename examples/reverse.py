@@ -43,5 +43,8 @@ class Reverse(Task):
     def sample(self, rng, size):
         return "".join(rng.choice(list(LETTERS), size))
 
+    def hard_inputs(self, size):  # optional: inputs that random ones are unlikely to resemble
+        return (letter * size for letter in LETTERS)
+
     def answer(self, text):
         return text[::-1]

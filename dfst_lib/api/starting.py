@@ -59,7 +59,7 @@ def open_run(
     label = f"{task.name if task else 'traces'}-seed{trainer.config.seed}"
     with runs.locked(folder := folder or runs.fresh_folder(label)):
         runs.require_unused(folder, leftovers)  # another run may have taken it meanwhile
-        _store(folder, task, trainer)
+        _store(folder, task, trainer, chosen)
         yield folder, task, trainer
 
 
@@ -85,12 +85,13 @@ def _prepare(
     return new_trainer(task, data, kind, say, **chosen)
 
 
-def _store(folder: Path, task: Task | None, trainer: BaseTrainer) -> None:
+def _store(folder: Path, task: Task | None, trainer: BaseTrainer, chosen: Settings) -> None:
     """Write all that a run needs in order to be resumed."""
     config, data = trainer.config, trainer.data
     write_atomic(folder / runs.STARTING, "")
     write_traces(data.traces, folder / runs.TRACES)
     more = {"hidden": config.hidden, "training": asdict(config), "trace_count": len(data.traces)}
+    more["chosen"] = sorted(chosen)
     if isinstance(data, RunsAndWalks):
         more["walks"] = len(data.walks)
     runs.write_config(folder, store_task(folder, task), data.symbols, name_of(trainer.kind), **more)
@@ -108,7 +109,7 @@ def _reopen(
     stored = runs.read_config(folder)
     # A user's class may have moved to another file, so only its own name is compared.
     before = stored.get("controller", "linear")
-    if kind and _class_name(name_of(kind)) != _class_name(before):
+    if kind and runs.class_name(name_of(kind)) != runs.class_name(before):
         raise BadInput(f"{folder} was started with the controller {before}, not {name_of(kind)}")
     plan = PLANS[(kind := kind or controller_of(folder, stored)).trained_as]
     try:
@@ -136,7 +137,3 @@ def _reopen(
     elif task and task.shows_walks:
         raise BadInput(f"{folder} was started without --every-walk")
     return task, plan.trainer(config, data, kind)
-
-
-def _class_name(controller: str) -> str:
-    return controller.replace(":", ".").rpartition(".")[2]

@@ -21,7 +21,13 @@ from dfst_lib.kernels.runners import count_wrong_steps
 from dfst_lib.kernels.threads import one_fast_thread
 from dfst_lib.learn.config import TrainConfig, checked, whole_number
 from dfst_lib.learn.data import Dataset
-from dfst_lib.learn.generalisation import Generalisation, check_cap, length_generalisation, reaches
+from dfst_lib.learn.generalisation import (
+    NO_HARD_INPUTS,
+    Generalisation,
+    check_cap,
+    length_generalisation,
+    reaches,
+)
 from dfst_lib.learn.planning import Say
 from dfst_lib.learn.recipes import Setting
 from dfst_lib.learn.rounds import BaseTrainer, require_device
@@ -138,8 +144,9 @@ def train(
             corrections or saved.config["corrections"] or (WALK_CORRECTIONS if asks else 0)
         )
         saved.config["corrections"] = corrections
-        write_json(folder / runs.CONFIG, saved.config)
         wrong = count_wrong_steps(saved.network, data)
+        saved.config["results"] = {"wrong_steps": wrong, **(found.to_json() if found else {})}
+        write_json(folder / runs.CONFIG, saved.config)
         result = TrainResult(saved, config, data, history, wrong, found)
         result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}
         if not prove:
@@ -157,6 +164,8 @@ def train(
             result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
         if result.verdict and result.verdict.certificate and not result.verdict.certificate_path:
             raise OSError(f"{folder} lacks its certificate; to write it, run train --resume")
+        saved.config["results"]["verdict"] = result.verdict and result.verdict.verdict
+        write_json(folder / runs.CONFIG, saved.config)
         result.cpu_seconds["exact"] = time.process_time() - started
         return result
 
@@ -226,6 +235,7 @@ class TrainResult:
             if found.mistake:
                 lines.append(f"first mistake: {found.mistake}, at length {found.failed_at:,}")
             lines += [found.cut_short] if found.cut_short else []
+            lines += [] if found.has_hard_inputs else [NO_HARD_INPUTS]
         if self.exact and (table := self.exact.table):
             size = f"{len(table.states)} states, {len(table.rules):,} rules"
             lines.append(f"crystallised: {size}, in {self.exact.folder}")

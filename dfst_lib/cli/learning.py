@@ -102,12 +102,16 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Find how far a model acts as the expert, on test inputs that train has not drawn."""
+    from dfst_lib.learn.generalisation import NO_HARD_INPUTS
+
     found = dfst_lib.evaluate(
         model, eval_digits, task=task, jobs=jobs, progress=True, device=device or "cpu"
     )
     mistake = found.mistake
     if found.cut_short:
         print(f"warning: {found.cut_short}", file=sys.stderr)
+    if not found.has_hard_inputs:
+        print(f"warning: {NO_HARD_INPUTS}", file=sys.stderr)
     if as_json:
         print(json.dumps(found.to_json() | {"mistake": mistake and vars(mistake)}))
         return

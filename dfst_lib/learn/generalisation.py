@@ -4,10 +4,11 @@ Agreeing with the expert at every step is the same as running alone and leaving 
 So the expert runs a stretch, the network follows it, and no trace is ever stored.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from threading import Event
 
 import numpy as np
@@ -30,7 +31,9 @@ LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 40, 60, 80, 120, 180, 250, 400, 6
 SPLITS = ("test", "validation")  # their random inputs differ; the hard inputs are the same
 GROUP, GPU_GROUP = 64, 256  # runs that one thread follows at a time
 STRETCH = 2**13 + 64  # steps; not a power of two, at which the logs would share cache sets
+FIRST_STRETCH = 128  # stretches double from this, so that an early mistake costs little
 GROUP_CELLS = 2**27  # bounds the memory of a group's grids
+NO_HARD_INPUTS = "the task gave no hard_inputs, so only random ones were tested: RLG is only PLG"
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Generalisation:
     eval_digits: int  #: the cap; a figure that equals it is only a lower bound
     mistake: Mistake | None  #: the one that ended `robust`
     cut_short: str | None = None  #: why the test ended early, if not by a mistake of the network
+    has_hard_inputs: bool = True  #: if the task gave none, `robust` is only `probabilistic`
 
     @property
     def failed_at(self) -> int | None:
@@ -81,9 +85,10 @@ def sizes_up_to(cap: int) -> list[int]:
     return [size for size in (*LADDER, *doubled) if size < cap] + [cap]
 
 
-def _random_inputs(task: Task, size: int, split: str) -> list[str]:
+def random_inputs(task: Task, size: int, split: str, count: int = RANDOM_INPUTS) -> list[str]:
+    """The same inputs for every model. A larger `count` adds to those of a smaller one."""
     rng = np.random.default_rng([SPLITS.index(split), 2, size])
-    return [task.sample(rng, size) for _ in range(RANDOM_INPUTS)]
+    return [task.sample(rng, size) for _ in range(count)]
 
 
 def _follow(
@@ -92,21 +97,55 @@ def _follow(
     expert: AgentTable,
     inputs: Sequence[str],
     stop: Event,
-) -> Mistake | None:
+) -> Iterator[Mistake]:
+    """The first mistake on each input that has one."""
     runs = [TableRun(expert, text) for text in inputs]
     follower, logs = start(len(runs)), np.empty((len(runs), 3, STRETCH), dtype=np.uint8)
-    limit = max(map(task.step_limit, inputs))
-    while not stop.is_set():
-        lengths = np.array([run.advance(STRETCH, log) for run, log in zip(runs, logs, strict=True)])
+    limit, stretch = max(map(task.step_limit, inputs)), FIRST_STRETCH
+    going = np.ones(len(runs), dtype=np.bool_)
+    while going.any() and not stop.is_set():
+        lengths = np.zeros(len(runs), dtype=np.int64)
+        lengths[going] = [runs[i].advance(stretch, logs[i]) for i in np.flatnonzero(going)]
         right = follower.follow(logs, lengths)
-        for run, length, count in zip(runs, lengths.tolist(), right.tolist(), strict=True):
+        for run, on, length, count in zip(runs, going, lengths, right, strict=True):
             if count < length:
-                return Mistake(run.text, run.steps - length + count)
-            if run.status == Status.STUCK or run.steps > limit:
+                yield Mistake(run.text, int(run.steps - length + count))
+            elif on and (run.status == Status.STUCK or run.steps > limit):
                 run.finish(limit)  # raises, as it is the expert that is at fault
-        if not lengths.any():
-            break
-    return None
+        going, stretch = (lengths > 0) & (right == lengths), min(2 * stretch, STRETCH)
+
+
+def find_mistakes(
+    model: Controller,
+    task: Task,
+    inputs: Sequence[str],
+    jobs: int | None = None,
+    device: str = "cpu",
+    most: int | None = None,
+) -> list[Mistake]:
+    """The network's first mistake on each of `inputs` that it gets wrong, or on `most` of them.
+
+    The network runs on `device`, and the expert on the CPU. `jobs` defaults to every core.
+    """
+    if not inputs:
+        return []
+    expert, runner = task.table.over(model.symbols), runner_for(model)
+    if expert.symbols != model.symbols:
+        raise BadInput(f"the task uses {expert.symbols!r}, but the model knows {model.symbols!r}")
+    cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
+    together = max(min(GPU_GROUP if device == "cuda" else GROUP, GROUP_CELLS // cells), 1)
+    # A GPU gets one thread, as one launch takes a whole group.
+    jobs = (jobs or cpu_count()) if device == "cpu" and runner.threads_help else 1
+    start = partial(runner.follower, device=device)
+    count = min(-(-len(inputs) // (together * jobs)) * jobs, len(inputs))
+    stop = Event()
+    with ThreadPoolExecutor(jobs) as pool:
+        groups = (_follow(start, task, expert, inputs[i::count], stop) for i in range(count))
+        try:
+            found = pool.map(lambda group: list(islice(group, most)), groups)
+            return list(islice(chain.from_iterable(found), most))
+        finally:
+            stop.set()
 
 
 def find_mistake(
@@ -116,30 +155,8 @@ def find_mistake(
     jobs: int | None = None,
     device: str = "cpu",
 ) -> Mistake | None:
-    """A mistake on one of `inputs`, if the network makes any. `jobs` defaults to every core.
-
-    The network runs on `device`, and the expert on the CPU.
-    """
-    if not inputs:
-        return None
-    expert, runner = task.table.over(model.symbols), runner_for(model)
-    if expert.symbols != model.symbols:
-        raise BadInput(f"the task uses {expert.symbols!r}, but the model knows {model.symbols!r}")
-    cells = TableRun(expert, inputs[0]).finish(task.step_limit(inputs[0])).cells.size
-    most = max(min(GPU_GROUP if device == "cuda" else GROUP, GROUP_CELLS // cells), 1)
-    # A GPU gets one thread, as one launch takes a whole group.
-    jobs = (jobs or cpu_count()) if device == "cpu" and runner.threads_help else 1
-    start = partial(runner.follower, device=device)
-    count = min(-(-len(inputs) // (most * jobs)) * jobs, len(inputs))
-    stop = Event()
-    with ThreadPoolExecutor(jobs) as pool:
-        groups = [
-            pool.submit(_follow, start, task, expert, inputs[i::count], stop) for i in range(count)
-        ]
-        try:
-            return next(filter(None, (group.result() for group in groups)), None)
-        finally:
-            stop.set()
+    """A mistake on one of `inputs`, if the network makes any. It stops at the first."""
+    return next(iter(find_mistakes(model, task, inputs, jobs, device, most=1)), None)
 
 
 def reaches(
@@ -149,8 +166,16 @@ def reaches(
 
     A size that is not on the `LADDER` keeps this choice of a network apart from its test.
     """
-    inputs = [*_random_inputs(task, size, "validation"), *task.hard_inputs(size)]
+    inputs = [*random_inputs(task, size, "validation"), *task.hard_inputs(size)]
     return find_mistake(model, task, inputs, jobs, device) is None
+
+
+def cut_short_at(size: int, error: StepLimit) -> str:
+    """Why a test ended early, and what to do about it."""
+    return (
+        f"the test ended at length {size:,}, where the expert met its step limit ({error}); "
+        "to test further, raise it by defining step_limit(self, text) in the task"
+    )
 
 
 def length_generalisation(
@@ -174,7 +199,7 @@ def length_generalisation(
     with progress_bar(progress, iterable=sizes_up_to(eval_digits), desc="testing") as bar:
         for size in bar:
             bar.set_postfix(size=size, refresh=False)
-            inputs = _random_inputs(task, size, split)
+            inputs = random_inputs(task, size, split)
             try:
                 if found := find_mistake(model, task, inputs, jobs, device):
                     mistake = mistake or found
@@ -182,11 +207,8 @@ def length_generalisation(
                 probabilistic, hard = size, [*task.hard_inputs(size)]
                 mistake = mistake or find_mistake(model, task, hard, jobs, device)
             except StepLimit as error:
-                cut_short = (
-                    f"the test ended at length {size:,}, where the expert met its step limit "
-                    f"({error}); to test further, raise it by defining step_limit(self, text) "
-                    "in the task"
-                )
+                cut_short = cut_short_at(size, error)
                 break
             robust = robust if mistake else size
-    return Generalisation(robust, probabilistic, eval_digits, mistake, cut_short)
+    has_hard_inputs = any(any(task.hard_inputs(size)) for size in sizes_up_to(eval_digits))
+    return Generalisation(robust, probabilistic, eval_digits, mistake, cut_short, has_hard_inputs)

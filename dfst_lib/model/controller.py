@@ -78,7 +78,7 @@ class Controller(nn.Module):
     ) -> Scores:
         """The scores at every step of a batch of traces, and zeros past each trace's length."""
         lengths = checked_lengths(self, reads, lengths).to(reads.device)
-        state, steps = self.start(len(reads)), []
+        state, steps = self.start(reads.shape[0]), []
         for time, read in enumerate(reads.long().unbind(1)):
             going = (time < lengths)[:, None]
             after, write, move = self.step(state, read)
@@ -121,13 +121,21 @@ def checked_lengths(model: Controller, reads: Tensor, lengths: Tensor | None) ->
     """The lengths of a batch of traces, by default all the same. A faulty batch is refused."""
     if reads.ndim != 2 or not reads.numel():
         raise BadInput(f"reads must have the shape [batch, time], not {list(reads.shape)}")
-    if reads.min() < 0 or reads.max() >= len(model.symbols):
-        raise BadInput(f"reads must be symbol indices from 0 to {len(model.symbols) - 1}")
-    batch, time = reads.shape
+    (batch, time), last = reads.shape, len(model.symbols) - 1
     lengths = torch.full((batch,), time) if lengths is None else lengths
-    if lengths.shape != (batch,) or lengths.min() < 0 or lengths.max() > time:
+    if lengths.shape != (batch,):
         raise BadInput(f"lengths must be {batch} numbers from 0 to {time}")
+    _require_within(reads, last, f"reads must be symbol indices from 0 to {last}")
+    _require_within(lengths, time, f"lengths must be numbers from 0 to {time}")
     return lengths.long()
+
+
+def _require_within(values: Tensor, most: int, message: str) -> None:
+    within = (values.min() >= 0) & (values.max() <= most)
+    if torch.compiler.is_exporting():  # there are no values yet, so the check joins the graph
+        torch._assert_async(within, message)
+    elif not within:
+        raise BadInput(message)
 
 
 def defining_class(model: Controller) -> type[Controller]:

@@ -38,8 +38,8 @@ def states_loop(
     """
     symbols, hidden, _ = A.shape
     every = A.reshape(symbols * hidden, hidden).T
-    picks = reads.T + symbols * torch.arange(len(reads), device=reads.device)
-    states, picks = [h0.expand(len(reads), hidden)], picks[:-1].contiguous()
+    picks = reads.T + symbols * torch.arange(reads.shape[0], device=reads.device)
+    states, picks = [h0.expand(reads.shape[0], hidden)], picks[:-1].contiguous()
     if compiled:  # in stretches, as a graph of the whole loop takes minutes to build
         for stretch in picks[: len(picks) // UNROLLED * UNROLLED].unflatten(0, (-1, UNROLLED)):
             states += _compiled_steps()(every, states[-1].contiguous(), stretch)
@@ -71,7 +71,7 @@ def states_scan(
         levels.append(product(second, first))
     # Down-sweep: from the state before each block, the states before its two halves. A level of
     # n blocks has n + 1 such states, as what follows the last block starts somewhere too.
-    states = h0.expand(len(reads), -1)[:, None]
+    states = h0.expand(reads.shape[0], -1)[:, None]
     for level in reversed(levels):
         firsts = level[:, ::2]
         count = firsts.shape[1]

@@ -43,8 +43,15 @@ class Config(TypedDict):
     tested_digits: int | None
     corrections: int | None
     controller: NotRequired[str]  #: unless it is the linear DFST
+    chosen: NotRequired[list[str]]  #: the settings that the user gave; the recipe gave the rest
+    results: NotRequired[dict[str, Any]]  #: what `train` found: wrong steps, lengths and verdict
     crystallized: NotRequired[dict[str, Any]]  #: how a table was read out of its network
     record: NotRequired[str]  #: for a shipped model, the record of its run
+
+
+def class_name(controller: str) -> str:
+    """A config's `controller`, without its file or module."""
+    return controller.replace(":", ".").rpartition(".")[2]
 
 
 def _came_with(folder: Path, source: str) -> bool:
@@ -73,7 +80,7 @@ def runnable(folder: Path, key: str, source: str, advice: str) -> str:
             f"{folder} names the {key} {source}, which is missing, is not a resolved path, or lies "
             f"inside the run folder; {advice}"
         )
-    warnings.warn(f"running {path}, which {folder} names as its {key}", DFSTWarning, stacklevel=2)
+    warnings.warn(f"running {path}, which a run names as its {key}", DFSTWarning, stacklevel=2)
     return source
 
 
@@ -131,11 +138,10 @@ def checked_config(config: dict[str, Any], path: PathLike) -> Config:
     counts = "hidden", "trace_count", "walks", "tested_digits", "corrections"
     kinds: dict[str, type] = {"task": str, "training": dict} | dict.fromkeys(counts, int)
     config |= {key: None for key in kinds if key not in config}
-    for key, kind in kinds.items():
-        if type(config.get(key)) not in (kind, type(None)):
+    for key, kind in (kinds | {"controller": str, "chosen": list, "results": dict}).items():
+        unset = key not in config or (key in kinds and config[key] is None)
+        if not unset and type(config[key]) is not kind:
             raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
-    if not isinstance(config.get("controller", ""), str):
-        raise BadInput(f'{path} has {excerpt(json.dumps(config["controller"]))} for "controller"')
     symbols = config.get("symbols")
     listed = isinstance(symbols, list | str) and all(isinstance(s, str) for s in symbols)
     symbols = [symbol_from(symbol) for symbol in config["symbols"]] if listed else []

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from dfst_lib.api.training import train
-from dfst_lib.kernels.runners import runner_for
+from dfst_lib.learn.accuracy import judge_by_steps
 from dfst_lib.tasks.base import Task
-from dfst_studies.baselines.scoring import Learned, follower_judge
+from dfst_studies.baselines.scoring import Learned
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def learn(task: Task, chosen: Settings, seed: int, folder: Path) -> Learned:
     settings |= {"samples": task.samples, "hardening": 0}  # the same traces and loss for all
     run = train(task, folder, resume=True, prove=False, **settings)
     network, history = run.model.network, run.history
-    judge = follower_judge(runner_for(network).follower, task)
+    judge = judge_by_steps(network, task, jobs=1)
     seen = len(run.data.traces), task.train_size
     fitted = int(judge(run.data.inputs).sum())
     cost = network.parameter_count, history["cpu_seconds"]

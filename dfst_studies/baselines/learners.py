@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
-from dfst_lib.kernels.runners import runner_for
+from dfst_lib.learn.accuracy import judge_by_steps
 from dfst_lib.storage.run_folder import EXACT
 from dfst_lib.storage.saved_model import load_model
 from dfst_lib.tasks import get_task
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import automata, controllers, neural_gpu, transformer
-from dfst_studies.baselines.scoring import Learned, follower_judge, table_judge
+from dfst_studies.baselines.scoring import Learned, table_judge
 from dfst_studies.dfst.runs import train_and_test
 from dfst_studies.harness.job import Config
 from dfst_studies.neural.storage import shared_stage
@@ -68,7 +68,7 @@ def _learn_dfst(task: Arithmetic, chosen: DFSTSettings, seed: int, folder: Path)
     )
     seconds, seen = run["seconds"]["training"], (run["traces"], task.train_size)
     if not chosen.crystallise:
-        judge = follower_judge(runner_for(load_model(stage / "run").network).follower, task)
+        judge = judge_by_steps(load_model(stage / "run").network, task, jobs=1)
         return Learned(judge, *seen, run["parameters"], seconds, run["losses"][3::4])
     if not (table := "exact" in run and load_model(stage / "run" / EXACT).table):
         raise DFSTError("the network gave no table")

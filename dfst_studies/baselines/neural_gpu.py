@@ -17,9 +17,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, linear, pad
 
 from dfst_lib.errors import BadInput
+from dfst_lib.learn.accuracy import Marks
 from dfst_lib.tasks.arithmetic import Arithmetic
 from dfst_studies.baselines import examples
-from dfst_studies.baselines.scoring import Learned, Marks
+from dfst_studies.baselines.scoring import Learned
 from dfst_studies.neural.loop import can_compile, fit
 from dfst_studies.neural.optimizer import Recipe
 

@@ -8,9 +8,10 @@ from statistics import mean
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from dfst_lib.exact.prove import prove_table
+from dfst_lib.learn.generalisation import random_inputs
 from dfst_lib.tasks import Task, get_task
 from dfst_studies.baselines.learners import GATED, learn, settings_of
-from dfst_studies.baselines.scoring import GATE, LENGTHS, Curves, Learned, curves, random_inputs
+from dfst_studies.baselines.scoring import GATE, LENGTHS, Curves, Learned, curves
 from dfst_studies.baselines.settings import GRIDS, PAPER, QUICK, REPEATS, TASKS
 from dfst_studies.harness.job import Config, Job
 from dfst_studies.harness.records import Outcome, Record, Records

@@ -1,16 +1,17 @@
 """Gather the settings and results of many runs into one table."""
 
-import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from glob import glob
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dfst_lib.errors import BadInput
+from dfst_lib.api.checking import check
+from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.files import PathLike, check_version, read_json, require_new, write_atomic
-from dfst_lib.grid.table_csv import as_text
 from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.csv_file import as_csv
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,7 +20,13 @@ if TYPE_CHECKING:
 RESULTS_MIME = "application/vnd.dfst.results+json"
 RESULTS_VERSION = 1
 
-Row = dict[str, object]
+
+class Row(NamedTuple):
+    """What is known of one run."""
+
+    status: str
+    settings: dict[str, Any]
+    results: dict[str, Any]
 
 
 def _notebook_row(path: Path) -> Row:
@@ -28,51 +35,54 @@ def _notebook_row(path: Path) -> Row:
     try:
         cells = [c for c in notebook["cells"] if c["cell_type"] == "code" and c["source"]]
         parameters = notebook["metadata"].get("papermill", {}).get("parameters", {})
-        row, previous = Row(status="done") | parameters, 0
+        settings, results, previous = {} | parameters, dict[str, Any](), 0
         for cell in cells:
             count, metadata = cell["execution_count"] or 0, cell["metadata"]
             if metadata.get("papermill", {}).get("status") in ("pending", "running"):
-                return row | {"status": "unfinished"}
+                return Row("unfinished", settings, results)
             if not count and (not previous or "injected-parameters" in metadata.get("tags", ())):
-                return row | {"status": "not run"}
+                return Row("not run", settings, results)
             if not count or (parameters and count <= previous):
-                return row | {"status": "unfinished"}
+                return Row("unfinished", settings, results)
             previous = count
             for output in cell["outputs"]:
                 if output["output_type"] == "error":
                     error = f"{output['ename']}: {output['evalue']}"
-                    return row | {"status": "failed", "error": error}
+                    return Row("failed", settings, {"error": error} | results)
                 if kept := output.get("data", {}).get(RESULTS_MIME):
                     check_version(path, kept.get("version"), RESULTS_VERSION)
-                    row |= kept["settings"] | kept["results"]
+                    settings, results = settings | kept["settings"], results | kept["results"]
     except (KeyError, TypeError, AttributeError):
         raise BadInput(f"{path} is not a Jupyter notebook") from None
-    return row if cells else row | {"status": "not run"}
+    return Row("done" if cells else "not run", settings, results)
 
 
-def _folder_row(folder: Path) -> Row:
+def folder_row(folder: Path) -> Row:
+    """A run folder's row. A chapter that trains a DFST keeps the same, so their columns agree."""
     config = runs.read_config(folder)
-    status = "done" if (folder / runs.WEIGHTS).exists() else "unfinished"
-    row: Row = {"status": status, "task": config["task"]}
-    row |= {"controller": config.get("controller", "linear"), "hidden": config["hidden"]}
-    row |= (config["training"] or {}) | {"tested_digits": config["tested_digits"]}
-    if (folder / runs.HISTORY).exists():
-        history = runs.read_history(folder)
-        row["cpu_seconds"] = history["cpu_seconds"]
-        row["loss"] = history["losses"][-1][1] if history["losses"] else None
+    found = config.get("results", {})
+    history = runs.read_history(folder) if (folder / runs.HISTORY).exists() else {}
     places = (folder / runs.CERTIFICATE, folder / runs.EXACT / runs.CERTIFICATE)
-    return row | {"certificate": next((str(path) for path in places if path.exists()), None)}
-
-
-def as_csv(table: "DataFrame") -> str:
-    """CSV in which no text can be taken for a spreadsheet's formula."""
-
-    def safe(cell: Any) -> Any:
-        cell = json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
-        return as_text(cell) if isinstance(cell, str) else cell
-
-    cells = table.astype(object).map(safe).rename(columns=as_text)
-    return cells.convert_dtypes().to_csv(index=False, lineterminator="\n")
+    certificate, verdict = next(filter(Path.exists, places), None), found.get("verdict")
+    if certificate and verdict != "proved":  # `dfst prove` may have written it since
+        with suppress(DFSTError):
+            check(certificate.parent)
+            verdict = "proved"
+    results = {
+        "robust": found.get("robust", config["tested_digits"]),
+        "probabilistic": found.get("probabilistic"),
+        "verdict": verdict,
+        "wrong_steps": found.get("wrong_steps"),
+        "loss": history["losses"][-1][1] if history.get("losses") else None,
+        "cpu_seconds": history.get("cpu_seconds"),
+        "tested_digits": config["tested_digits"],
+        "certificate": certificate and str(certificate),
+    }
+    settings = {"task": config["task"], "controller": config.get("controller", "linear")}
+    settings |= {"profile": None, **(config["training"] or {})}  # only a notebook has a profile
+    sizes = {"hidden": config["hidden"], "eval_digits": found.get("eval_digits")}
+    status = "done" if (folder / runs.WEIGHTS).exists() else "unfinished"
+    return Row(status, settings | sizes | {"out_dir": str(folder)}, results)
 
 
 def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -> "DataFrame":
@@ -84,7 +94,7 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
 
     Returns:
         The columns `file` and `status` ("done", "failed", "unfinished" or "not run"), then each
-        setting under the name of its parameter, then each result.
+        result, then each setting under the name of its parameter.
 
     Raises:
         BadInput: If a file is neither a notebook nor a run folder, or `out` exists.
@@ -98,9 +108,13 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
         paths += [Path(path) for path in matches or [given]]
     if not paths:
         raise BadInput("there is nothing to collect: give executed notebooks or run folders")
-    rows = [_folder_row(path) if path.is_dir() else _notebook_row(path) for path in paths]
-    table = json_normalize([{"file": str(p)} | row for p, row in zip(paths, rows, strict=True)])
-    table = table.convert_dtypes()
+    rows = [folder_row(path) if path.is_dir() else _notebook_row(path) for path in paths]
+    heads = [
+        {"file": str(path), "status": row.status} for path, row in zip(paths, rows, strict=True)
+    ]
+    first = json_normalize([head | row.results for head, row in zip(heads, rows, strict=True)])
+    rest = json_normalize([row.settings for row in rows])
+    table = first.combine_first(rest)[list(dict.fromkeys([*first, *rest]))].convert_dtypes()
     if out is not None:
         write_atomic(out, as_csv(table))
     return table

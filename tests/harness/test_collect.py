@@ -97,3 +97,25 @@ def test_a_newer_format_and_a_missing_file_are_refused(dfst):
 def test_run_folders_are_named_by_their_seed():
     run = dfst_lib.train("add2", seed=3, steps=10, eval_digits=1, prove=False)
     assert run.folder.name.startswith("add2-seed3-")
+
+
+def test_a_run_folder_has_the_columns_of_a_chapter_with_results_first(add2_run, root):
+    folder, chapter = map(dfst_lib.collect, (add2_run.folder, root / "notebooks/01_add2.ipynb"))
+    assert list(folder) == list(chapter)
+    assert list(folder)[:5] == ["file", "status", "robust", "probabilistic", "verdict"]
+    found = add2_run.generalisation
+    assert folder.loc[0, ["robust", "probabilistic", "eval_digits", "wrong_steps"]].tolist() == [
+        found.robust,
+        found.probabilistic,
+        20,
+        0,
+    ]
+
+
+def test_a_later_proof_counts_once_its_certificate_is_checked(run_copy):
+    config = json.loads((run_copy / "config.json").read_text("utf-8"))
+    del config["results"]["verdict"]
+    (run_copy / "config.json").write_text(json.dumps(config))
+    assert dfst_lib.collect(run_copy).verdict[0] == "proved"
+    (run_copy / "exact/certificate.json").write_text("{}")
+    assert dfst_lib.collect(run_copy).verdict.isna().all()

@@ -101,7 +101,7 @@ def test_the_neural_gpu_learns_short_sums(tmp_path):
 
 
 def test_a_controller_is_trained_in_a_run_folder_and_marked_as_it_runs_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr("dfst_studies.baselines.scoring.STRETCH", 7)
+    monkeypatch.setattr("dfst_lib.learn.generalisation.FIRST_STRETCH", 7)
     learned = learn(tmp_path, "add2", "gru", optimizer="adamw", rate=0.05, steps=300)
     texts = [*examples.dfst_traces("add2", 0).inputs, "0110101+1110111"]
     runner = runner_for(load_model(tmp_path / "seed0").network)

@@ -10,8 +10,8 @@ from dfst_book.baselines.claims import claims
 from dfst_lib import get_task
 from dfst_lib.files import write_json
 from dfst_lib.grid.table import Rule
-from dfst_lib.kernels.runners import runner_for
-from dfst_lib.learn.generalisation import length_generalisation
+from dfst_lib.learn.accuracy import judge_by_steps
+from dfst_lib.learn.generalisation import length_generalisation, random_inputs
 from dfst_studies.baselines import scoring
 from dfst_studies.baselines.learners import GATED, learn
 from dfst_studies.baselines.settings import GRIDS
@@ -70,9 +70,9 @@ def test_a_dfst_is_judged_as_in_the_other_chapters(add2_run):
     spoilt.load_state_dict(network.state_dict())
     spoilt.A.data += 0.10 * torch.randn(spoilt.A.shape, generator=torch.Generator().manual_seed(0))
     for model in (network, spoilt):
-        judge = scoring.follower_judge(runner_for(model).follower, ADD2)
+        judge = judge_by_steps(model, ADD2)
         passed = length_generalisation(model, ADD2, 20, jobs=1).probabilistic == 20
-        assert judge(scoring.random_inputs(ADD2, 20, "test", 10)).all() == passed
+        assert judge(random_inputs(ADD2, 20, "test", 10)).all() == passed
         assert passed == (model is network)
 
 
