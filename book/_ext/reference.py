@@ -1,6 +1,9 @@
 """The directive `exports`, which fills the API reference from `dfst_lib.__all__` by autodoc."""
 
 import inspect
+import re
+from collections.abc import Iterator
+from pkgutil import resolve_name
 from typing import Any
 
 from docutils.statemachine import StringList
@@ -8,14 +11,39 @@ from sphinx.util.docutils import SphinxDirective
 
 import dfst_lib
 
+EXPORTS = vars(dfst_lib)["__all__"]
 
-def _entry(name: str) -> list[str]:
-    value = getattr(dfst_lib, name)
+
+def _entry(path: str) -> list[str]:
+    value = resolve_name(path)
     if inspect.isclass(value):
-        return [f".. autoclass:: dfst_lib.{name}", "   :members:", "   :show-inheritance:", ""]
+        return [f".. autoclass:: {path}", "   :members:", "   :show-inheritance:", ""]
     if callable(value):
-        return [f".. autofunction:: dfst_lib.{name}", ""]
-    return [f".. py:data:: {name}", "   :module: dfst_lib", f"   :value: {value!r}", ""]
+        return [f".. autofunction:: {path}", ""]
+    module, name = path.rsplit(".", 1)
+    return [f".. py:data:: {name}", f"   :module: {module}", f"   :value: {value!r}", ""]
+
+
+def _given(value: Any) -> Iterator[Any]:
+    """The types that a function returns, or that the public members of a class hold or return."""
+    if inspect.isclass(value):
+        yield from (t for name, t in inspect.get_annotations(value).items() if name[0] != "_")
+        for name, member in vars(value).items():
+            if name[0] != "_" and not inspect.isclass(member):
+                yield from _given(getattr(member, "fget", getattr(member, "func", member)))
+    elif callable(value):
+        yield inspect.get_annotations(value).get("return")
+
+
+def _results() -> list[str]:
+    """Our classes that are not exports, but that a user gets from an export, or from one of them."""
+    values, paths = [getattr(dfst_lib, name) for name in EXPORTS], []
+    for value in values:  # the list grows as we go
+        for path in re.findall(r"dfst_[\w.]+", str(list(_given(value)))):
+            if (found := resolve_name(path)) not in values:
+                values.append(found)
+                paths.append(path)
+    return sorted(paths, key=lambda path: path.rsplit(".", 1)[1])
 
 
 class Exports(SphinxDirective):
@@ -28,13 +56,28 @@ class Exports(SphinxDirective):
 
     def run(self) -> list[Any]:
         shown = self.env.temp_data.setdefault("exports", set())
-        left = [name for name in vars(dfst_lib)["__all__"] if name not in shown]
-        names = " ".join(self.content).split() or left
+        names = " ".join(self.content).split() or [name for name in EXPORTS if name not in shown]
         shown.update(names)
-        lines = [line for name in names for line in _entry(name)]
+        lines = [line for name in names for line in _entry(f"dfst_lib.{name}")]
         return self.parse_text_to_nodes(StringList(lines, "exports"))
+
+
+class Results(SphinxDirective):
+    """Document the classes that the exports return."""
+
+    def run(self) -> list[Any]:
+        lines = [line for path in _results() for line in _entry(path)]
+        return self.parse_text_to_nodes(StringList(lines, "results"))
+
+
+def keep_colons(app: Any, what: str, name: str, value: Any, options: Any, lines: list[str]) -> None:
+    """Napoleon takes what is before an attribute's first colon for its type. Give it an empty one."""
+    if what in ("attribute", "data", "property") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
 
 
 def setup(app: Any) -> dict[str, bool]:
     app.add_directive("exports", Exports)
+    app.add_directive("results", Results)
+    app.connect("autodoc-process-docstring", keep_colons, priority=100)  # before Napoleon
     return {"parallel_read_safe": True}
