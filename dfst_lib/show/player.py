@@ -23,8 +23,21 @@ MAX_STEPS, MAX_CELLS = 20_000, 4000
 ENDINGS = {Status.HALTED: "halted", Status.STUCK: "stuck: no action", Status.RUNNING: "cut off"}
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
+    """The player's script or style sheet."""
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def controls(steps: int) -> str:
+    """The buttons, slider and counter of a player."""
+    return (
+        '<div class="controls"><button type="button" name="play">Play</button>'
+        '<button type="button" name="back">Back</button>'
+        '<button type="button" name="step">Step</button>'
+        # Without autocomplete="off", a browser's Back restores the slider but not the grids.
+        f'<input type="range" max="{steps}" value="0" autocomplete="off" aria-label="Step">'
+        f'<output aria-live="off">0 / {steps:,}</output></div>'
+    )
 
 
 def _record(agent: AgentTable | Model, text: str) -> tuple[Trace, str]:
@@ -83,8 +96,18 @@ class Player:
         return "".join(f"<tr>{row}</tr>" for row in rows)
 
     def _repr_html_(self) -> str:
-        data = {"start": [-self.box[0], -self.box[1]], "runs": list(self.runs.values())}
-        steps = max(len(run["move"]) for run in self.runs.values())
+        top, left, bottom, right = self.box
+        rows, columns, runs = bottom - top + 1, right - left + 1, list(self.runs.values())
+        used = set(self.cells.values()).union(*(run["write"] for run in runs))
+        data = {
+            "symbols": BLANK + "".join(sorted(used - {BLANK})),
+            "input": self.text.replace("_", BLANK).split("/"),
+            "size": [rows, columns],
+            "start": [-top, -left],
+            "runs": runs,
+        }
+        sizes = f"--rows: {rows}; --columns: {columns}; --panels: {len(runs)}"
+        steps = max(len(run["move"]) for run in runs)
         panels = "".join(
             f"<figure><figcaption>{escape(self._caption(label))}</figcaption>"
             f'<div class="scroll"><table>{self._first_frame()}</table></div><p>ready</p></figure>'
@@ -92,14 +115,9 @@ class Player:
         )
         return (
             f'<div class="dfst-player" data-runs="{escape(json.dumps(data, ensure_ascii=False))}">'
-            f"<style>{_asset('player.css')}</style>"
-            f'<div class="panels" style="--columns: {self.box[3] - self.box[1] + 1}">{panels}</div>'
-            '<div class="controls"><button type="button" name="play">Play</button>'
-            '<button type="button" name="back">Back</button>'
-            '<button type="button" name="step">Step</button>'
-            # Without autocomplete="off", a browser's Back restores the slider but not the grids.
-            f'<input type="range" max="{steps}" value="0" autocomplete="off" aria-label="Step">'
-            f"<output>0 / {steps}</output></div><script>{_asset('player.js')}</script></div>"
+            f"<style>{asset('player.css')}</style>"
+            f'<div class="panels" style="{sizes}">{panels}</div>{controls(steps)}'
+            f"<script>{asset('player.js')}</script></div>"
         )
 
     def __repr__(self) -> str:
@@ -112,6 +130,18 @@ class Player:
         write_atomic(path, f'<!doctype html><html lang="en">{head}<body>{self._repr_html_()}')
 
 
+def _play_machine(machine: Machine, problem: str, experts: Mapping[str, AgentTable]) -> Player:
+    """The machine's agent. If that takes more steps than the machine, its last note says why."""
+    text = lay_out(machine, problem)
+    player = Player(text, {**experts, "machine": machine.knowing(problem).table()})
+    if (run := player.runs["machine"])["ending"] == ENDINGS[Status.HALTED]:
+        steps = machine.run(problem).steps
+        if steps != len(run["move"]):
+            why = "an agent spends a step on halting, and two on staying"
+            run["ending"] += f"; the machine itself counts {steps:,}, as {why}"
+    return player
+
+
 def play(model: Model | AgentSource, problem: str, task: str | Task | None = None) -> Player:
     """A model running alone on `problem`, beside its task's expert if it has one.
 
@@ -119,11 +149,10 @@ def play(model: Model | AgentSource, problem: str, task: str | Task | None = Non
     or a Turing machine. Raises `BadInput` if the problem is malformed, or too large to show.
     """
     if is_agent(model):
-        text = lay_out(agent := read_machine(model), problem)
         experts = {} if task is None else {"expert": get_task(task).table}
-        if isinstance(agent, Machine):
-            return Player(text, experts | {"machine": agent.knowing(problem).table()})
-        return Player(text, experts | {"table": agent})
+        if isinstance(agent := read_machine(model), Machine):
+            return _play_machine(agent, problem, experts)
+        return Player(lay_out(agent, problem), experts | {"table": agent})
     assert not isinstance(model, AgentTable | Machine)
     saved = load_model(model)
     if (chosen := saved.choose_task(task)) is None:

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from dfst_lib import AgentTable, DFSTWarning, Player, get_task, table_to_dfst
+from dfst_lib import AgentTable, DFSTWarning, Player, get_task, play, read_machine, table_to_dfst
+from dfst_lib.machines.encoding import Encoding
 
 
 @pytest.fixture
@@ -50,7 +52,8 @@ def test_symbols_and_labels_stay_text(show, scripts):
 
 HIDDEN_CELLS = """(cells) => cells.filter((cell) => {
   const box = cell.getBoundingClientRect(), view = cell.closest(".scroll").getBoundingClientRect();
-  return box.left < view.left - 1 || box.right > Math.min(view.right, innerWidth) + 1;
+  return box.left < view.left - 1 || box.right > Math.min(view.right, innerWidth) + 1
+    || box.top < view.top - 1 || box.bottom > view.bottom + 1;
 }).length"""
 
 
@@ -69,6 +72,31 @@ def test_a_grid_too_wide_to_fit_follows_the_head(show):
         page.get_by_role("slider").fill(str(step))
         assert page.eval_on_selector_all("td.head", HIDDEN_CELLS) == 0
         assert page.eval_on_selector_all("td", HIDDEN_CELLS) > 0
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "whole"),
+    [
+        ("universal", Encoding(read_machine("1RB1LB_1LA1RZ"), "").drawing, False),
+        ("maze-exact", get_task("maze").sample(np.random.default_rng(4), 11), True),
+        ("maze-exact", get_task("maze").sample(np.random.default_rng(4), 31), False),
+    ],
+    ids=["universal", "maze", "large maze"],
+)
+def test_a_tall_player_fits_a_phone_and_follows_the_head(show, model, text, whole):
+    page = show(play(model, text), viewport={"width": 390, "height": 664})
+    last = int((slider := page.get_by_role("slider")).get_attribute("max"))
+    for step in (0, last // 3, last // 2, last):
+        slider.fill(str(step))
+        assert page.locator(".dfst-player").bounding_box()["height"] < 664 - 60  # the book's header
+        assert page.eval_on_selector_all("td" if whole else "td.head", HIDDEN_CELLS) == 0
+
+
+def test_the_player_says_why_a_machine_counts_fewer_steps(show, root):
+    page = show(play(root / "examples/machines/increment.yaml", "1011"))
+    page.get_by_role("slider").fill("9")
+    expect(page.locator("output")).to_have_text("9 / 9")
+    expect(page.locator("p")).to_contain_text("the machine itself counts 8, as an agent spends")
 
 
 def test_the_slider_and_the_counter_agree_after_the_browsers_back(show):
