@@ -1,12 +1,13 @@
 from .api.checking import InvalidCertificate as InvalidCertificate
 from .api.checking import check as check
 from .api.comparing import compare as compare
+from .api.drawing import convert as convert
+from .api.drawing import draw as draw
 from .api.evaluation import evaluate as evaluate
 from .api.exactness import crystallize as crystallize
 from .api.exactness import prove as prove
 from .api.inspecting import HiddenStates as HiddenStates
 from .api.inspecting import hidden_states as hidden_states
-from .api.machines import convert as convert
 from .api.machines import run as run
 from .api.machines import run_machine as run_machine
 from .api.solving import solve as solve
@@ -27,6 +28,7 @@ from .errors import BadInput as BadInput
 from .errors import DFSTError as DFSTError
 from .errors import DFSTWarning as DFSTWarning
 from .exact.prove import Verdict as Verdict
+from .grid.diagram import Diagram as Diagram
 from .grid.run import trace_table as trace_table
 from .grid.table import BLANK as BLANK
 from .grid.table import AgentTable as AgentTable

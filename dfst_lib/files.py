@@ -68,7 +68,7 @@ def require_new(path: PathLike | None, *suffixes: str) -> None:
     if path is None:
         return
     if suffixes and Path(path).suffix.lower() not in ("", *suffixes):
-        raise BadInput(f"{path} names another format; this writes a {suffixes[0]} file")
+        raise BadInput(f"{path} names another format; this writes {' or '.join(suffixes)}")
     if Path(path).exists():
         raise BadInput(f"{path} already exists; name another file")
 

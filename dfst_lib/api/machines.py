@@ -1,13 +1,11 @@
-"""Run and convert agent tables and Turing machines. Only a run by a network loads torch."""
+"""Run agent tables and Turing machines. Only a run by a network loads torch."""
 
 from math import inf
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
-from dfst_lib.files import PathLike, require_new
 from dfst_lib.grid.inputs import parse_input
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, MissingRule, StepLimit, TableRun
 from dfst_lib.grid.table import BLANK, AgentTable
-from dfst_lib.grid.table_csv import write_table
 from dfst_lib.machines.encoding import Encoding
 from dfst_lib.machines.machine import Action, Machine, Outcome, Unfinished
 from dfst_lib.machines.reading import AgentSource, read_machine
@@ -132,24 +130,3 @@ def _as_machine(agent: AgentTable | Machine) -> Machine:
         after = "" if rule.halts else rule.next_state  # no state of a table has that name
         rules[rule.state][rule.read] = Action(rule.write, rule.move, after)
     return Machine(rules, agent.start, BLANK)
-
-
-def convert(machine: AgentSource, out: PathLike | None = None, symbols: str = "") -> AgentTable:
-    """The agent table that leaves the same tape as a Turing machine.
-
-    Args:
-        machine: Anything that `read_machine` opens.
-        out: A new CSV file to write it to.
-        symbols: Those that inputs may hold, beyond the ones in the machine's file. They matter to a
-            machine with wildcards, as a table has none.
-
-    Raises:
-        BadInput: If the machine is malformed or cannot be represented, or `out` exists or has
-            another suffix than `.csv`.
-    """
-    require_new(out, ".csv")
-    if isinstance(agent := read_machine(machine), Machine):
-        agent = agent.knowing(agent.example + symbols).table()
-    if out is not None:
-        write_table(agent, out)
-    return agent

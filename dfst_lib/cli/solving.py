@@ -1,4 +1,4 @@
-"""solve, run, convert, play."""
+"""solve, run, convert, draw, play."""
 
 import json
 import sys
@@ -22,6 +22,9 @@ MINUS_IS_TEXT = {"ignore_unknown_options": True}  # so that "-3+4" is refused fo
 Machine = Annotated[
     str,
     Argument(metavar="MACHINE", help="The file of a table or a Turing machine, or 1RB1LB_1LA1RZ."),
+]
+ModelOrMachine = Annotated[
+    str, Argument(metavar="MODEL|MACHINE", help="A model, table or machine.")
 ]
 
 
@@ -95,18 +98,30 @@ def _show(outcome: "Outcome", as_json: bool) -> None:
 
 @app.command()
 def convert(
-    machine: Machine,
-    out: Annotated[Path, Option(metavar="TABLE.csv", help="The new file.")],
+    machine: ModelOrMachine,
+    out: Annotated[Path, Option(metavar="FILE.csv|.yaml|.jff", help="The new file.")],
     symbols: Annotated[str, Option(help="More symbols for the machine's wildcards to cover.")] = "",
 ) -> None:
-    """Write a Turing machine as an agent table."""
-    table = dfst_lib.convert(machine, out, symbols)
-    print(f"{out}: {len(table.states):,} states, {len(table.rules):,} rules")
+    """Write a machine or a model as an agent table, or for turingmachine.io or JFLAP."""
+    dfst_lib.convert(machine, out, symbols)
+    print(f"{out}: {dfst_lib.read_machine(out).diagram().summary}")
+
+
+@app.command()
+def draw(
+    model: ModelOrMachine,
+    out: Annotated[Path, Option(metavar="FILE.svg|.dot", help="The new file.")],
+    task: Annotated[
+        str | None, Option("--task", help="Name the states by a proof against this task's expert.")
+    ] = None,
+) -> None:
+    """Draw the state diagram of a table or a Turing machine."""
+    print(f"{out}: {dfst_lib.draw(model, out, task).summary}")
 
 
 @app.command()
 def play(
-    model: Annotated[str, Argument(metavar="MODEL|MACHINE", help="A model, table or machine.")],
+    model: ModelOrMachine,
     problem: str,
     out: Annotated[Path, Option(help="The new HTML file.")],
     task: TaskOption = None,

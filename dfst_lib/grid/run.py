@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfst_lib.errors import BadInput, DFSTError, excerpt
+from dfst_lib.grid.frame import frame_html
 from dfst_lib.grid.plane import Grid
 from dfst_lib.grid.table import MOVES, OFFSETS, STAY, AgentTable, decode
 from dfst_lib.grid.trace import Trace
@@ -83,6 +84,16 @@ class Run(ABC):
         if self.status == Status.RUNNING:
             raise StepLimit(f"{where}, the agent did not halt within {max_steps:,} steps")
         return self.grid
+
+    def __repr__(self) -> str:
+        progress = f"{self.status.name.lower()} after {self.steps:,} steps"
+        return f"{type(self).__name__}({excerpt(self.text)}: {progress})"
+
+    def _repr_html_(self) -> str:
+        status = self.status.name.lower()
+        reason = f": {self.why_stuck()}" if self.status == Status.STUCK else ""
+        caption = f"On {excerpt(self.text)}, {status} after {self.steps:,} steps{reason}."
+        return frame_html(self.grid, caption)
 
 
 class TableRun(Run):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.grid.diagram import HALT, Bundle, Diagram, Transition
 
 BLANK = "λ"
 MOVES = "UDLRS"
@@ -135,6 +136,14 @@ class AgentTable:
         """The rules at the true entries of a `[state, read]` mask."""
         keys = ((self.states[q], self.symbols[x]) for q, x in np.argwhere(mask).tolist())
         return [self.rules[key] for key in keys if key in self.rules]
+
+    def diagram(self, names: Mapping[str, str] | None = None) -> Diagram:
+        """Its state diagram, which is how a notebook shows it. `names` relabels states."""
+        rules = (r._replace(move=HALT, next_state=r.state) if r.halts else r for r in self.rows)
+        return Diagram(self.start, map(Transition._make, rules), names)
+
+    def _repr_mimebundle_(self, **_: object) -> Bundle:
+        return self.diagram()._repr_mimebundle_()
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from html import escape
 from itertools import count, product
 from typing import NamedTuple
 
 import numpy as np
 
 from dfst_lib.errors import BadInput, excerpt
+from dfst_lib.grid.diagram import Bundle, Diagram, Transition
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, Status, StepLimit, TableRun
 from dfst_lib.grid.table import BLANK, MOVES, AgentTable, Rule, alphabet, encode
 
@@ -39,6 +41,10 @@ class Outcome(NamedTuple):
     def report(self) -> str:
         """The output, and below it the verdict if there is one."""
         return self.output + {True: "\naccepted", False: "\nrejected", None: ""}[self.accepted]
+
+    def _repr_html_(self) -> str:
+        caption = f"Stopped in the state {excerpt(self.state)}, at step {self.steps:,}."
+        return f"<pre>{escape(self.report)}</pre><p>{escape(caption)}</p>"
 
 
 class Unfinished(StepLimit):
@@ -163,6 +169,18 @@ class Machine:
         rules += above.values()
         entered = {self.start} | {rule.next_state for rule in rules if not rule.halts}
         return AgentTable(rule for rule in rules if rule.state in entered)
+
+    def diagram(self, names: Mapping[str, str] | None = None) -> Diagram:
+        """Its state diagram, with wildcards spelt out for its own symbols."""
+        rules = [
+            Transition(state, self.on_grid(read), self.on_grid(action.write), *action[1:])
+            for state, read in product(self.states, sorted(self.symbols))
+            if (action := self.action(state, read))
+        ]
+        return Diagram(self.start, rules, names, self.accepting or ())
+
+    def _repr_mimebundle_(self, **_: object) -> Bundle:
+        return self.diagram()._repr_mimebundle_()
 
     def outcome(self, tape: str, steps: int, state: str) -> Outcome:
         """The outcome of halting in `state`."""

@@ -13,11 +13,13 @@ import safetensors.numpy
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.diagram import Bundle
 from dfst_lib.grid.one_hot import table_in_weights
 from dfst_lib.grid.run import Run, TableRun
 from dfst_lib.grid.table import MOVES, AgentTable
 from dfst_lib.grid.trace import Trace, read_traces
 from dfst_lib.storage import run_folder as runs
+from dfst_lib.storage.state_names import stored_names
 from dfst_lib.tasks import Task, get_task
 
 if TYPE_CHECKING:
@@ -113,6 +115,12 @@ class SavedModel:
 
     def __repr__(self) -> str:
         return f"SavedModel({self.label})"
+
+    def _repr_mimebundle_(self, **_: object) -> Bundle | None:
+        if self.table is None:
+            return None
+        names = None if self.in_memory else stored_names(self.table, self.folder)
+        return self.table.diagram(names)._repr_mimebundle_()
 
 
 class HoldsModel(Protocol):
