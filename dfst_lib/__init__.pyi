@@ -5,11 +5,11 @@ from .api.drawing import convert as convert
 from .api.drawing import draw as draw
 from .api.evaluation import evaluate as evaluate
 from .api.exactness import crystallize as crystallize
-from .api.exactness import prove as prove
 from .api.inspecting import HiddenStates as HiddenStates
 from .api.inspecting import hidden_states as hidden_states
 from .api.machines import run as run
 from .api.machines import run_machine as run_machine
+from .api.proving import prove as prove
 from .api.solving import solve as solve
 from .api.solving import solve_file as solve_file
 from .api.sources import cover as cover
@@ -27,7 +27,7 @@ from .api.training import train as train
 from .errors import BadInput as BadInput
 from .errors import DFSTError as DFSTError
 from .errors import DFSTWarning as DFSTWarning
-from .exact.prove import Verdict as Verdict
+from .exact.verdict import Verdict as Verdict
 from .grid.diagram import Diagram as Diagram
 from .grid.run import trace_table as trace_table
 from .grid.table import BLANK as BLANK
@@ -56,3 +56,4 @@ from .storage.saved_model import load_model as load_model
 from .tasks import Task as Task
 from .tasks import get_task as get_task
 from .tasks.builder import TableBuilder as TableBuilder
+from .tasks.specification import Specification as Specification

@@ -7,7 +7,15 @@ from typing import cast
 
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact import checker, network_checker
-from dfst_lib.exact.certificate import check_task, has_users_grammar, needs_no_grammar
+from dfst_lib.exact.certificate import (
+    check_function,
+    check_specification,
+    check_task,
+    has_users_grammar,
+    needs_no_grammar,
+    what_it_computes,
+    whom_it_copies,
+)
 from dfst_lib.exact.checker import Certificate, Rejected, require
 from dfst_lib.files import read_json
 from dfst_lib.grid.table import AgentTable
@@ -32,9 +40,10 @@ def exact_hint(folder: Path) -> str:
 def check(certificate: Model, task: str | Task | None = None, *, model: Model | None = None) -> str:
     """Check a certificate, and return a sentence that says what it shows.
 
-    Its expert and grammar must be those of its task. It must also be about the model that it names,
-    and about any model that lies beside it. A table's certificate holds that table, so it can be
-    checked alone, and the sentence then says so. A network's holds only a hash of the weights.
+    Its expert and grammar, or its specification, must be those of its task. It must also be about
+    the model that it names, and about any model that lies beside it. A table's certificate holds
+    that table, so it can be checked alone, and the sentence then says so. A network's holds only a
+    hash of the weights.
 
     Args:
         certificate: Its file, or the stored model that has it.
@@ -53,36 +62,48 @@ def check(certificate: Model, task: str | Task | None = None, *, model: Model | 
         if not (path := folder / runs.CERTIFICATE).exists():
             raise BadInput(f"{certificate} has no certificate{exact_hint(folder)}")
     content = cast(Certificate, read_json(path))
-    of_network = content.get("format_version") == 2 and "table" not in content
+    version = content.get("format_version")
+    of_network = version == 2 and "table" not in content
     try:
         if not of_network:
-            checker.check(content)
+            (check_function if version == 3 else checker.check)(content)
         chosen = _task_for(content, path.parent) if task is None else get_task(task)
-        models = models_of(path, content, chosen.table.symbols) if model is None else [model]
+        models = models_of(path, content, chosen.grid_symbols) if model is None else [model]
         if of_network and not models:
             raise BadInput(f"{path} is about a network that is not here; name it with --model")
         for found in models:
             if of_network:
                 weights = _check_weights(content, found)
             else:
-                _compare_table(content, found, chosen.table.symbols)
-        check_task(content, chosen)
+                _compare_table(content["table"], found, chosen.grid_symbols)
+        if version != 3 and "teacher" in content and (path.parent / runs.EXPERT).exists():
+            _compare_table(content["expert"], path.parent / runs.EXPERT, chosen.grid_symbols)
+        (check_specification if version == 3 else check_task)(content, chosen)
     except Rejected as error:
         raise InvalidCertificate(f"{path} is rejected: {error}") from None
 
     if of_network:
-        subject, checked = f"network ({weights:,} weights)", f"{len(content['regions']):,} regions"
+        subject = f"network ({weights:,} weights)"
     else:
         subject = f"table ({len(content['table']):,} rules)"
-        checked = f"{len(content['invariant']):,} triples"
-    free = needs_no_grammar(content, chosen)
-    shown = (
-        f"valid: the {subject} acts as the {chosen.name} expert on every walk"
-        f"{', with no grammar' if free else ' of its grammar'}; {checked} checked"
-    )
-    if has_users_grammar(chosen) and not free:
-        shown += "; that the task's own grammar covers every run is not checked"
+    shown = f"valid: the {subject} {_what_it_shows(content, chosen)}"
     return shown if models else f"{shown}; this is the table inside it, as no model lies beside it"
+
+
+def _what_it_shows(certificate: Certificate, task: Task) -> str:
+    if certificate["format_version"] == 3:
+        return f"{what_it_computes(task)}; {len(certificate['tiles']):,} tiles checked"
+    if certificate["format_version"] == 2:
+        checked = f"{len(certificate['regions']):,} regions checked"
+    else:
+        checked = f"{len(certificate['invariant']):,} triples checked"
+    if "teacher" in certificate:
+        return f"acts as {whom_it_copies(task, certificate['teacher'] is not None)}; {checked}"
+    acts = f"acts as the {task.name} expert on every walk"
+    if needs_no_grammar(certificate, task):
+        return f"{acts}, with no grammar; {checked}"
+    unchecked = "; that the task's own grammar covers every run is not checked"
+    return f"{acts} of its grammar; {checked}{unchecked if has_users_grammar(task) else ''}"
 
 
 def _task_for(certificate: Certificate, folder: Path) -> Task:
@@ -94,7 +115,7 @@ def _task_for(certificate: Certificate, folder: Path) -> Task:
     raise Rejected(f"it names the task {name!r}, which is not built in; give that task with --task")
 
 
-def _compare_table(certificate: Certificate, model: Model, symbols: str) -> None:
+def _compare_table(rules: list[list[str]], model: Model, symbols: str) -> None:
     if is_agent(model):
         table: AgentTable | None = as_table(model, symbols)
     elif isinstance(model, Path) and model.name == runs.WEIGHTS:  # which may have no config
@@ -103,7 +124,7 @@ def _compare_table(certificate: Certificate, model: Model, symbols: str) -> None
         table = SavedModel(model.parent, config).table
     else:
         table = load_model(model).table
-    require(table == AgentTable(certificate["table"]), f"its table is not the one in {model}")
+    require(table == AgentTable(rules), f"its table is not the one in {model}")
 
 
 def _check_weights(certificate: Certificate, model: Model) -> int:

@@ -1,27 +1,49 @@
-"""Crystallise a network into a table, and prove a table or a network."""
+"""Crystallise a network into a table, and see how far the network follows that table."""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
-from dfst_lib.api.checking import exact_hint
+from dfst_lib.api.proving import prove as prove
 from dfst_lib.api.sources import file_dataset, store_task, task_dataset
-from dfst_lib.errors import BadInput
+from dfst_lib.errors import DFSTError
+from dfst_lib.exact.certificate import grammar_of
 from dfst_lib.exact.crystallize import Crystal, extract_table
-from dfst_lib.exact.prove import Verdict, prove_table
-from dfst_lib.exact.prove_network import is_provable, prove_network
-from dfst_lib.exact.rocq import require_theorem, state_theorem
-from dfst_lib.files import PathLike, require_new, write_atomic, write_json
+from dfst_lib.exact.search import search
+from dfst_lib.files import PathLike, write_atomic
+from dfst_lib.grid.table import AgentTable
 from dfst_lib.grid.table_csv import write_table
 from dfst_lib.grid.trace import Trace, write_traces
 from dfst_lib.kernels.threads import one_fast_thread
-from dfst_lib.machines.reading import AgentSource, as_table, is_agent
+from dfst_lib.learn.generalisation import reaches, sizes_up_to
 from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.storage import run_folder as runs
-from dfst_lib.storage.certificate_file import keep_with, with_source
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model, write_network
 from dfst_lib.tasks import Task, get_task
+
+UNTESTED_CAP = 40  # how far a network is followed, if train has not tested it
+
+
+def _how_far_it_follows(saved: SavedModel, table: AgentTable) -> dict[str, int]:
+    """The length up to which the network acts as the table, and the next one if it departs there.
+
+    The inputs and the cap are those of `train`'s test. Where the table acts as the expert, that
+    test has already shown as much as it reached.
+    """
+    found: dict[str, int] = {}
+    with suppress(DFSTError):  # the task cannot be loaded, or the table itself fails from here on
+        if (task := saved.task) and task.can_sample:
+            cap = saved.config.get("results", {}).get("eval_digits") or saved.tested_digits
+            cap, known = cap or min(task.eval_size, UNTESTED_CAP), 0
+            if saved.tested_digits and not search(table, task.table, grammar_of(task)).blocks:
+                known = found["follows"] = saved.tested_digits
+            taught = task.taught_by(table)
+            for size in sizes_up_to(cap):
+                if size > known and not reaches(saved.network, taught, size, jobs=1):
+                    return {"follows": known, "departs": size}
+                known = found["follows"] = max(size, known)
+    return found
 
 
 def save_crystal(
@@ -46,6 +68,7 @@ def save_crystal(
         "threshold": crystal.threshold,
         "clusters": crystal.clusters,
         "corrections": corrections,
+        **_how_far_it_follows(parent, crystal.table),
     }
     more = {"hidden": network.hidden, "crystallized": made, "walks": parent.config["walks"]}
     runs.write_config(folder, task, network.symbols, "linear", **more)
@@ -99,71 +122,3 @@ def crystallize(
     with runs.locked(folder := _folder_for(saved) if out is None else Path(out)):
         runs.require_unused(folder)
         return save_crystal(folder, crystal, saved, traces)
-
-
-def prove(
-    model: Model | AgentSource,
-    task: str | Task | None = None,
-    certificate: PathLike | None = None,
-    *,
-    network: bool = False,
-    every_walk: bool = False,
-    rocq: PathLike | None = None,
-) -> Verdict:
-    """Prove that a model acts as a task's expert at every length, or find an input that it fails.
-
-    Args:
-        model: A table or a Turing machine, its file, or a one-hot model, whose table is then read
-            from its weights; or a softmax DFST.
-        task: Whose expert to prove against; by default the model's own.
-        certificate: A new file for the proof. By default it goes into the run folder, or beside
-            the table's file.
-        network: Prove the trained weights themselves. For a softmax DFST this is the default.
-        every_walk: Trust no grammar: cover every sequence of symbols that the expert has rules for.
-        rocq: A folder in which to state the result as a theorem, which Rocq checks if it is
-            installed. For tables of the built-in addition and multiplication.
-
-    Returns:
-        The verdict, "proved", "refuted" or "unknown", with its evidence.
-
-    Raises:
-        BadInput: If no method covers the model, no task is known, or the expert is seen to be
-            wrong.
-    """
-    require_new(certificate, ".json")
-    saved = None if is_agent(model) else load_model(cast(Model, model))
-    if saved is None and network:
-        raise BadInput("--network is for a trained softmax DFST, and this is a table")
-    if saved and not (saved.table or network or is_provable(saved.network)):
-        raise BadInput(
-            f"{model if isinstance(model, str) else saved.label} is not one-hot, so it has no "
-            "table; run dfst crystallize on it, and prove the result"
-            + ("" if saved.in_memory else exact_hint(saved.folder))
-        )
-    if (chosen := get_task(task) if task is not None else saved.task if saved else None) is None:
-        raise BadInput("say with --task which task's expert to prove this against")
-    if rocq is not None:
-        require_theorem(chosen)
-        if every_walk or (saved and not saved.table):
-            raise BadInput("the Rocq theorem is about a table, and needs no --every-walk")
-
-    chosen = chosen.on_every_walk() if every_walk else chosen
-    if saved:
-        source, table = None if saved.in_memory else saved.folder, saved.table
-        verdict = prove_table(table, chosen) if table else prove_network(saved.network, chosen)
-        made = saved.config.get("crystallized")
-        verdict.corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
-        verdict.walks = saved.config["walks"] or 0
-    else:
-        source = (
-            Path(model) if isinstance(model, str | os.PathLike) and Path(model).is_file() else None
-        )
-        verdict = prove_table(as_table(cast(AgentSource, model), chosen.table.symbols), chosen)
-    if verdict.certificate and rocq is not None:
-        verdict.theorem = state_theorem(verdict.certificate, chosen, rocq)
-    if verdict.certificate and certificate is not None:
-        write_json(certificate, with_source(verdict.certificate, Path(certificate), source))
-        verdict.certificate_path = str(certificate)
-    elif verdict.certificate and source:
-        verdict.certificate_path = keep_with(source, verdict.certificate)
-    return verdict

@@ -74,9 +74,11 @@ def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:
 
 def store_task(folder: Path, task: Task | None) -> str | None:
     """How `config.json` names the task. One that has no name to go by is saved as a table."""
+    if task and task.taught and (task.source or task.is_ours):
+        write_table(task.table, folder / EXPERT)
     if task is None or task.source:
         return task.source if task else None
-    if not isinstance(task, TableTask) and type(task).__module__.startswith("dfst_lib."):
+    if not isinstance(task, TableTask) and task.is_ours:
         return task.name
     write_table(task.table, folder / EXPERT)
     if isinstance(task, TableTask) and isinstance(task.agent, Machine) and task.agent.source:

@@ -17,14 +17,20 @@ EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
 def crystallize(
     model: Model,
     out: Annotated[Path | None, Option(help="The new folder; by default MODEL/exact.")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Turn a trained network into a table and a one-hot network."""
+    from dfst_lib.api.proving import learned
+
     exact = dfst_lib.crystallize(model, out)
-    table = exact.table
-    assert table is not None  # a crystallised network is one-hot
-    print(
-        f"crystallised: {len(table.states)} states, {len(table.rules):,} rules, in {exact.folder}"
-    )
+    table, network = exact.table, learned(exact)
+    assert table and network  # a crystallised network is one-hot, and says how it was made
+    states, rules = len(table.states), len(table.rules)
+    if as_json:
+        made = {"folder": str(exact.folder), "states": states, "rules": rules}
+        print(json.dumps(made | {"network": vars(network)}))
+    else:
+        print(f"crystallised: {states} states, {rules:,} rules, in {exact.folder}\n{network}")
 
 
 @app.command()

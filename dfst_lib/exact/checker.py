@@ -23,7 +23,7 @@ WALK_END = -2  # the joint that `read_grammar` puts after the whole walk
 class Certificate(TypedDict, total=False):
     """A proof, as it is stored in JSON. The manual's page on formats explains each key."""
 
-    format_version: int  # 1 for a table, and 2 for a softmax DFST
+    format_version: int  # 1 for a table, 2 for a softmax DFST, and 3 for a specification
     task: str
     source: str
     sha256: dict[str, str]
@@ -33,6 +33,13 @@ class Certificate(TypedDict, total=False):
     invariant: list[list[Any]]
     symbols: str  # of a softmax DFST, as is `regions`
     regions: list[list[Any]]
+    teacher: "Certificate | None"  # if the expert is a table that was found: its own proof
+    specification: dict[str, Any]  # of version 3, as are the rest
+    margin: int
+    sequences: list[list[list[Any]]]
+    tiles: list[list[Any]]
+    sets: list[list[Any]]
+    spans: list[list[Any]]
 
 
 class Rejected(Exception):

@@ -2,22 +2,27 @@
 
 import time
 from collections.abc import Callable, Sized
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Literal, TypeVar
 
 from dfst_lib.errors import excerpt
 from dfst_lib.exact import checker
-from dfst_lib.exact.certificate import grammar_of, has_users_grammar, new_certificate
+from dfst_lib.exact.certificate import (
+    grammar_of,
+    has_users_grammar,
+    new_certificate,
+    whom_it_copies,
+)
 from dfst_lib.exact.checker import Certificate
 from dfst_lib.exact.grammar import WalkGrammar
 from dfst_lib.exact.lemmas import Evidence, gather_evidence
+from dfst_lib.exact.prove_function import prove_function
 from dfst_lib.exact.refute import Start, refute
-from dfst_lib.exact.rocq import Theorem
 from dfst_lib.exact.search import Search, Steps, Triple, search
+from dfst_lib.exact.verdict import Verdict
 from dfst_lib.grid.run import TableRun
-from dfst_lib.grid.table import AgentTable, Rule, name_rules
-from dfst_lib.grid.trace import Trace
+from dfst_lib.grid.table import AgentTable, name_rules
 from dfst_lib.tasks.base import Task
 
 Reached = TypeVar("Reached", bound=Sized)
@@ -26,47 +31,19 @@ SHOW_MORE = "train with --every-walk, if you have not, to show what the expert d
 TRY_AGAIN = "train again with another --seed, or with --recipe long"
 
 
-@dataclass
-class Verdict:
-    """The outcome of a proof, with its evidence."""
-
-    verdict: Literal["proved", "refuted", "unknown"]
-    reason: str
-    input: str | None = None  #: when refuted: an input on which the model was seen to fail
-    walk: Trace | None = None  #: when unknown: the walk that blocked the proof
-    certificate: Certificate | None = None  #: when proved
-    certificate_path: str | None = None  #: where it was written
-    triples: int = 0  #: reached by the search; for a network, its regions
-    search_seconds: float = 0.0
-    corrections: int = 0  #: blocking walks that the expert was asked about
-    unreached: tuple[Rule, ...] = ()  #: the expert's rules that a user's grammar never reaches
-    advice: str | None = None  #: when unknown: what to try next
-    walks: int = 0  #: traces of the expert on chosen symbols, learned beside its real runs
-    theorem: Theorem | None = None  #: when proved, if a theorem for Rocq was asked for
-
-    def __str__(self) -> str:
-        asked = f" after {self.corrections} correction(s) by the expert" if self.corrections else ""
-        shown = f" with {self.walks:,} extra walks by the expert" if self.walks else ""
-        advice = f"\nto try next: {self.advice}" if self.advice else ""
-        return f"{self.verdict}{shown}{asked}: {self.reason}{advice}"
-
-    def to_json(self) -> dict[str, object]:
-        """The fields as `dfst prove --json` prints them, with the path for "certificate"."""
-        fields = {**vars(self), "walk": self.walk and self.walk._asdict()}
-        fields["certificate"] = fields.pop("certificate_path")
-        return fields | {"theorem": self.theorem and vars(self.theorem)}
-
-
-def _claim(subject: str, task: Task, evidence: Evidence, unreached: tuple[Rule, ...]) -> str:
+def _claim(verdict: Verdict, task: Task, evidence: Evidence) -> str:
     """What a proof shows, with what it rests on if that is the user's to vouch for."""
-    acts = f"the {subject} acts as the {task.name} expert"
+    acts = f"the {'table' if verdict.subject == 'table' else 'network'} acts as"
+    if task.taught:
+        return f"{acts} {whom_it_copies(task, verdict.against == 'specification')}"
+    acts += f" the {task.name} expert"
     if not has_users_grammar(task):
         return f"{acts} on every input, at every length"
     claim = (
         f"{acts} at every length, provided that the task's own walk grammar covers every run, "
         f"which was only tested, up to size {evidence.largest:,}"
     )
-    if unreached:
+    if unreached := verdict.unreached:
         claim += (
             f"; nothing is proved of {len(unreached):,} rule(s) of the expert that the grammar "
             f"never reaches: {name_rules(unreached)}"
@@ -75,7 +52,7 @@ def _claim(subject: str, task: Task, evidence: Evidence, unreached: tuple[Rule, 
 
 
 def decide(
-    subject: str,
+    subject: Literal["table", "weights"],
     task: Task,
     explore: Callable[[AgentTable, WalkGrammar], Search[Reached]],
     certify: Callable[[Reached], Certificate],
@@ -88,6 +65,7 @@ def decide(
     found = explore(task.table, grammar)
     seconds = round(time.process_time() - started, 4)
     verdict = Verdict("unknown", "", triples=len(found.reached), search_seconds=seconds)
+    verdict.subject = subject
     if has_users_grammar(task):
         verdict.unreached = tuple(r for r in task.table.rows if r not in found.expert_rules)
 
@@ -109,8 +87,11 @@ def decide(
             reason = f"the checker refuses the proof, and no input was seen to fail: {error}"
             verdict.advice = TRY_AGAIN
         else:
-            claim = _claim(subject, task, evidence, verdict.unreached)
-            return replace(verdict, verdict="proved", reason=claim)
+            if task.taught:
+                teacher = prove_function(task.table, task) if task.specification() else None
+                verdict.certificate["teacher"] = proof = teacher.certificate if teacher else None
+                verdict.against = "specification" if proof else "expert"
+            return replace(verdict, verdict="proved", reason=_claim(verdict, task, evidence))
 
     if failure := refute(start, task, evidence.inputs, found.blocks):
         verdict.input, fault = failure

@@ -9,8 +9,9 @@ from dfst_lib.errors import BadInput
 from dfst_lib.exact.certificate import grammar_of, new_certificate
 from dfst_lib.exact.checker import Certificate
 from dfst_lib.exact.network_checker import ONE, Tensors, check, weights_digest
-from dfst_lib.exact.prove import Verdict, decide
+from dfst_lib.exact.prove import decide
 from dfst_lib.exact.regions import Floor, Node, find_regions
+from dfst_lib.exact.verdict import Verdict
 from dfst_lib.kernels.runners import runner_for
 from dfst_lib.model.controller import Controller
 from dfst_lib.model.softmax import SoftmaxDFST
@@ -58,4 +59,4 @@ def prove_network(network: Controller, task: Task) -> Verdict:
         return certificate
 
     start = runner_for(network).alone
-    return decide("network", task, partial(find_regions, network), certify, start)
+    return decide("weights", task, partial(find_regions, network), certify, start)

@@ -120,7 +120,7 @@ def refute(
         spent = 0
         for text in inputs:
             # `parse` may let in more than the expert was made for. Such inputs refute nothing.
-            if inputs is short or expert_solves(task, text):
+            if inputs is short or not task.has_expert or expert_solves(task, text):
                 spent += _advance(run := start(text), task.step_limit(text))
                 if fault := fault_of(run, task):
                     return text, fault

@@ -59,6 +59,11 @@ class Task(ABC):
         return self.expert()
 
     @property
+    def is_ours(self) -> bool:
+        """Whether its class is part of this library."""
+        return type(self).__module__.startswith("dfst_lib.")
+
+    @property
     def has_expert(self) -> bool:
         """Whether `table` can be had: the class defines an expert, or the task was `taught`."""
         return self.taught or self._defines_expert
@@ -88,7 +93,7 @@ class Task(ABC):
     def taught_by(self, table: AgentTable) -> Self:
         """A copy whose expert is this table, such as a discovered one. It has no walk grammar."""
         task = self.on_every_walk()
-        task.table, task.taught = table.over(self.grid_symbols), True
+        task.table, task.taught = AgentTable(table.rows).over(self.grid_symbols), True
         return task
 
     def parse(self, text: str) -> str:
@@ -114,9 +119,9 @@ class Task(ABC):
     def read_answer(self, grid: str) -> str:
         """The answer that a final grid shows, in the form that `answer` gives.
 
-        With no expert to set a layout, that is its symbols in row order, with the blanks skipped.
+        With a specification, or no expert, that is its symbols in row order, less the blanks.
         """
-        if self._defines_expert:
+        if self._defines_expert and type(self).specification is Task.specification:
             return grid.replace("\n", "/")
         return grid.replace("\n", "").replace(BLANK, "")
 
