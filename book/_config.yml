@@ -8,14 +8,17 @@ execute:
   execute_notebooks: "off"  # the pages show the committed outputs, which nbval checks
 
 parse:
-  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+  myst_enable_extensions: [dollarmath]
 
-launch_buttons:
-  binderhub_url: ""
+repository:
+  url: ""  # such as https://github.com/OWNER/NAME; with it, each chapter gets Binder and Colab buttons
+  branch: main
 
 sphinx:
+  recursive_update: true  # so that html_theme_options below keeps the repository's address
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinxcontrib.katex]
   local_extensions:
+    launching: _ext
     notebooks: _ext
     reference: _ext
     searching: _ext

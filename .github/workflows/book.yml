@@ -43,3 +43,27 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v4
+
+  # The build makes these notebooks only if book/_config.yml has the repository's address.
+  colab:
+    if: github.event_name == 'push'
+    needs: test
+    runs-on: ubuntu-24.04
+    concurrency: colab
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: github-pages
+      - name: Push the notebooks for Colab to the branch colab
+        env:
+          REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}
+        run: |
+          tar -xf artifact.tar
+          test -d colab || exit 0
+          cd colab
+          git init --quiet --initial-branch colab
+          git add .
+          git -c user.name=github-actions -c user.email=actions@github.com commit --quiet -m "Build from $GITHUB_SHA"
+          git push --force "$REMOTE" colab
