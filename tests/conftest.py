@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,23 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def markdown_of():
+    """All the Markdown that a page shows. For a notebook, that includes its outputs."""
+
+    def parts(cell):
+        yield cell["source"] if cell["cell_type"] == "markdown" else ""
+        yield from (o.get("data", {}).get("text/markdown", "") for o in cell.get("outputs", ()))
+
+    def read(path):
+        text = path.read_text(encoding="utf-8")
+        if path.suffix != ".ipynb":
+            return text
+        return "\n\n".join("".join(p) for cell in json.loads(text)["cells"] for p in parts(cell))
+
+    return read
 
 
 @pytest.fixture
