@@ -1,7 +1,6 @@
 """What chapters 01 to 04 share: the live run's settings, figures, plots and verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from statistics import median
 from typing import Any
 
@@ -13,6 +12,7 @@ from dfst_book.parameters import RECIPE_OF
 from dfst_lib.api.solving import solve
 from dfst_lib.api.training import TrainResult
 from dfst_lib.errors import DFSTError
+from dfst_studies.harness.collecting import folder_row
 
 CURVE_POINTS = 10
 GENERALISES = "generalises"
@@ -55,19 +55,9 @@ def verdict(run: TrainResult) -> str:
 
 def report(run: TrainResult, parameters: Mapping[str, Any]) -> Text:
     """A table of what the run cost and achieved. The same is kept for `dfst collect`."""
-    assert run.generalisation and run.model.task
-    found, crystal = run.generalisation, run.exact and run.exact.table
-    given = {"task": run.model.task.name, "profile": parameters.get("profile", "quick")}
-    ended = {"eval_digits": found.eval_digits, "out_dir": run.folder}
-    results = {
-        "loss": run.history["losses"][-1][1],
-        "wrong_steps": run.wrong_steps,
-        "robust": found.robust,
-        "probabilistic": found.probabilistic,
-        "verdict": run.verdict and run.verdict.verdict,
-        "cpu_seconds": run.history["cpu_seconds"],
-    }
-    keep_results(given | asdict(run.config) | ended, results)
+    crystal = run.exact and run.exact.table
+    _, settings, results = folder_row(run.folder)
+    keep_results(settings | {"profile": parameters.get("profile", "quick")}, results)
     rows = {
         "Training": f"{run.steps:,} updates in {results['cpu_seconds']:.1f} CPU-seconds",
         "Last loss": f"{results['loss']:.1e}",
