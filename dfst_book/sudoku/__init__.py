@@ -1,15 +1,12 @@
-"""The SE-RRM paper's claims on Sudoku, beside our records."""
+"""The SE-RRM paper's claims on Sudoku, beside our records. The verdict page states the rules."""
 
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
-from dfst_book.results import span
-from dfst_book.sudoku.extrapolation import percents
-from dfst_book.sudoku.results import PAPER_FSR, PAPER_GPA, PAPER_SCALING, Results
+from dfst_book.sudoku.results import PAPER_BLANKS, PAPER_SCALING, PAPER_SOLVED, PAPER_TRM, Results
 from dfst_studies.harness.proportion import Proportion
 from dfst_studies.harness.records import Records
 
-MINIMAL, HARD = "9x9 minimal", "9x9 top1465"
-LARGER = {16: "16x16 goomii17", 25: "25x25 Lloyd"}  #: the test set of each larger size
+QUOTED = 40  #: the point of each curve that the claims quote, as a percentage of blank cells
 
 
 def _reaches(share: Proportion, percent: float) -> bool:
@@ -20,109 +17,91 @@ def _beats(first: Proportion, second: Proportion) -> bool:
     return min(first.interval or [first.value]) > max(second.interval or [second.value])
 
 
-def _at_nine(results: Results) -> list[Claim]:
-    paper, hard = PAPER_FSR[9], results.cell("SE-RRM", HARD)
-    first, ours, last = (results.cell("SE-RRM", MINIMAL, step) for step in (1, 16, 128))
-    rival = results.cell("Vanilla, augmented", MINIMAL)
-    scales = [_beats(ours.fsr, first.fsr), last.fsr > ours.fsr] if first and ours and last else []
+def _percent(share: Proportion | None) -> str:
+    return f"{share.value:.0%}" if share else NOT_RUN
 
-    def curve(row: str) -> str:
-        found = [results.fsr(row, MINIMAL, step) for step in (1, 128)]
-        return NOT_RUN if NOT_RUN in found else " to ".join(found)
 
-    def both(row: str) -> str:
-        found = [results.fsr(row, name) for name in (MINIMAL, HARD)]
-        words = "{} of minimal puzzles, {} of top1465"
-        return NOT_RUN if NOT_RUN in found else words.format(*found)
-
-    shipped = f"{final.fsr.value:.1%}" if (final := results.final(HARD)) else NOT_RUN
-    against = (f"{r}: {results.fsr(r, MINIMAL)}" for r in ("SE-RRM", "Vanilla, augmented"))
+def _at_nine(records: Records | None) -> list[Claim]:
+    serrm, paper = Results("serrm", 0, records), PAPER_SOLVED[9]
+    first, middle, last = (serrm.solved("top1465", steps) for steps in PAPER_SCALING)
+    minimal, rival = serrm.solved("minimal"), Results("vanilla", 0, records).solved("minimal")
     return [
         Claim(
             "SE-RRM solves hard 9×9 Sudoku",
-            f"FSR {paper['SE-RRM']}% on Sudoku-Extreme",
-            f"large: {both('SE-RRM')}; shipped: {shipped} of top1465",
-            Finding.of(*(_reaches(cell.fsr, paper["SE-RRM"]) for cell in (ours, hard) if cell)),
+            f"{paper}% of Sudoku-Extreme",
+            f"{_percent(last)} of top1465",
+            Finding.of(*([_reaches(last, paper)] if last else [])),
         ),
         Claim(
             "It beats the vanilla recurrent model",
-            f"FSR {paper['SE-RRM']}% against {paper['TRM']}%",
-            "large " + "; ".join(against),
-            Finding.of(*([_beats(ours.fsr, rival.fsr)] if ours and rival else [])),
+            f"{paper}% solved against {PAPER_TRM[9]}%",
+            f"{_percent(minimal)} of minimal puzzles against {_percent(rival)}",
+            Finding.of(*([_beats(minimal, rival)] if minimal and rival else [])),
         ),
         Claim(
             "From 1 to 128 test-time steps, it solves ever more",
-            f"FSR {PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
-            f"large: {curve('SE-RRM')}",
-            Finding.of(*scales),
+            f"{PAPER_SCALING[1]:.0f}% to {PAPER_SCALING[128]}%",
+            f"{_percent(first)} to {_percent(last)} of top1465",
+            Finding.of(
+                *([_beats(middle, first), last > middle] if first and middle and last else [])
+            ),
         ),
     ]
 
 
-def _with_spread(results: Results, name: str) -> str:
-    """The Spread recipe's scores, with no rescaling, from its worst seed to its best."""
-    scores = percents(results, "spread", name)
-    return "our Spread recipe, by seed: " + (f"{span(scores)}%" if scores else NOT_RUN)
+def _extrapolates(results: Results, side: int) -> bool:
+    """It beats guessing at every point, and reaches the paper's figure where guessing does not."""
+    guessing, paper = results.curve(side, "guessing"), PAPER_BLANKS[side]
+    points = [(found, guessing[percent]) for percent, found in results.curve(side).items()]
+    reached = any(_reaches(found, paper) and not _reaches(guess, paper) for found, guess in points)
+    return reached and all(_beats(*point) for point in points)
 
 
-def _at_four(results: Results) -> Claim:
-    name, paper = "4x4 Black-Phoenix", PAPER_FSR[4]["SE-RRM"]
-    ours, checks = NOT_RUN, []
-    if (cell := results.final(name)) and (rescaled := results.final(name, kind="adjusted")):
-        ours = f"shipped: {cell.fsr.value:.1%}; told the box size: {rescaled.fsr.value:.1%}"
-        ours += f"; {_with_spread(results, name)}"
-        checks = [_reaches(cell.fsr, paper), cell.fsr.value > 0.5]
-    return Claim("Trained on 9×9, it solves 4×4", f"FSR {paper}%", ours, Finding.of(*checks))
-
-
-def _beyond_nine(results: Results, side: int, name: str) -> Claim:
-    ours, checks, guessed = NOT_RUN, [], results.guessing(name)
-    cell, rescaled = results.final(name), results.final(name, kind="adjusted")
-    if cell and rescaled and guessed:
-        guess = Proportion(guessed["blanks"])
+def _at_other_sizes(records: Records | None) -> list[Claim]:
+    both = serrm, plain = Results("serrm", 0, records), Results("no-spread", 0, records)
+    fours = [results.solved("4x4") for results in both]
+    checks = [_reaches(share, PAPER_SOLVED[4]) for share in fours if share] if all(fours) else []
+    ours = "{} with Spread, {} without".format(*map(_percent, fours))
+    found = [
+        Claim("Trained on 9×9, it solves 4×4", f"{PAPER_SOLVED[4]}%", ours, Finding.of(*checks))
+    ]
+    for side, paper in PAPER_BLANKS.items():
+        curves = serrm.curve(side), plain.curve(side), serrm.curve(side, "guessing")
         ours = (
-            f"shipped: {cell.blanks.value:.1%}, or {cell.cells.value:.1%} with the givens counted; "
-            f"told the box size: {rescaled.blanks.value:.1%}; "
-            f"{_with_spread(results, name)}; guessing: {guess.value:.1%}"
+            f"with {QUOTED}% of the cells blank: {{}} with Spread, {{}} without, {{}} by guessing"
         )
-        checks = [_reaches(cell.blanks, PAPER_GPA[side]), _beats(cell.blanks, guess)]
-    claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"
-    return Claim(claim, f"GPA {PAPER_GPA[side]}%", ours, Finding.of(*checks))
-
-
-def _at_other_sizes(results: Results) -> list[Claim]:
-    return [_at_four(results), *(_beyond_nine(results, *each) for each in LARGER.items())]
+        ours = ours.format(*(_percent(curve.get(QUOTED)) for curve in curves))
+        checks = [_extrapolates(results, side) for results in both] if all(curves) else []
+        claim = f"Trained on 9×9, it fills in many of a {side}×{side} grid's blanks"
+        found.append(Claim(claim, f"{paper}% right", ours, Finding.of(*checks)))
+    return found
 
 
 def claims(records: Records | None = None) -> list[Claim]:
-    """The paper's claims beside our records. Only its own model decides a verdict.
-
-    We lack its test sets, so a figure is reproduced if our interval reaches it on our nearest set.
-    """
-    results = Results(records)
-    return _at_nine(results) + _at_other_sizes(results)
+    """The paper's claims beside our records. Only its own network decides a verdict."""
+    return _at_nine(records) + _at_other_sizes(records)
 
 
 def main_claim(records: Records | None = None) -> Claim:
-    """The paper's main claim, from the shipped `serrm` as published, and from guessing.
-
-    It is reproduced if it is at all three other sizes, and not reproduced if it fails at all three.
-    """
-    results = Results(records)
+    """The paper's main claim, which sums up those of the three other sizes."""
     claim = "A network trained only on 9×9 Sudoku carries over to other sizes"
     paper = (
-        f"solves {PAPER_FSR[4]['SE-RRM']:.0f}% of 4×4 puzzles, and gets {PAPER_GPA[16]:.0f}% of "
-        f"the blanks right at 16×16 and {PAPER_GPA[25]:.0f}% at 25×25"
+        f"solves {PAPER_SOLVED[4]:.0f}% of 4×4 puzzles, and gets {PAPER_BLANKS[16]:.0f}% of the "
+        f"blanks right at 16×16 and {PAPER_BLANKS[25]:.0f}% at 25×25"
     )
-    four, sixteen, largest = map(results.final, ["4x4 Black-Phoenix", *LARGER.values()])
-    guesses = [*filter(None, map(results.guessing, LARGER.values()))]
-    if not (four and sixteen and largest and guesses):
+    findings = {each.finding for each in _at_other_sizes(records)}
+    if Finding.NOT_RUN in findings:
         return Claim(claim, paper, NOT_RUN, Finding.NOT_RUN)
-    guessed = " and ".join(f"{guess['blanks']:.0%}" for guess in guesses)
-    ours = (
-        f"our far smaller network solves {four.fsr.value:.0%} of 4×4 puzzles, and gets "
-        f"{sixteen.blanks.value:.0%} of the blanks right at 16×16 and {largest.blanks.value:.0%} "
-        f"at 25×25, where guessing gets {guessed}"
+    serrm = Results("serrm", 0, records)
+    sixteen, largest, *guessed = (
+        _percent(serrm.curve(side, how)[QUOTED])
+        for how in ("", "guessing")
+        for side in PAPER_BLANKS
     )
-    findings = {each.finding for each in _at_other_sizes(results)}
+    ours = (
+        f"with an addition of ours to its training, a far smaller network solves "
+        f"{_percent(serrm.solved('4x4'))} of 4×4 puzzles; with {QUOTED}% of the cells blank, it "
+        f"gets {sixteen} of them right at 16×16 and {largest} at 25×25, where guessing gets "
+        f"{' and '.join(guessed)}"
+    )
     return Claim(claim, paper, ours, findings.pop() if len(findings) == 1 else Finding.PARTLY)

@@ -1,94 +1,18 @@
-"""The tables and pictures of the chapter on Sudoku. Scores are shown in percent."""
+"""The tables and pictures of the paper's network on Sudoku. Scores are shown in percent."""
 
-from collections.abc import Iterable
 from math import isqrt
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from dfst_book.page import COLOURS, GREY, NOT_RUN, Picture, Text, picture, table
-from dfst_book.sudoku.results import JOBS, PAPER_FSR, PAPER_GPA, PAPER_SCALING, ROWS, Results
+from dfst_book.page import BLUE, COLOURS, GREY, NOT_RUN, ORANGE, Picture, Text, picture, table
+from dfst_book.sudoku.results import PAPER_BLANKS, Results
 from dfst_studies.harness.proportion import Proportion
-from dfst_studies.serrm.sudoku.data import side_of
-from dfst_studies.serrm.sudoku.jobs import Place
 from dfst_studies.serrm.sudoku.model import Network
 from dfst_studies.serrm.sudoku.reading import SYMBOLS
+from dfst_studies.serrm.sudoku.study import SEEDS, SHARES
 
-EQUIVARIANT = ("SE-RRM", "Rescaled", "Hinted", "Grouped")
-
-
-def _title(results: Results, name: str) -> str:
-    """A set's name, with its number of puzzles and their mean number of blanks."""
-    title, about = name.replace("x", "×", 1), results.about(name)
-    return f"{title} ({about['count']}, {about['blanks']:.0f})" if about else title
-
-
-def set_table(results: Results, name: str) -> Text:
-    """Every model that can take this set, after 16 steps, with intervals."""
-    able = [row for row in ROWS if results.place(row, name) in JOBS]
-    rows = [
-        (row, *(results.cell(row, name) or [NOT_RUN] * 3))
-        for row in able
-        if (row, side_of(name)) != ("Rescaled", 9)
-    ]
-    if about := results.about(name):
-        rows.append(("Guess", *map(Proportion, about["guess"].values())))
-    return table([_title(results, name), "FSR", "GPA, blanks", "GPA, all"], rows)
-
-
-def overview(results: Results, names: Iterable[str], models: Iterable[str] = ROWS) -> Text:
-    """FSR / GPA on blanks, by set and model. A dash marks a size that a model cannot take."""
-
-    def pair(row: str, name: str) -> str | None:
-        if cell := results.cell(row, name):
-            return f"{100 * cell.fsr.value:.0f} / {100 * cell.blanks.value:.0f}"
-        return NOT_RUN if results.place(row, name) in JOBS else None
-
-    def guess(name: str) -> str:
-        return (
-            f"{100 * about['guess']['blanks']:.0f}" if (about := results.about(name)) else NOT_RUN
-        )
-
-    rows = [(_title(results, n), *(pair(row, n) for row in models), guess(n)) for n in names]
-    return table(["Set (puzzles, blanks)", *models, "Guess"], rows)
-
-
-def paper_table() -> Text:
-    """The figures that the paper reports."""
-    models = list(PAPER_FSR[9])
-    rows = [(f"{n}×{n} FSR", *(f"{fsr[m]:g}" for m in models)) for n, fsr in PAPER_FSR.items()]
-    gpa = [(f"{n}×{n} GPA", None, None, str(value)) for n, value in PAPER_GPA.items()]
-    return table(["The paper", *models], [*rows, *gpa])
-
-
-def costs(results: Results) -> Text:
-    """Each model's size and arithmetic, and the CPU hours that its training took or would take."""
-    rows, estimates = [], results.outcome(Place("cost", results.scale))
-    for row, (model, _) in ROWS.items():
-        if row != "Rescaled" and (cost := estimates.get(model)):
-            record = results.record(results.place(row))
-            hours = f"{cost['cpu_hours']:.1f} (at most)"
-            if record and record["device"] == "cpu":
-                hours = f"{record['outcome']['history']['seconds'] / 3600:.2f}"
-            kind = "gpu" if record and record["device"] == "cuda" else "cpu"
-            place = record["hardware"][kind] if record else NOT_RUN
-            rows.append((row, cost["parameters"], f"{cost['flops'] / 1e12:,.0f}", hours, place))
-    return table(["Model", "Weights", "TFLOP", "CPU hours", "Trained on"], rows)
-
-
-def adjustments(results: Results) -> Text:
-    """The test-time factors that validation chose for each model and size."""
-    rows = [
-        (f"{row}, {side}×{side}", *(f"{value:.2f}" for value in adjustment.values()))
-        for row in EQUIVARIANT[1:]
-        for side, adjustment in results.outcome(results.place(row)).get("adjustments", {}).items()
-    ]
-    header = ["Factor on", "Coordinates", "Logits over cells", "Logits over symbols", "Embedding"]
-    return table(header, rows)
-
-
-COLOUR_OF = dict(zip((row for row in ROWS if row != "Rescaled"), COLOURS, strict=False))
 #: a blank, a given, a right digit, a wrong one
 SHADES = ListedColormap(["white", "#dddddd", "#cfe6f5", "#f0a265"])
 
@@ -126,24 +50,76 @@ def solving(network: Network, grid: np.ndarray, solution: np.ndarray, steps: int
     return drawn
 
 
-def scaling(results: Results, *names: str) -> Picture:
-    """FSR against test-time steps on each of these sets, with the paper's beside the first."""
-    alt = "The share of puzzles solved, against the number of test-time steps, for each model."
-    with picture(alt, columns=len(names), height=3.6, sharey=True) as drawn:
-        for axes, name in zip(drawn.axes, names, strict=True):
-            for row in COLOUR_OF:
-                if scores := results.scores(row, name):
-                    cells = (results.cell(row, name, step) for step in scores["steps"])
-                    shares = [cell.fsr for cell in cells if cell]
-                    low, high = 100 * np.array([share.interval for share in shares]).T
-                    values, colour = [100 * share.value for share in shares], COLOUR_OF[row]
-                    axes.plot(scores["steps"], values, "o-", color=colour, label=row)
-                    axes.fill_between(scores["steps"], low, high, color=colour, alpha=0.15, lw=0)
-            axes.set_xscale("log", base=2)
-            axes.set_xticks(ticks := 2 ** np.arange(8), map(str, ticks))
-            axes.set(title=name.replace("x", "×"), xlabel="test-time steps", ylim=(-2, 102))
-        steps, paper = zip(*PAPER_SCALING.items(), strict=True)
-        drawn.axes[0].plot(steps, paper, "x", c=GREY, ms=7, label="The paper, on its own set")
-        drawn.axes[0].set_ylabel("FSR, %")
+def _line(axes: Axes, curve: dict[int, Proportion], label: str, style: str, colour: str) -> None:
+    axes.plot([*curve], [100 * p.value for p in curve.values()], style, color=colour, label=label)
+    if curve:
+        low, high = 100 * np.array([point.interval for point in curve.values()]).T
+        axes.fill_between([*curve], low, high, color=colour, alpha=0.15, linewidth=0)
+
+
+def curves() -> Picture:
+    """Blanks right against the share of blanks, at 16×16 and 25×25."""
+    alt = (
+        "Two plots, for 16×16 and 25×25, of the share of blanks right as more cells are blank. "
+        "SE-RRM with Spread stays near belief propagation and above guessing, and crosses the "
+        "paper's figure. Without Spread it is below guessing."
+    )
+    serrm = Results()
+    with picture(alt, columns=2, height=4.0, sharey=True) as drawn:
+        for axes, (side, paper) in zip(drawn.axes, PAPER_BLANKS.items(), strict=True):
+            _line(axes, serrm.curve(side), "SE-RRM, with Spread", "o-", BLUE)
+            _line(axes, Results("no-spread").curve(side), "SE-RRM, without", "s-", ORANGE)
+            _line(axes, serrm.curve(side, "reasoning"), "Belief propagation", "^--", COLOURS[2])
+            _line(axes, serrm.curve(side, "guessing"), "Guessing", ".--", GREY)
+            axes.axhline(paper, color="black", linestyle=":", label="The paper, on its own puzzles")
+            axes.set(title=f"{side}×{side}", xlabel="blank cells, %", xticks=SHARES, ylim=(0, 102))
+        drawn.axes[0].set_ylabel("blanks right, %")
         drawn.legend()
     return drawn
+
+
+def _models() -> dict[str, Results]:
+    seeds = {f"Seed {seed}": Results("serrm", seed) for seed in SEEDS}
+    return seeds | {"Seed 0, no Spread": Results("no-spread"), "Vanilla": Results("vanilla")}
+
+
+def solved_table() -> Text:
+    """The puzzles that each seed and the rival solve, up to 9×9."""
+    columns = {
+        "4×4": ("4x4", 128),
+        "9×9, minimal": ("minimal", 128),
+        "top1465, 16 steps": ("top1465", 16),
+        "top1465": ("top1465", 128),
+    }
+    rows = [
+        (name, *(results.solved(*column) or NOT_RUN for column in columns.values()))
+        for name, results in _models().items()
+    ]
+    return table(["Solved, %", *columns], rows)
+
+
+def seeds_table() -> Text:
+    """Each seed's curves, as shares of belief propagation's on the same puzzles."""
+    rows = [
+        (f"{name}, {side}×{side}", *(f"{share:.2f}" for share in shares))
+        for side in PAPER_BLANKS
+        for name, results in _models().items()
+        if (shares := results.share_of_reasoning(side))
+    ]
+    return table(["Cells blank", *(f"{percent}%" for percent in SHARES)], rows)
+
+
+def ablation_table() -> Text:
+    """A brief second stage with one part of Spread left out, on validation puzzles."""
+    names = {
+        "All of Spread": "whole",
+        "Coordinates 0 to 8": "no-coordinates",
+        "The usual embedding": "no-embedding",
+        "The usual attention": "no-flattening",
+    }
+    models = {name: Results(f"ablation-{part}") for name, part in names.items()}
+    rows = [
+        (name, *(found.blanks(puzzles) or NOT_RUN for puzzles in ("16x16-40", "25x25-30")))
+        for name, found in models.items()
+    ]
+    return table(["Blanks right, %", "16×16, 40% blank", "25×25, 30% blank"], rows)

@@ -1,106 +1,64 @@
-"""The records of the Sudoku study by model and test set, and the figures that the paper gives."""
+"""The records of the paper's network and of its rival, and the figures that the paper gives."""
 
-from typing import NamedTuple
-
-from dfst_book.page import NOT_RUN
 from dfst_lib.errors import DFSTError
 from dfst_studies.harness.proportion import Proportion
-from dfst_studies.harness.records import Outcome, Record, Records
-from dfst_studies.serrm.sudoku.jobs import Place
-from dfst_studies.serrm.sudoku.study import PROFILES, every_job
-from dfst_studies.serrm.sudoku.train import STEPS, About, Scores
+from dfst_studies.harness.records import Outcome, Records
+from dfst_studies.serrm.sudoku.jobs import Scored
+from dfst_studies.serrm.sudoku.scoring import Score
+from dfst_studies.serrm.sudoku.study import SHARES, Place, curve_point, every_job
 
-JOBS = {job.fields: job for profile in PROFILES for job in every_job(profile)}
-#: Each row's model, and whether it has our corrections for sizes other than 9×9.
-ROWS = {
-    "SE-RRM": ("serrm", False),
-    "Rescaled": ("serrm", True),
-    "Hinted": ("hinted", True),
-    "Grouped": ("grouped", True),
-    "No equivariance": ("ablated", False),
-    "Vanilla, augmented": ("vanilla-augmented", False),
-    "Vanilla": ("vanilla", False),
-}
-#: In percent, on the authors' own test sets.
-PAPER_FSR = {
-    9: {"HRM": 63.53, "TRM": 71.94, "SE-RRM": 93.73},
-    4: {"HRM": 0.0, "TRM": 0.0, "SE-RRM": 95.46},
-}
-PAPER_GPA = {9: 97.58, 16: 51.95, 25: 31.49}
-PAPER_SCALING = {1: 16.0, 16: 93.73, 128: 98.84}
+JOBS = {job.fields: job for job in every_job("full")}
+#: In percent, on the authors' own test sets: puzzles solved, and blanks right.
+PAPER_SOLVED = {4: 95.46, 9: 93.73}
+PAPER_BLANKS = {16: 51.95, 25: 31.49}
+PAPER_TRM = {4: 0.0, 9: 71.94}
+PAPER_SCALING = {1: 16.0, 16: PAPER_SOLVED[9], 128: 98.84}
 
 
-class Cell(NamedTuple):
-    """One model's scores on one set: FSR, and GPA over the blanks and over all cells."""
-
-    fsr: Proportion
-    blanks: Proportion
-    cells: Proportion
-
-
-def cell_of(scores: Scores | None, step: int = STEPS) -> Cell | None:
-    """A record's scores after so many steps, if it has them."""
-    if not scores or step not in scores["steps"]:
-        return None
-    at, count = scores["steps"].index(step), scores["count"]
-    intervals = scores["intervals"] if scores["intervals"]["step"] == step else {}
-    blanks = Proportion(scores["blanks"][at], intervals.get("blanks"))
-    cells = Proportion(scores["cells"][at], intervals.get("cells"))
-    return Cell(Proportion.of(scores["solved"][at], count), blanks, cells)
+def blanks_right(score: Score) -> Proportion:
+    """The share of blank cells that are right."""
+    low, high = score["interval"]
+    return Proportion(score["blanks"], (low, high))
 
 
 class Results:
-    """The records of one scale, by the `ROWS` of the tables and by test set.
+    """One model's records, by default those behind the book. What has not run is None or empty."""
 
-    By default they are those behind the book. A method returns None for what has not been run.
-    """
-
-    def __init__(self, records: Records | None = None, scale: str = "large") -> None:
+    def __init__(self, model: str = "serrm", seed: int = 0, records: Records | None = None) -> None:
         self.records = Records.read("sudoku") if records is None else records
-        self.scale = scale
+        self.place = Place("train", model, seed)
+        self.training: Outcome = self.records.outcome(JOBS[self.place])
 
-    def record(self, place: Place) -> Record | None:
-        """A job's record, unless it failed."""
-        record = self.records.get(JOBS[place]) if place in JOBS else None
-        return record if record and record["outcome"] else None
-
-    def outcome(self, place: Place) -> Outcome:
-        """A job's outcome, or else an empty one. A score must be of the recorded model."""
-        found = record["outcome"] if (record := self.record(place)) else {}
-        training = place._replace(kind="train", puzzles="")
-        if found and place.puzzles and found["digest"] != self.outcome(training).get("digest"):
-            job = JOBS[place].name
-            raise DFSTError(f"{job} tested another model than the recorded one; delete its record")
+    def scored(self, puzzles: str) -> Scored | None:
+        """The outcome on one set. It must be of the model whose training is recorded."""
+        job = JOBS.get(self.place._replace(kind="score", puzzles=puzzles))
+        if not (job and (found := self.records.outcome(job))):
+            return None
+        if found["digest"] != self.training.get("digest"):
+            raise DFSTError(f"{job.name} tested another model than the recorded one; delete it")
         return found
 
-    def place(self, row: str, name: str = "") -> Place:
-        """The job that scores a row's model on the set `name`; with no set, that trains it."""
-        return Place("score" if name else "train", self.scale, ROWS[row][0], puzzles=name)
+    def solved(self, puzzles: str, steps: int | None = None) -> Proportion | None:
+        """The share of puzzles solved after so many steps, by default the most."""
+        if not (found := self.scored(puzzles)):
+            return None
+        score = found["scores"][found["steps"].index(steps) if steps else -1]
+        return Proportion.of(int(score["solved"]), found["count"])
 
-    def about(self, name: str) -> About | None:
-        """A set's size, and the scores of guessing."""
-        return next(filter(None, (self.outcome(self.place(row, name)) for row in ROWS)), None)
+    def blanks(self, puzzles: str, baseline: str = "") -> Proportion | None:
+        """The share of blanks that the model gets right, or a baseline does on the same puzzles."""
+        if not (found := self.scored(puzzles)):
+            return None
+        return blanks_right(found["baselines"][baseline] if baseline else found["scores"][-1])
 
-    def scores(self, row: str, name: str) -> Scores | None:
-        """A row's scores on a set, after each number of steps."""
-        found = self.outcome(self.place(row, name))
-        return found.get("adjusted" if ROWS[row][1] and "adjusted" in found else "plain")
+    def curve(self, side: int, baseline: str = "") -> dict[int, Proportion]:
+        """`blanks` by the percentage of blank cells; empty unless every point has run."""
+        points = {
+            p: found for p in SHARES if (found := self.blanks(curve_point(side, p), baseline))
+        }
+        return points if len(points) == len(SHARES) else {}
 
-    def cell(self, row: str, name: str, step: int = STEPS) -> Cell | None:
-        """A row's scores on a set, after so many steps."""
-        return cell_of(self.scores(row, name), step)
-
-    def final(
-        self, name: str, seed: int = 0, kind: str = "plain", label: str = "final"
-    ) -> Cell | None:
-        """A `TESTED` model on a set, "plain" as published or "adjusted"; by default the shipped."""
-        found = self.outcome(Place("score", label, seed=seed, puzzles=name))
-        return cell_of(found.get(kind, found.get("plain")))
-
-    def guessing(self, name: str, how: str = "guess") -> dict[str, float] | None:
-        """The scores of a baseline that learns nothing, on the puzzles of the `final` models."""
-        return self.outcome(Place("guessing")).get(name, {}).get(how)
-
-    def fsr(self, row: str, name: str, step: int = STEPS) -> str:
-        """The share of puzzles solved as text, such as "93.7%" or "not run"."""
-        return f"{cell.fsr.value:.1%}" if (cell := self.cell(row, name, step)) else NOT_RUN
+    def share_of_reasoning(self, side: int) -> list[float]:
+        """At each point of the curve, the model's score divided by belief propagation's."""
+        reasoning = self.curve(side, "reasoning")
+        return [found.value / reasoning[p].value for p, found in self.curve(side).items()]

@@ -49,16 +49,15 @@ def attend(
     value: Tensor,
     allowed: Tensor | None = None,
     causal: bool = False,
-    sharpness: float = 1.0,
     drop: float = 0.0,
 ) -> Tensor:
-    """Attention over `[..., token, feature]`. `sharpness` multiplies the logits.
+    """Attention over `[..., token, feature]`.
 
     With `causal`, the queries are the last of the keys' tokens. Training on a CPU spells the
     steps out, as the backward pass of torch's own kernel is several times slower there in bfloat16.
     """
     (queries, size), keys = query.shape[-2:], key.shape[-2]
-    scale, by_hand = sharpness * size**-0.5, query.is_cpu and query.requires_grad
+    scale, by_hand = size**-0.5, query.is_cpu and query.requires_grad
     if causal and (by_hand or allowed is not None or queries != keys):
         earlier = query.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)
         allowed, causal = earlier if allowed is None else allowed & earlier, False
@@ -91,7 +90,6 @@ class Attention(nn.Module):
         angles: Float[Tensor, "*#batch_head token pair"] | None = None,
         allowed: Bool[Tensor, "*#batch_head token key"] | None = None,
         causal: bool = False,
-        sharpness: float = 1.0,
         cache: Cache | None = None,
     ) -> Float[Tensor, "batch token width"]:
         """`allowed` says which keys each token may attend to, and must leave it at least one."""
@@ -102,7 +100,7 @@ class Attention(nn.Module):
             key, value = torch.cat([cache[0], key], -2), torch.cat([cache[1], value], -2)
         if cache is not None:
             cache[:] = key, value
-        mixed = attend(query, key, value, allowed, causal, sharpness, self.drop * self.training)
+        mixed = attend(query, key, value, allowed, causal, self.drop * self.training)
         return self.out(mixed.transpose(1, 2).flatten(2))
 
 

@@ -5,7 +5,6 @@ Grids are integer tensors `[batch, row, column]` of symbols, the special ones fi
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from math import isqrt
 from typing import NamedTuple
 
 import torch
@@ -36,51 +35,37 @@ class Architecture:
     prefix: int = 0  #: extra positions beside the cells, learned and not rotated
     tasks: int = 0  #: rows of the table of task embeddings
     equivariant: bool = True  #: if not, each symbol has its own embedding and the head sees all
-    grouped: bool = False  #: ours: each head sees one Sudoku row, column or box, with no rotary
+    grouped: bool = False  #: true only in some stored files; see `sudoku.stored`
 
     def __post_init__(self) -> None:
         if self.head_width % 4:
             raise BadInput(f"head_width must be a multiple of 4, not {self.head_width}")
-        if self.grouped and (self.heads % 3 or self.prefix):
-            raise BadInput("a grouped model needs a multiple of 3 heads, and no prefix")
 
 
-class ShortAttention(Attention):
-    """Attention within short sequences: the symbols of a cell, or the cells of a Sudoku unit."""
+class SymbolAttention(Attention):
+    """In each cell, the symbols attend to each other."""
 
-    def mix(self, qkv: Tensor, sharpness: float) -> Tensor:
-        """From `[sequence, token, 3, head, feature]` to `[sequence, token, head, feature]`."""
-        query, key, value = qkv.permute(2, 0, 3, 1, 4)
-        drop = self.drop * self.training
-        if qkv.is_cuda and torch.compiler.is_compiling():
-            return attend_by_sums(query, key, value, sharpness, drop).transpose(1, 2)
-        return attend(query, key, value, sharpness=sharpness, drop=drop).transpose(1, 2)
-
-    def over_symbols(self, z: Tensor, sharpness: float) -> Tensor:
-        """In each cell, the symbols attend to each other."""
+    def over_symbols(
+        self,
+        z: Float[Tensor, "batch symbol position width"],
+        sharpness: Float[Tensor, " batch"] | None = None,
+    ) -> Tensor:
+        """`sharpness` multiplies each grid's logits."""
         qkv = self.qkv(z).unflatten(-1, (3, self.heads, -1)).transpose(1, 2)
-        mixed = self.mix(qkv.flatten(0, 1), sharpness).unflatten(0, (len(z), -1))
-        return self.out(mixed.transpose(1, 2).flatten(3))
-
-    def over_units(self, z: Tensor, sharpness: float) -> Tensor:
-        """A third of the heads attend within rows, a third within columns, a third within boxes."""
-        box = isqrt(side := isqrt(z.shape[2]))
-        cells = (-1, box, box, box, box)  # band, row in it, stack, column in it
-        thirds = (whole := self.qkv(z)).view(*cells, 3, 3, whole.shape[-1] // 9).unbind(-2)
-        parts = []
-        for third, order in zip(thirds, ((1, 2, 3, 4), (3, 4, 1, 2), (1, 3, 2, 4)), strict=True):
-            qkv = third.permute(0, *order, 5, 6).reshape(-1, side, 3, third.shape[-1])
-            mixed = self.mix(qkv.unflatten(-1, (self.heads // 3, -1)), sharpness)
-            parts.append(mixed.reshape(*cells, third.shape[-1]).permute(0, *order, 5))
-        return self.out(torch.cat(parts, -1).view(*z.shape[:3], -1))
+        query, key, value = qkv.flatten(0, 1).permute(2, 0, 3, 1, 4)
+        if sharpness is not None:
+            query = query * sharpness.to(query.dtype).repeat_interleave(z.shape[2]).view(
+                -1, 1, 1, 1
+            )
+        mix = attend_by_sums if z.is_cuda and torch.compiler.is_compiling() else attend
+        mixed = mix(query, key, value, drop=self.drop * self.training).transpose(1, 2)
+        return self.out(mixed.unflatten(0, (len(z), -1)).transpose(1, 2).flatten(3))
 
 
-def attend_by_sums(
-    query: Tensor, key: Tensor, value: Tensor, sharpness: float, drop: float = 0.0
-) -> Tensor:
+def attend_by_sums(query: Tensor, key: Tensor, value: Tensor, drop: float = 0.0) -> Tensor:
     """`attend` as sums that a compiler fuses. A GPU's own kernels pad ten tokens to a hundred."""
     logits = (query[..., :, None, :].float() * key[..., None, :, :]).sum(-1)
-    weights = dropout((logits * (sharpness * query.shape[-1] ** -0.5)).softmax(-1), drop, drop > 0)
+    weights = dropout((logits * query.shape[-1] ** -0.5).softmax(-1), drop, drop > 0)
     return (weights[..., None] * value[..., None, :, :]).sum(-2).to(value.dtype)
 
 
@@ -94,49 +79,20 @@ class Block(nn.Module):
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        kind = ShortAttention if shape.grouped else Attention
-        self.positions = kind(shape.width, shape.heads, shape.head_width, shape.drop)
-        self.symbols = ShortAttention(shape.width, shape.symbol_heads, shape.head_width, shape.drop)
+        width, head_width, drop = shape.width, shape.head_width, shape.drop
+        self.positions: nn.Module = Attention(width, shape.heads, head_width, drop)
+        self.symbols = SymbolAttention(width, shape.symbol_heads, head_width, drop)
         self.mixer = SwiGLU(shape.width, shape.inner)
 
     def forward(
         self,
         z: Float[Tensor, "batch symbol position width"],
         angles: Float[Tensor, "... position pair"],
-        sharpness: float = 1.0,
-        symbol_sharpness: float = 1.0,
+        sharpness: Float[Tensor, " batch"] | None = None,
     ) -> Float[Tensor, "batch symbol position width"]:
-        if isinstance(self.positions, ShortAttention):
-            z = added(z, self.positions.over_units(z, sharpness))
-        else:
-            z = added(z, self.positions(z.flatten(0, 1), angles, sharpness=sharpness).view_as(z))
-        z = added(z, self.symbols.over_symbols(z, symbol_sharpness))
+        z = added(z, self.positions(z.flatten(0, 1), angles).view_as(z))
+        z = added(z, self.symbols.over_symbols(z, sharpness))
         return added(z, self.mixer(z))
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """Our test-time corrections for grids of a new size. The paper has none."""
-
-    scale: float = 1.0  #: multiplies the rotary coordinates, measured from the top left corner
-    sharpness: float = 1.0  #: multiplies the logits of attention over positions
-    symbol_sharpness: float = 1.0  #: multiplies the logits of attention over symbols
-    strength: float = 1.0  #: multiplies the embedding
-
-
-UNADJUSTED = Adjustment()
-
-
-class TrainingAids(NamedTuple):
-    """What our Sudoku recipes add to a step in training. The paper has neither."""
-
-    #: the coordinates of each example's rows and columns, in place of 0, 1, 2, ...
-    lines: Float[Tensor, "batch 2 line"] | None = None
-    #: called with each block and that block's arguments, before it runs with gradients
-    before_block: Callable[..., None] | None = None
-
-
-UNAIDED = TrainingAids()
 
 
 class Step(NamedTuple):
@@ -162,14 +118,7 @@ class Recurrent(nn.Module):
         """The state before the first step."""
         raise NotImplementedError
 
-    def step(
-        self,
-        state: Tensor,
-        embedded: Tensor,
-        size: torch.Size,
-        adjust: Adjustment = UNADJUSTED,
-        aids: TrainingAids = UNAIDED,
-    ) -> Step:
+    def step(self, state: Tensor, embedded: Tensor, size: torch.Size) -> Step:
         """Advance the state by one step, and read it out. `size` is the grids' (rows, columns)."""
         raise NotImplementedError
 
@@ -186,13 +135,9 @@ class Recurrent(nn.Module):
         """Train through `torch.compile` from now on. Prediction stays as it is."""
         self._compiled = torch.compile(type(self.blocks[0]).forward, dynamic=False)
 
-    def through_blocks(
-        self, z: Tensor, *arguments: Tensor | float, aids: TrainingAids = UNAIDED
-    ) -> Tensor:
+    def through_blocks(self, z: Tensor, *arguments: Tensor | None) -> Tensor:
         """Apply each block once."""
         for block in self.blocks:
-            if aids.before_block:
-                aids.before_block(block, z, *arguments)
             compiled = self._compiled if self.training else None
             z = compiled(block, z, *arguments) if compiled else block(z, *arguments)
         return z
@@ -223,6 +168,7 @@ class SERRM(Recurrent):
     first: Tensor  #: the fixed random vector with which every state starts
     #: for each task a vector, then a scalar for each symbol; `train.Slots` updates it by sign-SGD
     task_table: Tensor
+    spacing = 1.0  #: the distance between neighbouring cells, in rotary coordinates
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -262,7 +208,7 @@ class SERRM(Recurrent):
         return self.first.to(embedded.dtype).expand_as(embedded)
 
     def angles(
-        self, size: torch.Size, scale: float = 1.0, lines: Tensor | None = None
+        self, size: torch.Size, lines: Tensor | None = None
     ) -> Float[Tensor, "... position pair"]:
         """Rotary angles: half of the feature pairs turn with the row, half with the column."""
         shape, cells = self.shape, torch.arange(size.numel(), device=self.first.device)
@@ -270,7 +216,7 @@ class SERRM(Recurrent):
         if lines is not None:  # as [example and symbol, head, cell]
             lines = lines[:, None, None].expand(-1, shape.symbols, 1, -1, -1).flatten(0, 1)
             rows, columns = lines[..., 0, rows], lines[..., 1, columns]
-        places = (torch.stack([rows, columns], -1) + 0.5) * scale - 0.5
+        places = (torch.stack([rows, columns], -1) + 0.5) * self.spacing - 0.5
         angles = rotary_angles(places, shape.head_width // 4, shape.rotary_base).flatten(-2)
         return pad(angles, (0, 0, 0, shape.prefix))
 
@@ -279,17 +225,18 @@ class SERRM(Recurrent):
         state: Tensor,
         embedded: Tensor,
         size: torch.Size,
-        adjust: Adjustment = UNADJUSTED,
-        aids: TrainingAids = UNAIDED,
+        lines: Float[Tensor, "batch 2 line"] | None = None,
+        sharpness: Float[Tensor, " batch"] | None = None,
     ) -> Step:
-        shape = self.shape
-        angles = self.angles(size, adjust.scale, aids.lines)
-        arguments = angles, adjust.sharpness, adjust.symbol_sharpness
+        """Only our Sudoku training gives the last two arguments. For each grid, they are the
+        coordinates of its rows and columns, and a factor on its logits of attention over symbols.
+        """
+        shape, angles = self.shape, self.angles(size, lines)
         with torch.no_grad():
             for _ in range((shape.rounds - 1) * shape.cycles):
-                state = self.through_blocks(state + embedded, *arguments)
+                state = self.through_blocks(state + embedded, angles, sharpness)
         for _ in range(shape.cycles):
-            state = self.through_blocks(state + embedded, *arguments, aids=aids)
+            state = self.through_blocks(state + embedded, angles, sharpness)
         cells = state[:, :, : size.numel()].transpose(1, 2)
         with torch.autocast(state.device.type, enabled=False):  # bfloat16 logits would tie
             logits = self.head((cells if shape.equivariant else cells.flatten(2)).to(self.first))

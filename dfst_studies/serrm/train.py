@@ -1,6 +1,6 @@
 """What Sudoku, mazes and ARC share: deep supervision, prediction, and the settings of a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice, repeat
 from typing import Any, TypedDict
@@ -14,15 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from dfst_studies.neural.loop import Batches, History, can_compile, fit, mixed_precision
 from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.plan import Plan
-from dfst_studies.serrm.model import (
-    SERRM,
-    UNADJUSTED,
-    UNAIDED,
-    Adjustment,
-    Architecture,
-    Recurrent,
-    TrainingAids,
-)
+from dfst_studies.serrm.model import SERRM, Architecture, Recurrent, Step
 from dfst_studies.serrm.variants import Chunked, Neighbours
 
 #: Prediction takes as many grids at once as have this many (symbol, cell) pairs, or else one.
@@ -62,11 +54,9 @@ class Slots(nn.Module):
     age: Tensor  #: the steps taken; 0 in a slot that is free
     least: Tensor  #: the steps that a model which halts itself must take
 
-    def __init__(
-        self, model: Recurrent, supervision: Supervision, like: Tensor, aids: TrainingAids = UNAIDED
-    ) -> None:
+    def __init__(self, model: Recurrent, supervision: Supervision, like: Tensor) -> None:
         super().__init__()
-        self.model, self.supervision, self.aids = model, supervision, aids
+        self.model, self.supervision = model, supervision
         for name in ("grids", "targets"):
             self.register_buffer(name, torch.zeros_like(like, dtype=torch.long))
         for name in ("tasks", "age", "least"):
@@ -87,6 +77,11 @@ class Slots(nn.Module):
         decayed = table[self.tasks] * (1 - rule.task_rate * rule.task_decay)
         table.index_copy_(0, self.tasks, decayed - rule.task_rate * by_task.sign())
 
+    def _step(self, embedded: Tensor, *more: Tensor) -> Step:
+        """Step every slot, the free ones from the start. `more` goes to the model's `step`."""
+        state = self._refilled(self.state, self.model.start(embedded)).to(embedded.dtype)
+        return self.model.step(state, embedded, self.grids.shape[1:], *more)
+
     def forward(self, grids: Tensor, targets: Tensor, tasks: Tensor | None = None) -> Tensor:
         """Give the free slots these examples, take one step in every slot, and return its loss."""
         model, rule = self.model, self.supervision
@@ -96,8 +91,7 @@ class Slots(nn.Module):
         embedded = model.embed(self.grids, self.tasks)
         if model.shape.tasks and embedded.requires_grad:
             embedded.register_hook(self._update_tasks)
-        state = self._refilled(self.state, model.start(embedded)).to(embedded.dtype)
-        state, logits, halt = model.step(state, embedded, grids.shape[1:], aids=self.aids)
+        state, logits, halt = self._step(embedded)
         self.state.copy_(state.detach())
 
         scored = self.targets != rule.ignore
@@ -129,24 +123,20 @@ def train(
     *,
     device: str = "cpu",
     compiled: bool = False,
-    aids: TrainingAids = UNAIDED,
-    penalty: nn.Module | None = None,
+    make_slots: Callable[[Any, Supervision, Tensor], Slots] = Slots,
     **options: Any,
 ) -> History:
     """Move `model` to `device` and train it, with an update after each step. `options` go to `fit`.
 
     A batch is (grids, targets) or (grids, targets, tasks), always of one shape. It offers each
-    slot an example, and only the free slots take theirs. `penalty()` is added to each loss.
+    slot an example, and only the free slots take theirs.
     """
     model.to(device)
     if compiled:
         model.compile_blocks()
     like = torch.as_tensor(batches(0, np.random.default_rng(0))[0]).to(device)
-    slots = Slots(model, supervision, like, aids)
-    if penalty is None:
-        return fit(slots, slots, batches, recipe, device=device, **options)
-    both = nn.ModuleList([slots, penalty.to(device)])
-    return fit(both, lambda *b: slots(*b) + penalty(), batches, recipe, device=device, **options)
+    slots = make_slots(model, supervision, like)
+    return fit(slots, slots, batches, recipe, device=device, **options)
 
 
 def doubling(most: int) -> list[int]:
@@ -159,14 +149,13 @@ def _answers(
     grids: Tensor,
     embedded: Tensor,
     among: slice,
-    adjust: Adjustment,
     settle: float,
 ) -> Iterator[Tensor]:
     """The answers after each step, without end. Only the grids still `active` take a step."""
     state, answers = model.start(embedded), torch.full_like(grids, -1, dtype=torch.long)
     active = torch.arange(len(grids), device=grids.device)
     while len(active):
-        state, logits, _ = model.step(state, embedded, grids.shape[1:], adjust)
+        state, logits, _ = model.step(state, embedded, grids.shape[1:])
         before, latest = answers[active], logits[..., among].argmax(-1) + among.start
         yield answers.index_copy_(0, active, latest)
         if settle:
@@ -185,7 +174,6 @@ def predict(
     *,
     symbols: int = 0,
     among: slice = slice(0, None),
-    adjust: Adjustment = UNADJUSTED,
     settle: float = 0.0,
 ) -> UInt8[np.ndarray, "steps grid row column"]:
     """Each cell's likeliest symbol `among` some, after each of `steps`, in ascending order.
@@ -204,8 +192,8 @@ def predict(
         for start in range(0, len(grids), at_once):
             part = slice(start, start + at_once)
             some = None if which is None else which[part]
-            embedded = model.embed(grids[part], some, symbols) * adjust.strength
-            unrolled = _answers(model, grids[part], embedded, among, adjust, settle)
+            embedded = model.embed(grids[part], some, symbols)
+            unrolled = _answers(model, grids[part], embedded, among, settle)
             for step, answers in enumerate(islice(unrolled, max(steps)), 1):
                 if step in steps:
                     found[steps.index(step), part] = answers

@@ -1,6 +1,5 @@
 """SE-RRM's relatives: the vanilla baseline, our model for mazes, and one that saves memory."""
 
-from functools import partial
 from math import isqrt
 
 import torch
@@ -13,13 +12,9 @@ from dfst_lib.errors import BadInput
 from dfst_studies.neural.blocks import Attention, SwiGLU, linear, rotary_angles
 from dfst_studies.serrm.model import (
     SERRM,
-    UNADJUSTED,
-    UNAIDED,
-    Adjustment,
     Architecture,
     Recurrent,
     Step,
-    TrainingAids,
     added,
     in_working_precision,
     unit_normal,
@@ -73,16 +68,7 @@ class Vanilla(Recurrent):
     def start(self, embedded: Tensor) -> Float[Tensor, "batch 2 position width"]:
         return self.first.to(embedded.dtype).expand(len(embedded), 2, *embedded.shape[1:])
 
-    def step(
-        self,
-        state: Tensor,
-        embedded: Tensor,
-        size: torch.Size,
-        adjust: Adjustment = UNADJUSTED,
-        aids: TrainingAids = UNAIDED,
-    ) -> Step:
-        if adjust != UNADJUSTED or aids.lines is not None or aids.before_block:
-            raise BadInput("the vanilla model takes no test-time corrections, hint or spread")
+    def step(self, state: Tensor, embedded: Tensor, size: torch.Size) -> Step:
         shape, (y, z) = self.shape, state.unbind(1)
         places = torch.arange(embedded.shape[1], device=embedded.device)
         angles = rotary_angles(places, shape.head_width // 2, shape.rotary_base)
@@ -108,7 +94,7 @@ class NeighbourHeads(nn.Module):
         self.value, self.out = linear(width, 4 * head_width), linear(4 * head_width, width)
 
     def forward(
-        self, x: Float[Tensor, "batch cell width"], angles: Tensor, sharpness: float = 1.0
+        self, x: Float[Tensor, "batch cell width"], angles: Tensor
     ) -> Float[Tensor, "batch cell width"]:
         values = self.value(x).unflatten(1, (isqrt(x.shape[1]), -1))
         up, down, left, right = pad(values, (0, 0, 1, 1, 1, 1)).chunk(4, -1)
@@ -132,8 +118,6 @@ class Chunked(SERRM):
         super().__init__(shape)
         self.chunk = chunk
 
-    def through_blocks(
-        self, z: Tensor, *arguments: Tensor | float, aids: TrainingAids = UNAIDED
-    ) -> Tensor:
-        blocks, parts = partial(super().through_blocks, aids=aids), z.split(self.chunk)
+    def through_blocks(self, z: Tensor, *arguments: Tensor | None) -> Tensor:
+        blocks, parts = super().through_blocks, z.split(self.chunk)
         return torch.cat([checkpoint(blocks, p, *arguments, use_reentrant=False) for p in parts])

@@ -49,8 +49,8 @@ def test_attention_by_hand_is_torchs(causal):
     query, key, value = torch.randn(3, 2, 2, 6, 8)
     allowed = (torch.rand(6, 6) < 0.5) | torch.eye(6, dtype=torch.bool)
     for mask in (None, allowed):
-        built_in = attend(query, key, value, mask, causal, 1.3)
-        by_hand = attend(query.clone().requires_grad_(), key, value, mask, causal, 1.3)
+        built_in = attend(query, key, value, mask, causal)
+        by_hand = attend(query.clone().requires_grad_(), key, value, mask, causal)
         torch.testing.assert_close(by_hand, built_in)
 
 

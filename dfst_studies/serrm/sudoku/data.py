@@ -3,22 +3,18 @@
 Grids are uint8 arrays with 0 for a blank.
 """
 
-from collections.abc import Collection, Container
-from dataclasses import asdict, dataclass
+from collections.abc import Container
+from dataclasses import dataclass
 from itertools import combinations
 from math import isqrt
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save
 
 from dfst_lib.errors import BadInput, DFSTError
-from dfst_lib.files import write_atomic
-from dfst_studies.harness.records import Outcome
-from dfst_studies.neural.storage import shared_stage
 from dfst_studies.serrm.sudoku import search
-from dfst_studies.serrm.sudoku.reading import SIZES, read_puzzles
+from dfst_studies.serrm.sudoku.reading import read_puzzles
 from dfst_studies.serrm.sudoku.search import board_of, grid_of, units_of
 
 #: For each side, the most blanks that can be asked for. The generator seldom reaches more.
@@ -142,27 +138,16 @@ def rearranged(puzzles: Puzzles, rng: np.random.Generator, keep_boxes: bool = Tr
 TRAINING, VALIDATION, TEST = range(3)  # streams of random numbers
 
 
-class Kind(NamedTuple):
-    """The arguments of `generate` that define a test set."""
+def blanked(side: int, count: int, share: float, seed: int | list[int]) -> Puzzles:
+    """Solved grids with this share of their cells blanked at random. Other solutions may fit."""
+    rng, found = np.random.default_rng(seed), []
+    for _ in range(count):  # one at a time, so that a smaller set is the start of a larger one
+        solved = grid_of(_full_board(side, rng))[None]
+        kept = rng.permutation(side * side).reshape(solved.shape) >= round(share * side * side)
+        found.append(rearranged(relabelled(Puzzles(solved * kept, solved), rng), rng))
+    return Puzzles(*np.concatenate(found, 1))
 
-    side: int
-    blanks: int | None = None
-    difficulty: str | None = None
 
-
-GENERATED = {
-    "4x4": Kind(4, 9),
-    "4x4 minimal": Kind(4),
-    "9x9 minimal": Kind(9),
-    "9x9 easy": Kind(9, None, "easy"),
-    "9x9 medium": Kind(9, None, "medium"),
-    "9x9 hard": Kind(9, None, "hard"),
-    "16x16": Kind(16, 155, "easy"),
-    "16x16 hard": Kind(16, 155, "hard"),
-    "25x25": Kind(25, 187),
-    "25x25 sparse": Kind(25, 300),
-}
-VALIDATED = {4: "4x4", 9: "9x9 minimal", 16: "16x16", 25: "25x25"}  #: each side's validation kind
 #: Files under `sudoku/` in a folder that `dfst download` has filled.
 PUBLIC = {
     "4x4 Black-Phoenix": "4x4_blackphoenix.tsv",
@@ -203,67 +188,20 @@ def is_only_solution(grid: np.ndarray, solution: np.ndarray) -> bool:
 
 @dataclass(frozen=True)
 class Amounts:
-    """How many puzzles. Each tuple has a count for each of `SIZES`."""
+    """How many 9×9 puzzles SE-RRM trains on."""
 
-    training: int  #: minimal 9×9 puzzles
+    training: int  #: minimal puzzles
     copies: int  #: shuffles of each
     eased: float  #: the share of the copies with up to half of their blanks filled in
-    validation: tuple[int, ...]
-    test: tuple[int, ...]  #: in each generated set
 
-
-class Corpus(NamedTuple):
-    """No puzzle of one part is a puzzle of another, relabelled or not."""
-
-    training: Puzzles
-    validation: dict[int, Puzzles]  #: by side
-    test: dict[str, Puzzles]
-
-
-def build_corpus(amounts: Amounts, names: Collection[str] = GENERATED) -> Corpus:
-    """The training pool, the test sets called `names`, and validation sets of their sizes."""
-    used: set[bytes] = set()
-
-    def held_out(stream: int, name: str, counts: tuple[int, ...]) -> Puzzles:
-        side, blanks, difficulty = GENERATED[name]
-        seed = [stream, list(GENERATED).index(name)]
-        puzzles = generate(side, counts[SIZES.index(side)], seed, blanks, difficulty, used)
-        used.update(map(pattern, puzzles.grids))
-        return puzzles
-
-    test = {name: held_out(TEST, name, amounts.test) for name in names}
-    validation = {
-        side: held_out(VALIDATION, name, amounts.validation)
-        for side, name in VALIDATED.items()
-        if name in names
-    }
-    rng, minimal = np.random.default_rng([TRAINING, 1]), generate(9, amounts.training, TRAINING)
-    copies = Puzzles(*(np.tile(grids, (amounts.copies, 1, 1)) for grids in minimal))
-    grids, solutions = rearranged(copies, rng)
-    shares = rng.random((len(grids), 1, 1)) / 2 * (rng.random((len(grids), 1, 1)) < amounts.eased)
-    pool = Puzzles(np.where(rng.random(grids.shape, "f") < shares, solutions, grids), solutions)
-    return Corpus(pool.without(used), validation, test)
-
-
-def stored_corpus(job_folder: Path, amounts: Amounts) -> Corpus:
-    """`build_corpus`, once on each machine. A SAT solver checks each held-out puzzle."""
-
-    def make(folder: Path) -> Outcome:
-        training, validation, test = build_corpus(amounts)
-        sets = {str(side): puzzles for side, puzzles in validation.items()} | test
-        for name, puzzles in sets.items():
-            if not all(map(is_only_solution, *puzzles)):
-                raise DFSTError(f"a puzzle of the set {name} has no unique solution")
-        arrays = {name: np.stack(both) for name, both in (sets | {"training": training}).items()}
-        write_atomic(folder / "puzzles.safetensors", save(arrays))
-        return {}
-
-    folder, _ = shared_stage(job_folder, "puzzles", asdict(amounts), make)
-    sets = {
-        name: Puzzles(*both) for name, both in load_file(folder / "puzzles.safetensors").items()
-    }
-    validation = {side: sets[str(side)] for side in SIZES}
-    return Corpus(sets["training"], validation, {name: sets[name] for name in GENERATED})
+    def pool(self) -> Puzzles:
+        """Those puzzles."""
+        rng, minimal = np.random.default_rng([TRAINING, 1]), generate(9, self.training, TRAINING)
+        copies = Puzzles(*(np.tile(grids, (self.copies, 1, 1)) for grids in minimal))
+        grids, solutions = rearranged(copies, rng)
+        each = len(grids), 1, 1
+        shares = rng.random(each) / 2 * (rng.random(each) < self.eased)
+        return Puzzles(np.where(rng.random(grids.shape, "f") < shares, solutions, grids), solutions)
 
 
 def public_path(data: str | Path, name: str) -> Path:

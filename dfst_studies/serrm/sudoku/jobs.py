@@ -1,19 +1,19 @@
-"""What the Sudoku study's jobs do: train a model, choose its corrections, and score it."""
+"""What the jobs of the paper's network do: train a model, and score it on one set of puzzles."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, Unpack
+from typing import NotRequired, TypedDict
 
-from dfst_studies.harness.job import Config, Job
+from dfst_studies.harness.job import Config
 from dfst_studies.harness.records import Outcome
 from dfst_studies.neural.storage import shared_stage, shipped_stage
-from dfst_studies.serrm.sudoku.data import PUBLIC, Amounts, pattern, public, side_of, stored_corpus
-from dfst_studies.serrm.sudoku.extreme import with_extreme
-from dfst_studies.serrm.sudoku.guessing import baselines
+from dfst_studies.serrm.sudoku import scoring
+from dfst_studies.serrm.sudoku.data import Amounts, Puzzles, blanked, generate, pattern, public
 from dfst_studies.serrm.sudoku.model import Network
-from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan, calibrate, describe, learn, score
+from dfst_studies.serrm.sudoku.train import SudokuPlan, learn
 from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS, doubling, summary
+
+_pool = cache(Amounts.pool)
 
 
 class ModelConfig(TypedDict):
@@ -23,124 +23,81 @@ class ModelConfig(TypedDict):
     amounts: Config  #: the fields of `Amounts`
     seed: int
     base: NotRequired["ModelConfig"]  #: the model from whose weights it starts
-    extreme: NotRequired[bool]  #: whether it also trains on Sudoku-Extreme
-    scrambled: NotRequired[float]  #: as for `learn`
-    spread: NotRequired[int]  #: as for `learn`
 
 
-class Place(NamedTuple):
-    """A job's place in the study."""
+class SetConfig(TypedDict):
+    """A set of puzzles: a public one, solved grids with a share of blanks, or minimal puzzles."""
 
-    kind: Literal["train", "score", "validate", "guessing", "cost", "trial"]
-    group: str = ""  #: a scale, or a recipe with several seeds
-    model: str = ""  #: within a scale; or, in the ablation, the choices that were put back
-    seed: int | None = None  #: within a recipe
-    puzzles: str = ""  #: the set that it scores
-
-    def job(self, function: Callable[..., Outcome], config: Config, **where: Any) -> Job["Place"]:
-        """The job at this place, with the name under which it is recorded."""
-        last: str = "" if self.kind == "validate" else self.kind
-        if self.puzzles:
-            last = f"{'public' if self.puzzles in PUBLIC else 'generated'} {self.puzzles.lower()}"
-        seed = "" if self.seed is None else f"seed{self.seed}"
-        name = "-".join(f"{self.group} {self.model} {seed} {last}".split())
-        return Job("sudoku", name, function, config, where, self)
+    side: int
+    count: int
+    public: NotRequired[str]
+    share: NotRequired[float]
+    stream: NotRequired[int]  #: of random numbers: `VALIDATION` or `TEST`
 
 
-def _learned(
-    folder: Path, config: ModelConfig, device: str, data: str | None
-) -> tuple[Path, Outcome]:
-    """The file of a model with no corrections, and the outcome of its training."""
+def puzzles_of(config: SetConfig, data: str | None = None) -> Puzzles:
+    """Make the set, or read it from the folder `data`."""
+    side, count = config["side"], config["count"]
+    if "public" in config:
+        return public(data or "", config["public"], count)
+    if "share" in config:
+        seed = [config["stream"], side, round(100 * config["share"])]
+        return blanked(side, count, config["share"], seed)
+    return generate(side, count, [config["stream"], side])
+
+
+def trained(folder: Path, model: ModelConfig, device: str) -> tuple[Path, Outcome]:
+    """A model's file, and the outcome of its training, which is done once on each machine."""
 
     def make(stage: Path) -> Outcome:
-        corpus, more = stored_corpus(folder, Amounts(**config["amounts"])), dict[str, Any]()
-        options: dict[str, Any] = {"checkpoint": stage / CHECKPOINT}
-        options |= {"scrambled": config.get("scrambled", 0.0), "spread": config.get("spread", 0)}
-        if config.get("extreme"):
-            corpus, more["extreme"] = with_extreme(corpus, data or "")
-        if base := config.get("base"):
-            found = shipped_stage(folder, "sudoku", base, base)
-            weights, more["base"] = found or _learned(folder, base, device, data)
-            options |= {"start": Network.load(weights).model, "watch": None}
-        plan = SudokuPlan.from_json(config["plan"])
-        network, history = learn(plan, corpus, config["seed"], device, **options)
-        network.save(stage / WEIGHTS)
-        more["training_puzzles"] = len(corpus.training.grids)
-        return {**summary(network.model, history), **more}
+        start, earlier = None, {}
+        if "base" in model:
+            weights, earlier["base"] = trained(folder, model["base"], device)
+            start = Network.load(weights).model
+        plan, pool = SudokuPlan.from_json(model["plan"]), _pool(Amounts(**model["amounts"]))
+        network, history = learn(
+            plan, pool, model["seed"], device, start, checkpoint=stage / CHECKPOINT
+        )
+        digest = network.save(stage / WEIGHTS)
+        return {"digest": digest, **summary(network.model, history), **earlier}
 
-    stage, outcome = shared_stage(folder, "learned", config, make)
+    stage, outcome = shared_stage(folder, "model", model, make)
     return stage / WEIGHTS, outcome
 
 
-def trained(
-    folder: Path, config: ModelConfig, device: str, data: str | None = None
-) -> tuple[Path, Outcome]:
-    """The file of a model with its corrections for each size, and the outcome of its training."""
-
-    def make(stage: Path) -> Outcome:
-        weights, training = _learned(folder, config, device, data)
-        network = Network.load(weights, device)
-        for side, puzzles in stored_corpus(folder, Amounts(**config["amounts"])).validation.items():
-            if side != 9 and network.model.shape.equivariant:
-                network.adjustments[side] = calibrate(network.model, puzzles)
-        adjustments = {side: asdict(adjust) for side, adjust in network.adjustments.items()}
-        return {"digest": network.save(stage / WEIGHTS), "adjustments": adjustments, **training}
-
-    stage, outcome = shared_stage(folder, "model", config, make)
-    return stage / WEIGHTS, outcome
+def train_job(folder: Path, model: ModelConfig, device: str) -> Outcome:
+    """Train a model."""
+    return trained(folder, model, device)[1]
 
 
-def train_job(
-    folder: Path, device: str, data: str | None = None, **config: Unpack[ModelConfig]
-) -> Outcome:
-    """Train a model, and choose its corrections."""
-    return trained(folder, config, device, data)[1]
+class Scored(TypedDict):
+    """The outcome of a `scoring_job`."""
 
-
-def validation_job(
-    folder: Path, device: str, data: str | None = None, **config: Unpack[ModelConfig]
-) -> Outcome:
-    """One model, with none of our corrections, on the validation puzzles of each size."""
-    weights, training = _learned(folder, config, device, data)
-    network = Network.load(weights, device)
-    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-    scores = {
-        side: {"plain": score(network, puzzles, [STEPS]), **describe(puzzles)}
-        for side, puzzles in corpus.validation.items()
-    }
-    return training | {"validation": scores}
+    digest: str  #: of the model's file
+    count: int  #: the puzzles, less any that the model trained on
+    steps: list[int]
+    scores: list[scoring.Score]  #: after each of `steps`
+    baselines: dict[str, scoring.Score]
 
 
 def scoring_job(
     folder: Path,
-    puzzles: str,
-    count: int,
+    model: ModelConfig,
+    puzzles: SetConfig,
     most_steps: int,
-    settle: float,
     device: str,
     data: str | None = None,
-    **config: Unpack[ModelConfig],
-) -> Outcome:
-    """One model on one set: "plain" as it was trained, and "adjusted" with our corrections."""
-    shipped = shipped_stage(folder, "sudoku", config, config)
-    weights, training = shipped or trained(folder, config, device, data)
-    corpus = stored_corpus(folder, Amounts(**config["amounts"]))
-    if puzzles not in PUBLIC:
-        sample = kept = corpus.test[puzzles].take(slice(count))
-    else:
-        used = (corpus.training, *corpus.validation.values())
-        sample = public(data or "", puzzles, count)
-        kept = sample.without({pattern(grid) for part in used for grid in part.grids})
-    found = {"digest": training["digest"], "seen": len(sample.grids) - len(kept.grids)}
-    network, steps = Network.load(weights, device), doubling(most_steps)
-    if side_of(puzzles) in network.adjustments:
-        found["adjusted"] = score(network, kept, steps, settle)
-    ours = network.model.shape.grouped or config["plan"]["hint"]
-    if not (ours and "adjusted" in found):
-        found["plain"] = score(Network(network.model), kept, steps, settle)
-    return {**found, **describe(kept)}
-
-
-def guessing_job(_: Path, sets: dict[str, int], data: str) -> Outcome:
-    """What the rules give with no learning, on so many puzzles of each public set."""
-    return {name: baselines(public(data, name, count)) for name, count in sets.items()}
+) -> Scored:
+    """One model on one set, after 1, 2, 4, ... steps."""
+    shipped = shipped_stage(folder, "sudoku", model, {"model": model})
+    weights, training = shipped or trained(folder, model, device)
+    kept, steps = puzzles_of(puzzles, data), doubling(most_steps)
+    if puzzles["side"] == 9:
+        kept = kept.without({*map(pattern, _pool(Amounts(**model["amounts"])).grids)})
+    return {
+        "digest": training["digest"],
+        "count": len(kept.grids),
+        "steps": steps,
+        "scores": scoring.network_scores(Network.load(weights, device), kept, steps),
+        "baselines": scoring.baselines(kept),
+    }

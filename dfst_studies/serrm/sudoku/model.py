@@ -12,27 +12,29 @@ from dfst_lib.files import PathLike
 from dfst_studies.harness.job import Config
 from dfst_studies.neural.loop import mixed_precision
 from dfst_studies.neural.storage import ModelFile
-from dfst_studies.serrm.model import SERRM, UNADJUSTED, Adjustment, Architecture, Recurrent
+from dfst_studies.serrm.model import SERRM, Architecture, Recurrent
+from dfst_studies.serrm.sudoku.stored import Adjustment, Grouped, adjusted
 from dfst_studies.serrm.train import predict
 from dfst_studies.serrm.variants import Vanilla
 
 SHIPPED = Path(__file__).with_name("pretrained")
-SHIPPED_NAMES = "grouped", "hinted", "serrm", "serrm-base", "serrm-spread"
-AT_REST = 0.5  # no probability has moved by this much in a step
-IN_DOUBT = 0.6  # no digit of the cell is this likely
+SHIPPED_NAMES = ("serrm",)
 
 
 def build(shape: Architecture) -> Recurrent:
     """An untrained model. With no heads for symbols, it is the vanilla one."""
-    return SERRM(shape) if shape.symbol_heads else Vanilla(shape)
+    kind = Grouped if shape.grouped else SERRM if shape.symbol_heads else Vanilla
+    return kind(shape)
 
 
 @dataclass
 class Network:
-    """A model, with our test-time corrections for the sizes that it was not trained on."""
+    """A model that takes and gives Sudoku grids, with 0 for a blank."""
 
     model: Recurrent
-    adjustments: dict[int, Adjustment] = field(default_factory=dict)  #: by side
+    adjustments: dict[int, Adjustment] = field(
+        default_factory=dict
+    )  #: by side, if its file has any
 
     def takes(self, side: int) -> bool:
         """Whether it can play this size. Without equivariance, new digits have no embedding."""
@@ -43,46 +45,31 @@ class Network:
         """Digits as the model's symbols: the blank is the last special, and the digits follow."""
         return grids + np.uint8(self.model.shape.specials - 1)
 
-    def _settings(self, side: int) -> tuple[int, slice, Adjustment]:
-        """The number of symbols, which of them are digits, and the adjustment."""
+    def _settings(self, side: int) -> tuple[Recurrent, int, slice]:
+        """The model for this size, the number of symbols, and which of them are digits."""
         if not self.takes(side):
             raise BadInput(f"this model has no embedding for the digits of a {side}×{side} puzzle")
         shape = self.model.shape
         symbols = side + shape.specials if shape.equivariant else shape.symbols
         digits = slice(shape.specials, shape.specials + side)
-        return symbols, digits, self.adjustments.get(side, UNADJUSTED)
+        return adjusted(self.model, self.adjustments.get(side)), symbols, digits
 
     def answer(self, grids: np.ndarray, steps: Sequence[int], settle: float = 0.0) -> np.ndarray:
         """`[steps, puzzle, row, column]`: the likeliest digit in every cell, givens included."""
-        symbols, digits, adjust = self._settings(grids.shape[-1])
+        model, symbols, digits = self._settings(grids.shape[-1])
         given = self.symbols_of(grids)
-        found = predict(
-            self.model, given, steps, symbols=symbols, among=digits, adjust=adjust, settle=settle
-        )
+        found = predict(model, given, steps, symbols=symbols, among=digits, settle=settle)
         return found - np.uint8(digits.start - 1)
 
-    def attempts(self, grid: np.ndarray, steps: int, decide: bool = False) -> Iterator[np.ndarray]:
-        """One puzzle's `answer` after each step.
-
-        A network cannot choose between equally good solutions. With `decide`, whenever its answer
-        has stopped changing, its likeliest digit among the uncertain cells becomes a given.
-        """
-        symbols, digits, adjust = self._settings(len(grid))
-        model, state, before = self.model.eval(), None, None
+    def attempts(self, grid: np.ndarray, steps: int) -> Iterator[np.ndarray]:
+        """One puzzle's `answer` after each step."""
+        model, symbols, digits = self._settings(len(grid))
         given = torch.tensor(self.symbols_of(grid)[None], device=model.get_buffer("first").device)
+        unrolled = model.eval().unroll(given, steps, symbols)
         for _ in range(steps):
             with torch.no_grad(), mixed_precision(given.device):
-                embedded = model.embed(given, None, symbols) * adjust.strength
-                state = model.start(embedded) if state is None else state
-                state, logits, _ = model.step(state, embedded, given.shape[1:], adjust)
-            chances = logits[..., digits].softmax(-1)
-            best, answer = chances.max(-1)
-            yield (answer[0] + 1).to("cpu", torch.uint8).numpy()
-            if decide and before is not None and (chances - before).abs().max() < AT_REST:
-                doubted = (best * (best < IN_DOUBT) * (given < digits.start)).flatten()
-                if doubted[cell := doubted.argmax()] > 0:
-                    given.view(-1)[cell] = answer.flatten()[cell] + digits.start
-            before = chances
+                logits = next(unrolled)[0, ..., digits]
+            yield (logits.argmax(-1) + 1).to("cpu", torch.uint8).numpy()
 
     def save(self, path: Path) -> str:
         """Write the model's file, and return its digest."""

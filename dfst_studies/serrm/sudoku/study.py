@@ -1,233 +1,124 @@
-"""`dfst reproduce sudoku`: train each model on 9×9 puzzles, and test it at all four sizes."""
+"""`dfst reproduce sudoku`: train on 9×9 puzzles alone, and test at all four sizes."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import asdict
+from typing import Literal, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_studies.harness.job import Job
 from dfst_studies.harness.records import Records
 from dfst_studies.harness.shipping import Shipment
-from dfst_studies.neural.optimizer import Recipe
-from dfst_studies.serrm.model import Architecture
-from dfst_studies.serrm.needs import runnable, without
-from dfst_studies.serrm.sudoku import costs
-from dfst_studies.serrm.sudoku.choices import choice_jobs
-from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, Amounts, public_path, side_of
-from dfst_studies.serrm.sudoku.extreme import extreme_path
-from dfst_studies.serrm.sudoku.jobs import Place, scoring_job, train_job
+from dfst_studies.serrm.needs import runnable
+from dfst_studies.serrm.sudoku import plans
+from dfst_studies.serrm.sudoku.data import TEST, VALIDATION, Amounts
+from dfst_studies.serrm.sudoku.jobs import ModelConfig, SetConfig, scoring_job, train_job
 from dfst_studies.serrm.sudoku.model import SHIPPED
-from dfst_studies.serrm.sudoku.reading import SIZES
-from dfst_studies.serrm.sudoku.train import STEPS, SudokuPlan
-from dfst_studies.serrm.train import Supervision
+from dfst_studies.serrm.sudoku.train import SudokuPlan
+
+SEEDS = range(3)
+SHARES = 20, 30, 40, 50, 60, 70  #: the points of each curve: the percentage of blank cells
+#: Test-time steps by side. A step at 25×25 takes fifty times as long as one at 9×9.
+STEPS = {4: 128, 9: 128, 16: 8, 25: 8}
 
 
-class Scale(NamedTuple):
-    """A family of models that get about the same compute, with their data."""
+class Place(NamedTuple):
+    """A job's place in the study."""
 
-    plans: dict[str, SudokuPlan]
-    amounts: Amounts
-    most_steps: int  #: at test time
-    settle: float = 0.0  #: as for `predict`; it saves most of the cost of testing on a CPU
+    kind: Literal["train", "score"]
+    model: str
+    seed: int = 0
+    puzzles: str = ""  #: the set that it scores
 
 
-def _family(serrm: SudokuPlan, grouped: SudokuPlan, vanilla: SudokuPlan) -> dict[str, SudokuPlan]:
+SHIPPED_JOB = Place("train", "serrm")
+
+
+def curve_point(side: int, percent: int) -> str:
+    """The name of the set of grids with so many percent of blanks."""
+    return f"{side}x{side}-{percent}"
+
+
+def _curve(side: int, count: int, stream: int, percents: tuple[int, ...]) -> dict[str, SetConfig]:
     return {
-        "serrm": serrm,
-        "grouped": grouped,
-        "ablated": _reshaped(serrm, equivariant=False),
-        "vanilla-augmented": vanilla,
-        "vanilla": replace(vanilla, relabel=False),
+        curve_point(side, percent): SetConfig(
+            side=side, count=count, share=percent / 100, stream=stream
+        )
+        for percent in percents
     }
 
 
-def _reshaped(plan: SudokuPlan, **changes: Any) -> SudokuPlan:
-    return replace(plan, architecture=replace(plan.architecture, **changes))
+def _sets(count: int, at_16: int, at_25: int) -> dict[str, SetConfig]:
+    """The test sets, with so many puzzles up to 9×9, and at each point of the two curves."""
+    small = {
+        "4x4": SetConfig(side=4, count=count, public="4x4 Black-Phoenix"),
+        "minimal": SetConfig(side=9, count=min(count, 100), stream=TEST),
+        "top1465": SetConfig(side=9, count=count, public="9x9 top1465"),
+    }
+    return small | _curve(16, at_16, TEST, SHARES) | _curve(25, at_25, TEST, SHARES)
 
 
-def shortened(plan: SudokuPlan, steps: int, **changes: Any) -> SudokuPlan:
-    """The same plan with fewer updates, a tenth of them warming up."""
-    recipe = replace(plan.recipe, steps=steps, warm_up=steps // 10)
-    return replace(plan, recipe=recipe, **changes)
-
-
-_GROUPED = {"grouped": True, "heads": 3, "prefix": 0}
-_VANILLA = {"symbol_heads": 0, "equivariant": False}
-
-_PAPER = SudokuPlan(
-    Architecture(prefix=4, drop=0.2),
-    Recipe(
-        steps=10_000 * 1_000 // 272,  # epochs × puzzles / batch
-        rate=1e-4,
-        optimizer="adam-atan2",
-        weight_decay=1.0,
-        clip=0,
-        warm_up=2_000,
-        hold=1.0,
-        average=0.999,
-    ),
-    Supervision(),
-    batch=272,
-)
-PAPER = Scale(
-    _family(
-        _PAPER,
-        _reshaped(_PAPER, **_GROUPED),
-        _reshaped(_PAPER, **_VANILLA, width=512, heads=8, inner=1536, prefix=16, drop=0.0),
-    ),
-    Amounts(1_000, 1_000, 0.0, validation=(200, 300, 32, 8), test=(1_000, 1_000, 500, 100)),
-    most_steps=128,
-)
-
-_SMALL = SudokuPlan(
-    Architecture(
-        symbols=10,
-        specials=1,
-        width=48,
-        heads=3,
-        symbol_heads=1,
-        head_width=16,
-        inner=96,
-        rounds=1,
-        cycles=2,
-        rotary_base=10.0,
-        prefix=4,
-    ),
-    # With no decay and Muon at 0.01, the SwiGLU weights more than double and the loss rises again.
-    Recipe(9_000, 0.003, "muon", muon_rate=0.006, weight_decay=0.05, hold=0.5),
-    Supervision(stop_solved=0.5, stablemax=False),
-    batch=8,
-)
-# With 1D rotary a column is every ninth position, so a head needs a frequency near 2π/9. Heads of
-# 64 at base 10 have one. Heads of 32 at base 100 have none, and stay near chance.
-_SMALL_VANILLA = replace(
-    _reshaped(_SMALL, **_VANILLA, width=96, head_width=64, inner=240, cycles=1),
-    recipe=replace(_SMALL.recipe, muon_rate=0.003),
-    batch=16,
-)
-# Chosen on 16×16 validation puzzles. Which of Muon, the second round and dropout helps is unknown.
-_SMALL_GROUPED = replace(
-    _reshaped(_SMALL, **_GROUPED, rounds=2, drop=0.05),
-    recipe=Recipe(5_000, 0.003, "muon", muon_rate=0.005, weight_decay=0.05, hold=0.4),
-)
-SMALL = Scale(
-    _family(_SMALL, _SMALL_GROUPED, _SMALL_VANILLA)
-    | {"hinted": replace(_SMALL, recipe=Recipe(3_500, 0.003, hold=0.5), hint=1.0)},
-    Amounts(5_000, 6, 0.5, validation=(100, 24, 8, 1), test=(200, 200, 200, 100)),
-    most_steps=128,
-    settle=0.9,
-)
-
-_LARGE = replace(
-    _reshaped(_SMALL, width=64, heads=4, symbol_heads=2, inner=128),
-    recipe=replace(_SMALL.recipe, steps=11_000, weight_decay=0.02),
-    batch=48,
-)
-_LARGE_VANILLA = replace(
-    _reshaped(_SMALL_VANILLA, width=128, inner=320, cycles=2),
-    recipe=replace(_LARGE.recipe, muon_rate=0.003),
-    batch=77,
-)
-_LARGE_GROUPED = shortened(_reshaped(_LARGE, **_GROUPED, rounds=2, drop=0.05), 7_000)
-LARGE = Scale(
-    _family(_LARGE, _LARGE_GROUPED, _LARGE_VANILLA)
-    | {"hinted": replace(shortened(_LARGE, 7_000), hint=1.0)},
-    Amounts(10_000, 12, 0.5, validation=(200, 200, 64, 16), test=(300, 300, 200, 100)),
-    most_steps=128,
-)
-
-_TINY = replace(
-    _reshaped(_SMALL, width=32, inner=64, head_width=8, cycles=1),
-    recipe=Recipe(400, 0.005, warm_up=40, hold=0.3),
-    batch=4,
-)
-QUICK = Scale(
-    _family(_TINY, _reshaped(_TINY, **_GROUPED), _reshaped(_TINY, **_VANILLA, width=64, cycles=4))
-    | {"hinted": replace(_TINY, hint=1.0)},
-    Amounts(500, 4, 0.5, validation=(20, 20, 1, 1), test=(20, 20, 2, 1)),
-    most_steps=4,
-)
-#: Each profile's scales of compute, the least first.
-PROFILES = {
-    "quick": {"tiny": QUICK},
-    "full": {"small": SMALL, "large": LARGE},
-    "paper": {"paper": PAPER},
+_VALIDATION_SETS = {
+    **_curve(16, 6, VALIDATION, (40,)),
+    **_curve(25, 3, VALIDATION, (30,)),
 }
 
 
-def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPlan, Amounts]:
-    """The plan and the data of one model at a profile's smallest scale, with `steps` updates."""
-    scale = next(iter(PROFILES[profile].values()))
-    if model not in list(scale.plans):
-        raise BadInput(f"model must be one of {', '.join(scale.plans)}, not {excerpt(model)}")
-    return shortened(scale.plans[model], steps) if steps else scale.plans[model], scale.amounts
-
-
-#: The sets that are also scored after more than the paper's 16 steps. At 16×16 only Grouped gains.
-SCALED = ("9x9 minimal",)
-SCALED_IF_GROUPED = ("16x16", "16x16 goomii17")
-MOST_STEPS_BEYOND_NINE = 32
-#: Each shipped model, and the job that trained it.
-SHIPPED_JOBS = {
-    "grouped": Place("train", "small", "grouped"),
-    "hinted": Place("train", "small", "hinted"),
-    "serrm": Place("train", "final", seed=0),
-    "serrm-base": Place("train", "small", "serrm"),
-    "serrm-spread": Place("train", "spread", seed=1),
-}
+def _config(amounts: Amounts, seed: int, *stages: SudokuPlan) -> ModelConfig:
+    config = ModelConfig(plan=stages[-1].to_json(), amounts=asdict(amounts), seed=seed)
+    return {**config, "base": _config(amounts, seed, *stages[:-1])} if stages[1:] else config
 
 
 def _model_jobs(
-    name: str, scale: Scale, model: str, device: str, data: str | None
+    name: str, model: ModelConfig, sets: dict[str, SetConfig], device: str, data: str | None
 ) -> Iterator[Job[Place]]:
-    plan = scale.plans[model]
-    config = {"plan": asdict(plan), "amounts": asdict(scale.amounts), "seed": 0}
-    yield Place("train", name, model).job(train_job, config, device=device)
-    scaled = SCALED + SCALED_IF_GROUPED * plan.architecture.grouped
-    for puzzles in [*GENERATED, *PUBLIC]:
-        side = side_of(puzzles)
-        if side <= 9 or plan.architecture.equivariant:
-            steps = scale.most_steps if puzzles in scaled else min(STEPS, scale.most_steps)
-            steps = min(steps, MOST_STEPS_BEYOND_NINE) if side > 9 else steps
-            count = scale.amounts.test[SIZES.index(side)]
-            test = {"puzzles": puzzles, "count": count, "most_steps": steps, "settle": scale.settle}
-            where = {"device": device} | ({"data": data} if puzzles in PUBLIC else {})
-            place = Place("score", name, model, puzzles=puzzles)
-            yield place.job(scoring_job, config | test, **where)
+    label, place = f"{name}-seed{model['seed']}", Place("train", name, model["seed"])
+    yield Job("sudoku", f"{label}-train", train_job, {"model": model}, {"device": device}, place)
+    for puzzles, chosen in sets.items():
+        if chosen["side"] <= 9 or model["plan"]["architecture"]["equivariant"]:
+            config = {"model": model, "puzzles": chosen, "most_steps": STEPS[chosen["side"]]}
+            where = {"device": device} | ({"data": data} if "public" in chosen else {})
+            scoring = place._replace(kind="score", puzzles=puzzles)
+            yield Job("sudoku", f"{label}-{puzzles}", scoring_job, config, where, scoring)
+
+
+def _full_models() -> Iterator[tuple[str, ModelConfig, dict[str, SetConfig]]]:
+    """The shipped model has the most test puzzles; the others have the first few of the same."""
+    amounts, first, fewer = plans.AMOUNTS["full"], plans.FIRST_STAGE, _sets(100, 10, 3)
+    for seed in SEEDS:
+        sets = _sets(300, 30, 30) if seed == SHIPPED_JOB.seed else fewer
+        yield "serrm", _config(amounts, seed, first, plans.SPREAD_STAGE), sets
+    yield "no-spread", _config(amounts, 0, first), fewer
+    yield "vanilla", _config(amounts, 0, plans.VANILLA), fewer
+    for name, plan in plans.ABLATION.items():
+        yield f"ablation-{name}", _config(amounts, 0, first, plan), _VALIDATION_SETS
 
 
 def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Iterator[Job[Place]]:
-    """A profile's jobs, whether or not they can run with this device and data."""
-    for name, scale in PROFILES[profile].items():
-        for model in scale.plans:
-            yield from _model_jobs(name, scale, model, device, data)
-        if profile == "full":
-            plans = {model: asdict(plan) for model, plan in scale.plans.items()}
-            yield Place("cost", name).job(costs.training_job, {"plans": plans})
+    """A profile's jobs for the paper's network and its rival, whether or not they can run."""
     if profile == "full":
-        yield from choice_jobs(_SMALL, SMALL.amounts, device, data)
-        yield Place("cost", "solving").job(costs.solving_job, {"puzzles": 50})
-        trial = {"plan": asdict(shortened(PAPER.plans["serrm"], 48, batch=136)), "seed": 0}
-        yield Place("trial", "paper").job(costs.trial_job, trial, device=device)
+        models = [*_full_models()]
+    else:
+        sets = _sets(1_000, 100, 100) if profile == "paper" else _sets(10, 1, 1)
+        one_stage, amounts = plans.ONE_STAGE[profile], plans.AMOUNTS[profile]
+        models = [(name, _config(amounts, 0, plan), sets) for name, plan in one_stage.items()]
+    for model in models:
+        yield from _model_jobs(*model, device, data)
+
+
+def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPlan, Amounts]:
+    """The plan and the data with which a notebook trains one model, for `steps` updates."""
+    known = plans.ONE_STAGE[profile]
+    if model not in list(known):
+        raise BadInput(f"model must be one of {', '.join(known)}, not {excerpt(model)}")
+    return plans.shortened(known[model], steps) if steps else known[model], plans.AMOUNTS[profile]
 
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
-    """A profile's jobs. It warns of those that are left out for want of data or a GPU."""
-    found = runnable([*every_job(profile, device, data)], device, data)
-    if data and Path(data).exists():  # if not, it is on a cluster's workers
-        for name in PUBLIC:
-            public_path(data, name)
-        if not (path := extreme_path(data)).exists():
-            return without(found, lambda job: job.config.get("extreme"), f"your own copy of {path}")
-    return found
+    """A profile's jobs. It warns of those that are left out for want of data."""
+    return runnable([*every_job(profile, device, data)], device, data)
 
 
 def shipments() -> list[Shipment]:
-    """The models that one CPU core trained."""
-    records, names = Records.read("sudoku"), {place: name for name, place in SHIPPED_JOBS.items()}
-    return [
-        Shipment(record, record["outcome"]["digest"], SHIPPED / f"{names[job.fields]}.safetensors")
-        for job in every_job("full")
-        if job.fields in names and (record := records.get(job))
-    ]
+    """The package's `serrm`."""
+    records = Records.read("sudoku").of(every_job("full"), **SHIPPED_JOB._asdict())
+    return [Shipment(r, r["outcome"]["digest"], SHIPPED / "serrm.safetensors") for r in records]
