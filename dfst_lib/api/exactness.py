@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dfst_lib.api.proving import prove as prove
 from dfst_lib.api.sources import file_dataset, store_task, task_dataset
 from dfst_lib.errors import DFSTError
 from dfst_lib.exact.certificate import grammar_of

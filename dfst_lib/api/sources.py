@@ -45,6 +45,7 @@ def task_dataset(
     at_random: bool = False,
 ) -> Dataset:
     """The training set for these settings. `at_random` says how any walks in it are chosen."""
+    expert = task.table  # a task with none is refused before any input is drawn
     if isinstance(task, TableTask):
         inputs = task.inputs
     else:
@@ -55,10 +56,10 @@ def task_dataset(
             checked(name, value)
         inputs = training_inputs(task, samples, max_digits, seed, sampler)
     if not task.shows_walks:
-        return expert_traces(task.table, inputs)
-    count = RANDOM_WALKS_PER_RULE * len(task.table.rules)
-    shown = random_walks(task.table, count, seed) if at_random else walks(task.table)
-    return RunsAndWalks(task.table, inputs, shown)
+        return expert_traces(expert, inputs)
+    count = RANDOM_WALKS_PER_RULE * len(expert.rules)
+    shown = random_walks(expert, count, seed) if at_random else walks(expert)
+    return RunsAndWalks(expert, inputs, shown)
 
 
 def file_dataset(path: PathLike, symbols: str | None = None) -> Dataset:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from dfst_lib.api import exactness
+from dfst_lib.api import exactness, proving
 from dfst_lib.api.corrections import learn_from_corrections
 from dfst_lib.api.fitting import History, fit
 from dfst_lib.api.sources import choose_task, refuse_sampling
 from dfst_lib.api.starting import open_run
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_lib.exact.crystallize import extract_table
-from dfst_lib.exact.prove import Verdict
 from dfst_lib.exact.prove_network import is_provable, regions_close
+from dfst_lib.exact.verdict import Verdict
 from dfst_lib.files import PathLike, write_json
 from dfst_lib.grid.table_csv import read_table
 from dfst_lib.kernels.runners import count_wrong_steps
@@ -159,7 +159,7 @@ def train(
             if not (teacher and is_provable(saved.network)) or corrections:
                 result.exact = _crystallise(saved, teacher, trainer, corrections, say)
             # 5. Prove that it acts as the expert.
-            result.verdict = exactness.prove(result.exact or saved, teacher) if teacher else None
+            result.verdict = proving.prove(result.exact or saved, teacher) if teacher else None
         except DFSTError as error:
             result.not_exact = f"{'not proved' if result.exact else 'not crystallised'}: {error}"
         if result.verdict and result.verdict.certificate and not result.verdict.certificate_path:
@@ -241,4 +241,6 @@ class TrainResult:
             lines.append(f"crystallised: {size}, in {self.exact.folder}")
         if self.verdict or self.not_exact:
             lines.append(str(self.verdict or self.not_exact))
+        if self.exact and not self.verdict:
+            lines.append(str(proving.learned(self.exact)))
         return "\n".join(lines)

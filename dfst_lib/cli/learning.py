@@ -13,7 +13,7 @@ from dfst_lib.learn.recipes import RECIPES
 
 TASK_HELP = (
     "addR, multR or subR for a base R from 2 to 16, sort10, search2, maze, universal, "
-    "or path/to/file.py:Name."
+    "or path/to/file.py:Name. For a task with no expert, such as coladd2, see dfst discover."
 )
 TaskName = Annotated[str | None, Argument(metavar="[TASK]", help=TASK_HELP, show_default=False)]
 Agent = Annotated[

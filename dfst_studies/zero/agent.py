@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dfst_lib.api.exactness import crystallize, prove
+from dfst_lib.api.exactness import crystallize
+from dfst_lib.api.proving import prove
 from dfst_lib.api.training import train
 from dfst_lib.errors import DFSTError, DFSTWarning
 from dfst_lib.grid.run import TableRun

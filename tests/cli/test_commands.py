@@ -11,7 +11,7 @@ import torch
 
 import dfst_lib
 from dfst_lib import get_task, write_table
-from dfst_lib.api import exactness
+from dfst_lib.api import proving
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_train_fails_when_its_model_is_seen_to_be_wrong(dfst, words, status, sai
 
 
 def test_train_does_not_fail_on_an_unknown_verdict(dfst, run_copy, monkeypatch):
-    monkeypatch.setattr(exactness, "prove", lambda *_: dfst_lib.Verdict("unknown", "a walk"))
+    monkeypatch.setattr(proving, "prove", lambda *_: dfst_lib.Verdict("unknown", "a walk"))
     outcome = dfst("train", "--out", run_copy, "--resume", "--eval-digits", 3)
     assert outcome.status == 0 and "unknown: a walk" in outcome.out
 
