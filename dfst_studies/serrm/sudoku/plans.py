@@ -62,14 +62,14 @@ FIRST_STAGE = SudokuPlan(
 )
 SPREAD_STAGE = replace(
     FIRST_STAGE,
-    recipe=replace(FIRST_STAGE.recipe, steps=1_500, warm_up=30, hold=0.3),
-    spread=Spread(slots=4),
+    recipe=replace(FIRST_STAGE.recipe, steps=2_000, warm_up=30, hold=0.3),
+    spread=Spread(slots=3),
 )
 # With 1D rotary a column is every ninth position, so a head needs a frequency near 2π/9. Heads of
 # 64 at base 10 have one. Heads of 32 at base 100 have none, and stay near chance.
 VANILLA = replace(
     _vanilla(FIRST_STAGE, width=96, head_width=64, inner=240, cycles=1),
-    recipe=replace(FIRST_STAGE.recipe, steps=10_500, muon_rate=0.003),
+    recipe=replace(FIRST_STAGE.recipe, steps=11_000, muon_rate=0.003),
     batch=16,
 )
 

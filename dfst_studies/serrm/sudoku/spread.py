@@ -23,7 +23,7 @@ class Spread:
 
     slots: int = 0  #: the first so many
     sides: tuple[int, ...] = (4, 16, 25, 25)  #: each puzzle draws the size that it poses as
-    blanks: tuple[float, float] = (0.35, 0.6)  #: the range of its share of blank cells
+    blanks: tuple[float, float] = (0.35, 0.7)  #: the range of its share of blank cells
     coordinates: bool = True  #: whether its lines get nine of that size's coordinates
     embedding: bool = True  #: whether its embedding gets that size's factor √K
     flattening: bool = True  #: whether its logits over symbols are divided by ln K / ln 10
