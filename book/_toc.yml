@@ -30,6 +30,7 @@ parts:
   - caption: How to
     chapters:
       - file: own_algorithm
+      - file: proving
       - file: own_network
       - file: comparing
       - file: exporting
