@@ -12,7 +12,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, check_version, read_json, read_lines, write_json
 from dfst_lib.grid.table import alphabet, symbol_from
-from dfst_lib.machines.reading import read_machine
+from dfst_lib.machines.reading import as_table, read_machine
 from dfst_lib.tasks import Task, built_in_task, get_task
 from dfst_lib.tasks.user import TableTask
 from dfst_lib.user_code import split_source
@@ -99,10 +99,12 @@ def task_of(folder: Path, config: Config) -> Task | None:
         task = get_task(runnable(folder, "task", name, advice))
     else:
         task = built_in_task(name)
-    if set(task.table.symbols) - set(config["symbols"]):
+    if name != "agent" and (folder / EXPERT).exists():  # a table that was found for the task
+        task = task.taught_by(as_table(folder / EXPERT))
+    if set(task.grid_symbols) - set(config["symbols"]):
         raise BadInput(
             f"{folder / CONFIG} does not match its task: {task.name} uses the symbols "
-            f"{task.table.symbols}, not {''.join(config['symbols'])}"
+            f"{task.grid_symbols}, not {''.join(config['symbols'])}"
         )
     return task
 
@@ -137,8 +139,9 @@ def checked_config(config: dict[str, Any], path: PathLike) -> Config:
     check_version(path, config.get("format_version"), CONTROLLER_VERSION)
     counts = "hidden", "trace_count", "walks", "tested_digits", "corrections"
     kinds: dict[str, type] = {"task": str, "training": dict} | dict.fromkeys(counts, int)
+    rarer = {"controller": str, "chosen": list, "results": dict, "crystallized": dict}
     config |= {key: None for key in kinds if key not in config}
-    for key, kind in (kinds | {"controller": str, "chosen": list, "results": dict}).items():
+    for key, kind in (kinds | rarer).items():
         unset = key not in config or (key in kinds and config[key] is None)
         if not unset and type(config[key]) is not kind:
             raise BadInput(f'{path} has {excerpt(json.dumps(config[key]))} for "{key}"')
