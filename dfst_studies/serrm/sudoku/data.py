@@ -154,6 +154,7 @@ PUBLIC = {
     "9x9 top1465": "9x9_magictour_top1465.txt",
     "9x9 17-clue": "9x9_17clue_sample.txt.gz",
     "9x9 forum hardest": "9x9_forum_hardest_1106.txt",
+    "9x9 forum hardest 1905": "9x9_forum_hardest_1905_sample.txt.gz",
     "16x16 goomii17": "16x16_goomii17.csv.gz",
     "16x16 Lloyd": "16x16_lloyd_unique.csv",
     "25x25 Lloyd": "25x25_lloyd_unique.csv",

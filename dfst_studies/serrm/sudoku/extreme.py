@@ -1,4 +1,4 @@
-"""Puzzles of Sudoku-Extreme as training data, less any that is a shuffled test puzzle."""
+"""Puzzles of Sudoku-Extreme to train and validate on, less any that is a shuffled test puzzle."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,16 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dfst_lib.errors import BadInput
-from dfst_studies.serrm.sudoku.data import (
-    PUBLIC,
-    TRAINING,
-    Corpus,
-    Puzzles,
-    public_path,
-    rearranged,
-    side_of,
-    solution_of,
-)
+from dfst_studies.serrm.sudoku.data import PUBLIC, Puzzles, public_path, side_of, solution_of
 from dfst_studies.serrm.sudoku.reading import read_puzzles
 
 FILE = "9x9_extreme_train1000.csv"  #: under `sudoku/` in the folder of data
@@ -47,25 +38,16 @@ def extreme_path(data: str | Path) -> Path:
     return Path(data, "sudoku", FILE)
 
 
-def with_extreme(corpus: Corpus, data: str | Path) -> tuple[Corpus, dict[str, int]]:
-    """The corpus with as many shuffles of Sudoku-Extreme puzzles as it has training puzzles.
-
-    Also returns how many puzzles the file has, and how many of them were removed.
-    """
+def split_extreme(data: str | Path) -> tuple[Puzzles, Puzzles, int]:
+    """The training puzzles; the first fifth, held out for validation; and how many were removed."""
     offered = read_puzzles(path := extreme_path(data))
     if other := next((puzzle for puzzle in offered if len(puzzle.grid) != 9), None):
         raise BadInput(f"{path}, line {other.line}: a training puzzle must be 9×9")
-    held = [*corpus.validation[9].grids]
-    held += [g for name, part in corpus.test.items() if side_of(name) == 9 for g in part.grids]
-    for name in (name for name in PUBLIC if side_of(name) == 9):
-        held += [puzzle.grid for puzzle in read_puzzles(public_path(data, name))]
-    barred = set(map(fingerprint, held))
+    tests = (read_puzzles(public_path(data, name)) for name in PUBLIC if side_of(name) == 9)
+    barred = {fingerprint(puzzle.grid) for test in tests for puzzle in test}
     if not (kept := [puzzle for puzzle in offered if fingerprint(puzzle.grid) not in barred]):
         raise BadInput(f"every puzzle of {path} is in a test set")
     solutions = [solution_of(p.grid) if p.solution is None else p.solution for p in kept]
     puzzles = Puzzles(np.stack([puzzle.grid for puzzle in kept]), np.stack(solutions))
-    copies = puzzles.take(np.arange(len(corpus.training.grids)) % len(kept))
-    shuffled = rearranged(copies, np.random.default_rng([TRAINING, 2]))
-    pool = Puzzles(*map(np.concatenate, zip(corpus.training, shuffled, strict=True)))
-    counts = {"offered": len(offered), "removed": len(offered) - len(kept)}
-    return corpus._replace(training=pool), counts
+    held, removed = len(kept) // 5, len(offered) - len(kept)
+    return puzzles.take(slice(held, None)), puzzles.take(slice(held)), removed

@@ -1,0 +1,1 @@
+"""Our Sudoku solver: a small network that rules digits out, guesses, and takes guesses back."""
