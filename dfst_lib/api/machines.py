@@ -11,7 +11,7 @@ from dfst_lib.machines.machine import Action, Machine, Outcome, Unfinished
 from dfst_lib.machines.reading import AgentSource, read_machine
 from dfst_lib.storage.saved_model import Model, load_model
 
-MAX_UNIVERSAL_MOVES = 4_000_000_000  # of the universal agent, unless the user sets a step limit
+MAX_UNIVERSAL_MOVES = 20_000_000_000  # of the universal agent, unless the user sets a step limit
 
 
 def require_right(text: str, answer: str, right: str) -> None:

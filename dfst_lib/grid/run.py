@@ -143,7 +143,7 @@ def _all_among(block: np.ndarray, symbols: np.uint64) -> bool:
 
 
 def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, backward: bool) -> int:
-    """How many of `cells`, in whole blocks from one end, `state` crosses without any change."""
+    """How many of `cells`, from one end, `state` crosses without any change."""
     loops = np.uint64(0)
     for symbol in range(rules.shape[1]):
         rule = rules[state, symbol]
@@ -155,13 +155,32 @@ def _crossable(rules: np.ndarray, state: int, move: int, cells: np.ndarray, back
         if not _all_among(block[:SKIP_BLOCK], loops):
             break
         count += SKIP_BLOCK
+    while count < len(cells):
+        if not loops >> np.uint64(cells[-1 - count if backward else count]) & np.uint64(1):
+            break
+        count += 1
     return count
 
 
-def _log_sweep(cells: np.ndarray, move: int, log: np.ndarray, fired: np.ndarray) -> None:
-    for step in range(log.shape[1]):
-        read = cells[step]
-        log[0, step], log[1, step], log[2, step], fired[read] = read, read, move, True
+def _log_sweep(
+    cells: np.ndarray, move: int, log: np.ndarray, first: int, fired: np.ndarray
+) -> None:
+    """Log the crossing of `cells` from step `first` on. Each loop does one thing, to vectorise."""
+    count, seen, one = len(cells), np.uint64(0), np.uint64(1)
+    reads, writes, moves = log[0, first:], log[1, first:], log[2, first : first + count]
+    if COLUMN_STEP[move] < 0:
+        for step in range(count):
+            reads[step] = cells[np.uint64(count - 1 - step)]  # unsigned, so it cannot wrap round
+    else:
+        for step in range(count):
+            reads[step] = cells[step]
+    for step in range(count):
+        writes[step] = reads[step]
+    moves[:] = move
+    for step in range(count):
+        seen |= one << np.uint64(cells[step])
+    for symbol in range(len(fired)):
+        fired[symbol] |= seen >> np.uint64(symbol) & one == one
 
 
 def _walk_table(
@@ -182,21 +201,17 @@ def _walk_table(
         if write < 0:
             status = Status.STUCK.value
             break
-        unchanged = unchanged + 1 if write == read and after == state else 0
-        if unchanged == 16 and COLUMN_STEP[move]:  # a sweep that is worth a look ahead
+        unchanged = unchanged + 1 if write == read and after == state and COLUMN_STEP[move] else 0
+        if unchanged == 16:  # a sweep along a row, which is worth a look ahead
             room, backward = budget - steps, COLUMN_STEP[move] < 0
             if backward:
                 ahead = cells[row, max(column + 1 - room, 0) : column + 1]
             else:
                 ahead = cells[row, column : column + room]
             skipped = _crossable(rules, state, move, ahead, backward)
-            if log.shape[1]:
-                _log_sweep(
-                    ahead[::-1] if backward else ahead[::1],
-                    move,
-                    log[:, steps : steps + skipped],
-                    fired[state],
-                )
+            if skipped and log.shape[1]:
+                crossed = ahead[len(ahead) - skipped :] if backward else ahead[:skipped]
+                _log_sweep(crossed, move, log, steps, fired[state])
             steps += skipped
             column += skipped * COLUMN_STEP[move]
             continue

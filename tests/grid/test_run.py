@@ -46,6 +46,18 @@ def test_skipping_along_sweeps_changes_no_step(name, size):
     assert task.read_answer(str(skipping.grid)) == task.answer(text)
 
 
+@pytest.mark.parametrize("length", [16, 17, 143, 144, 400])
+@pytest.mark.parametrize("move", "LR")
+def test_a_sweep_logs_and_fires_only_what_it_crosses(move, length):
+    rules = [("go", symbol, symbol, "R", "go") for symbol in "ab"] + [("go", "λ", "λ", "L", "back")]
+    rules += [("back", symbol, symbol, "L", "back") for symbol in "abc"]
+    table = AgentTable([*rules, ("back", "λ", "λ", "S", "back")])
+    text = "a" * length + "b" if move == "R" else "b" + "a" * length  # b lies far along one sweep
+    run = TableRun(table, text)
+    assert run.trace() == reference_trace(table, text, 1000)
+    assert [rule.read for rule in table.rules_where(~run.fired)] == ["c"]
+
+
 @pytest.mark.parametrize("move", "UDLR")
 def test_the_grid_is_unbounded(move):
     rules = [(n, "λ", "1", move, n + 1) for n in range(100)] + [(100, "λ", "λ", "S", 100)]
