@@ -130,6 +130,10 @@ class Player:
         write_atomic(path, f'<!doctype html><html lang="en">{head}<body>{self._repr_html_()}')
 
 
+def _expert_of(task: Task | None) -> dict[str, AgentTable]:
+    return {"expert": task.table} if task and task.has_expert else {}
+
+
 def _play_machine(machine: Machine, problem: str, experts: Mapping[str, AgentTable]) -> Player:
     """The machine's agent. If that takes more steps than the machine, its last note says why."""
     text = lay_out(machine, problem)
@@ -149,10 +153,13 @@ def play(model: Model | AgentSource, problem: str, task: str | Task | None = Non
     or a Turing machine. Raises `BadInput` if the problem is malformed, or too large to show.
     """
     if is_agent(model):
-        experts = {} if task is None else {"expert": get_task(task).table}
+        chosen = None if task is None else get_task(task)
         if isinstance(agent := read_machine(model), Machine):
-            return _play_machine(agent, problem, experts)
-        return Player(lay_out(agent, problem), experts | {"table": agent})
+            return _play_machine(agent, problem, _expert_of(chosen))
+        text = (
+            chosen.parse(problem) if chosen and not chosen.has_expert else lay_out(agent, problem)
+        )
+        return Player(text, _expert_of(chosen) | {"table": agent})
     assert not isinstance(model, AgentTable | Machine)
     saved = load_model(model)
     if (chosen := saved.choose_task(task)) is None:
@@ -160,4 +167,4 @@ def play(model: Model | AgentSource, problem: str, task: str | Task | None = Non
     text = (
         lay_out(chosen.agent, problem) if isinstance(chosen, TableTask) else chosen.parse(problem)
     )
-    return Player(text, {"expert": chosen.table, "learner": saved})
+    return Player(text, _expert_of(chosen) | {"learner": saved})

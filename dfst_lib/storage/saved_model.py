@@ -18,6 +18,7 @@ from dfst_lib.grid.one_hot import table_in_weights
 from dfst_lib.grid.run import Run, TableRun
 from dfst_lib.grid.table import MOVES, AgentTable
 from dfst_lib.grid.trace import Trace, read_traces
+from dfst_lib.machines.reading import is_agent, read_machine
 from dfst_lib.storage import run_folder as runs
 from dfst_lib.storage.state_names import stored_names
 from dfst_lib.tasks import Task, get_task
@@ -32,16 +33,18 @@ class SavedModel:
     """A network, with what its run folder says about it. `load_model` returns one."""
 
     config: runs.Config  #: the contents of `config.json`
-    in_memory: bool  #: whether it is a bare network, with no folder
+    in_memory: bool  #: whether it is a bare network or table, with no folder
 
     def __init__(
-        self, folder: Path | None, config: runs.Config, network: Controller | None = None
+        self, folder: Path | None, config: runs.Config, held: Controller | AgentTable | None = None
     ) -> None:
         self._folder, self.config, self.in_memory = folder, config, folder is None
-        if network is None:
+        if held is None:
             self._weights = _read_weights(self.folder)
+        elif isinstance(held, AgentTable):
+            self.table = held
         else:
-            self.network = network
+            self.network = held
 
     @property
     def folder(self) -> Path:
@@ -53,7 +56,11 @@ class SavedModel:
     @cached_property
     def network(self) -> Controller:
         """The torch module."""
-        vars(self).pop("table", None)  # the caller may go on to change the weights
+        table = vars(self).pop("table", None)  # the caller may go on to change the weights
+        if self.in_memory:
+            from dfst_lib.model.onehot import table_to_dfst
+
+            return table_to_dfst(table)
         return _network_with(self._weights, self.folder, self.config)
 
     @cached_property
@@ -84,6 +91,8 @@ class SavedModel:
     @property
     def label(self) -> str:
         """What messages call it."""
+        if self.in_memory and "network" not in vars(self):
+            return "the table"
         return str(self._folder or f"the {type(self.network).__name__} in memory")
 
     def traces(self) -> list[Trace]:
@@ -106,9 +115,9 @@ class SavedModel:
         if task is None:
             return self.task
         task, symbols = get_task(task), "".join(self.config["symbols"])
-        if set(task.table.symbols) - set(symbols):
+        if set(task.grid_symbols) - set(symbols):
             raise BadInput(
-                f"{task.name} uses the symbols {task.table.symbols}, "
+                f"{task.name} uses the symbols {task.grid_symbols}, "
                 f"but {self.label} knows {symbols}"
             )
         return task
@@ -130,7 +139,7 @@ class HoldsModel(Protocol):
 
 
 #: Whatever `load_model` opens.
-Model = Union[PathLike, SavedModel, "Controller", HoldsModel]
+Model = Union[PathLike, SavedModel, "Controller", AgentTable, HoldsModel]
 
 
 def _as_stored(network: Controller) -> Weights:
@@ -197,8 +206,9 @@ def load_model(model: Model, controller: str | type[Controller] | None = None) -
     """Open a model. Every function that takes one passes it through here.
 
     Args:
-        model: A run folder, a shipped name such as "add10", a network in memory, or what `train`
-            or this function returned. An unfinished run opens at its last checkpoint.
+        model: A run folder, a shipped name such as "add10", a network in memory, an agent table
+            or its file, or what `train` or this function returned. An unfinished run opens at its
+            last checkpoint.
         controller: The network's class, if the run folder names one that cannot be found.
 
     Raises:
@@ -206,6 +216,9 @@ def load_model(model: Model, controller: str | type[Controller] | None = None) -
     """
     if isinstance(held := getattr(model, "model", model), SavedModel):
         return held
+    if is_agent(model) and isinstance(table := read_machine(model), AgentTable):
+        bare = {"format_version": 1, "symbols": table.symbols}
+        return SavedModel(None, runs.checked_config(bare, "the table"), table)
     if not isinstance(model, str | os.PathLike):
         return _in_memory(model)
     config = runs.read_config(folder := runs.find_folder(model))
