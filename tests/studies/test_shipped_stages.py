@@ -26,16 +26,14 @@ def test_caef_scores_its_shipped_model(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::dfst_lib.DFSTWarning")
-@pytest.mark.parametrize(
-    ("model", "next_step"), [("hinted", "stored_corpus"), ("ablated", "trained")]
-)
-def test_sudoku_trains_only_a_model_that_is_not_shipped(model, next_step, monkeypatch):
-    for name in ("trained", "stored_corpus"):
+@pytest.mark.parametrize(("seed", "next_step"), [(0, "puzzles_of"), (1, "trained")])
+def test_sudoku_trains_only_a_model_that_is_not_shipped(seed, next_step, monkeypatch):
+    for name in ("trained", "puzzles_of"):
 
         def stop(*_, name=name):
             raise Found(name)
 
         monkeypatch.setattr(sudoku, name, stop)
-    job = job_named("sudoku", f"small-{model}-generated-4x4")
+    job = job_named("sudoku", f"serrm-seed{seed}-minimal")
     with pytest.raises(Found, match=next_step):
         job.function(Path("fresh/job"), **job.config, **job.where)

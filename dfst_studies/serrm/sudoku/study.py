@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
@@ -10,7 +11,7 @@ from dfst_studies.harness.records import Records
 from dfst_studies.harness.shipping import Shipment
 from dfst_studies.serrm.needs import runnable
 from dfst_studies.serrm.sudoku import plans
-from dfst_studies.serrm.sudoku.data import TEST, VALIDATION, Amounts
+from dfst_studies.serrm.sudoku.data import PUBLIC, TEST, VALIDATION, Amounts, public_path
 from dfst_studies.serrm.sudoku.jobs import ModelConfig, SetConfig, scoring_job, train_job
 from dfst_studies.serrm.sudoku.model import SHIPPED
 from dfst_studies.serrm.sudoku.train import SudokuPlan
@@ -115,7 +116,11 @@ def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPl
 
 def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
     """A profile's jobs. It warns of those that are left out for want of data."""
-    return runnable([*every_job(profile, device, data)], device, data)
+    found = runnable([*every_job(profile, device, data)], device, data)
+    if data and Path(data).exists():  # if not, it is on a cluster's workers
+        for name in PUBLIC:
+            public_path(data, name)
+    return found
 
 
 def shipments() -> list[Shipment]:

@@ -41,7 +41,7 @@ class SudokuPlan(Plan):
 def _worth_compiling(plan: SudokuPlan, device: str) -> bool:
     if device == "cpu" and plan.architecture.drop:
         return False  # compiled code draws so many random numbers at half the speed
-    return can_compile(device) and plan.recipe.steps * plan.batch >= 20_000
+    return can_compile(device) and plan.recipe.steps * plan.batch >= 5_000
 
 
 def learn(

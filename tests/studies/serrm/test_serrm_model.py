@@ -7,16 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dfst_lib.errors import BadInput
-from dfst_studies.neural.blocks import Attention, attend
+from dfst_studies.neural.blocks import attend
 from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm import train as training
-from dfst_studies.serrm.model import SERRM, Architecture, ShortAttention, attend_by_sums
-from dfst_studies.serrm.sudoku.search import units_of
+from dfst_studies.serrm.model import SERRM, Architecture, SymbolAttention, attend_by_sums
 from dfst_studies.serrm.train import Slots, Supervision, log_stablemax, predict, train
 from dfst_studies.serrm.variants import Vanilla
 
 TINY = Architecture(6, 2, width=16, heads=3, head_width=8, inner=16, rounds=2, cycles=1, prefix=2)
-GROUPED = replace(TINY, grouped=True, prefix=0)
 
 
 def made(shape=TINY, kind=SERRM):
@@ -46,8 +44,7 @@ def test_permuting_symbols_permutes_the_output(order, size):
     assert commutes(made(), order, size)
 
 
-def test_grouped_is_equivariant_and_the_ablation_and_the_baseline_are_not():
-    assert commutes(made(GROUPED), [3, 4, 5, 2])
+def test_the_model_for_mazes_and_the_baseline_are_not_equivariant():
     assert not commutes(made(replace(TINY, equivariant=False)), [3, 4, 5, 2])
     assert not commutes(made(kind=Vanilla), [3, 4, 5, 2])
 
@@ -58,9 +55,8 @@ def test_the_special_symbols_are_not_interchangeable():
     assert not torch.allclose(before[..., 0], after[..., 1], atol=1e-3)
 
 
-@pytest.mark.parametrize("shape", [TINY, GROUPED])
-def test_one_set_of_weights_takes_every_size(shape):
-    model = made(replace(shape, rounds=1, blocks=1))
+def test_one_set_of_weights_takes_every_size():
+    model = made(replace(TINY, rounds=1, blocks=1))
     for side in (4, 9, 16, 25):
         grids = np.ones((1, side, side), np.uint8)
         assert predict(model, grids, [1], symbols=side + 2).shape == (1, 1, side, side)
@@ -87,24 +83,12 @@ def test_half_of_the_pairs_turn_with_the_row_and_the_prefix_with_nothing():
     assert angles.shape == (17, 32) and not angles[15:].any()
 
 
-@pytest.mark.parametrize("side", [4, 9])
-def test_grouped_attention_is_masked_attention(side):
-    layer, z = ShortAttention(16, 6, 4), torch.randn(2, 3, side * side, 16)
-    allowed = torch.zeros(3, side * side, side * side, dtype=torch.bool)
-    for index, unit in enumerate(units_of(side)):
-        allowed[index // side, unit[:, None], unit] = True
-    plain = Attention.forward(
-        layer, z.flatten(0, 1), None, allowed.repeat_interleave(2, 0), False, 2
-    )
-    assert torch.allclose(layer.over_units(z, 2), plain.view_as(z), atol=1e-5)
-
-
 def test_attention_over_symbols_is_plain_attention():
-    layer, z = ShortAttention(16, 2, 4), torch.randn(2, 3, 5, 16)
+    layer, z = SymbolAttention(16, 2, 4), torch.randn(2, 3, 5, 16)
     plain = torch.stack([layer(z[:, :, cell]) for cell in range(5)], 2)
-    assert torch.allclose(layer.over_symbols(z, 1), plain, atol=1e-5)
+    assert torch.allclose(layer.over_symbols(z), plain, atol=1e-5)
     qkv = torch.randn(3, 4, 2, 5, 8)
-    assert torch.allclose(attend_by_sums(*qkv, 1.5), attend(*qkv, sharpness=1.5), atol=1e-5)
+    assert torch.allclose(attend_by_sums(*qkv), attend(*qkv), atol=1e-5)
 
 
 def test_only_the_last_cycles_have_gradients():

@@ -6,9 +6,6 @@ from hypothesis import strategies as st
 from dfst_lib.errors import BadInput, DFSTError
 from dfst_studies.serrm.sudoku.data import (
     GRADES,
-    Amounts,
-    Puzzles,
-    build_corpus,
     generate,
     grade,
     is_only_solution,
@@ -20,7 +17,6 @@ from dfst_studies.serrm.sudoku.data import (
 )
 from dfst_studies.serrm.sudoku.search import board_of, fill_singles, strike_locked, units_of
 from dfst_studies.serrm.sudoku.solve import is_valid
-from dfst_studies.serrm.sudoku.train import describe, score
 
 seeds = st.integers(0, 10**6)
 
@@ -97,21 +93,6 @@ def test_relabelled_copies_are_avoided():
     assert taken.isdisjoint(map(pattern, generate(4, 30, 0, avoid=taken).grids))
 
 
-def test_training_drops_a_held_out_puzzle(monkeypatch):
-    amounts, names = Amounts(20, 2, 0.0, (300, 5, 0, 0), (300, 5, 0, 0)), ["4x4", "9x9 minimal"]
-    leaked = build_corpus(amounts, names).test["9x9 minimal"]
-
-    def leaking(puzzles, rng):
-        copies = relabelled(leaked, rng)
-        return Puzzles(*map(np.concatenate, zip(puzzles, copies, strict=True)))
-
-    monkeypatch.setattr("dfst_studies.serrm.sudoku.data.rearranged", leaking)
-    training, validation, test = build_corpus(amounts, names)
-    held = [pattern(grid) for part in (*validation.values(), *test.values()) for grid in part.grids]
-    assert len({*held}) == 610 and len(training.grids) == 40
-    assert {*held}.isdisjoint(map(pattern, training.grids))
-
-
 @pytest.mark.parametrize(
     ("arguments", "word"),
     [
@@ -137,26 +118,3 @@ def test_a_public_set_is_sampled_evenly_and_solved(tmp_path):
     lines = ("".join(map(str, grid.ravel())) for grid in puzzles.grids)
     (tmp_path / "sudoku/9x9_magictour_top1465.txt").write_text("\n".join(lines))
     assert np.array_equal(public(tmp_path, "9x9 top1465", 3), puzzles.take(slice(0, 6, 2)))
-
-
-def test_scores():
-    puzzles = generate(4, 2, 0, 8)
-
-    class OneSlip:
-        def answer(self, grids, steps, settle):
-            found = np.stack([grids, puzzles.solutions])
-            found[1, 0].flat[(grids[0] == 0).argmax()] = 0
-            return found
-
-    found = score(OneSlip(), puzzles, [1, 16])
-    assert (found["solved"], found["blanks"], found["cells"]) == (
-        [0, 1],
-        [0, 0.9375],
-        [0.5, 0.9688],
-    )
-    assert found["intervals"]["blanks"] == [0.875, 1]
-    empty = describe(Puzzles(puzzles.grids * 0, puzzles.solutions))
-    assert (empty["guess"]["blanks"], describe(generate(4, 2, 0, 1))["guess"]["solved"]) == (
-        0.25,
-        1,
-    )
