@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_studies.harness.job import Job
@@ -14,6 +14,7 @@ from dfst_studies.serrm.sudoku import plans
 from dfst_studies.serrm.sudoku.data import PUBLIC, TEST, VALIDATION, Amounts, public_path
 from dfst_studies.serrm.sudoku.jobs import ModelConfig, SetConfig, scoring_job, train_job
 from dfst_studies.serrm.sudoku.model import SHIPPED
+from dfst_studies.serrm.sudoku.ours import study as ours
 from dfst_studies.serrm.sudoku.train import SudokuPlan
 
 SEEDS = range(3)
@@ -114,9 +115,9 @@ def chosen(profile: str, model: str, steps: int | None = None) -> tuple[SudokuPl
     return plans.shortened(known[model], steps) if steps else known[model], plans.AMOUNTS[profile]
 
 
-def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Place]]:
+def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job[Any]]:
     """A profile's jobs. It warns of those that are left out for want of data."""
-    found = runnable([*every_job(profile, device, data)], device, data)
+    found = runnable([*every_job(profile, device, data), *ours.jobs(profile, data)], device, data)
     if data and Path(data).exists():  # if not, it is on a cluster's workers
         for name in PUBLIC:
             public_path(data, name)
@@ -124,6 +125,7 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
 
 
 def shipments() -> list[Shipment]:
-    """The package's `serrm`."""
+    """The package's two models."""
     records = Records.read("sudoku").of(every_job("full"), **SHIPPED_JOB._asdict())
-    return [Shipment(r, r["outcome"]["digest"], SHIPPED / "serrm.safetensors") for r in records]
+    target = SHIPPED / "serrm.safetensors"
+    return [*(Shipment(r, r["outcome"]["digest"], target) for r in records), *ours.shipments()]
