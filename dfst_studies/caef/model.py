@@ -10,18 +10,18 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from dfst_lib.files import PathLike
-from dfst_studies.caef.layout import (
+from dfst_studies.caef.layout import Layout, lay_out
+from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
+from dfst_studies.caef.tokens import (
     END,
     LINES,
     LONG_WORDS,
     PERIOD,
     VOCABULARY,
-    Layout,
     decode,
     encode_prompt,
-    lay_out,
+    longest_query,
 )
-from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS
 from dfst_studies.neural.blocks import Cache, Decoder, linear, rotary_angles
 from dfst_studies.neural.storage import ModelFile
 
@@ -59,7 +59,7 @@ class LoRA(nn.Module):
 
 
 class SmallModel(nn.Module):
-    """A causal transformer over the tokens of `layout.py`, with one adapter in force at a time."""
+    """A causal transformer over the tokens of `tokens.py`, with one adapter in force at a time."""
 
     turns: Tensor
 
@@ -166,11 +166,12 @@ def reply(model: SmallModel, adapter: str, prompt: str) -> str:
     A pass reads a draft of the rest of the reply. Its predictions are kept up to and including the
     first that differs from the draft, as each of those followed only kept tokens; the others become
     the next draft. The first draft is the prompt itself, since most of a step is copying.
+    This is the reference for `decoding.py`, which writes the same reply without torch.
     """
     model.use(adapter)
     start = encode_prompt(adapter, prompt)
     tokens, draft = list(start), list(start[1:-1])
-    most = 5 * len(start) + 32  # no right reply repeats an operand more than three times
+    most = longest_query(start)
     caches: list[Cache] = [[] for _ in range(model.shape.layers)]
     reach = len(draft)
     while tokens[-1] != END and len(tokens) < most:

@@ -16,10 +16,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from dfst_studies.caef.data import authors_division, long_problem, one_query, problem
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.layout import encode_query, lay_out, padded
+from dfst_studies.caef.layout import lay_out
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.model import SmallModel
 from dfst_studies.caef.notation import OPERATORS, ROUTER, squeezed
+from dfst_studies.caef.tokens import encode_query, padded
 
 #: Gives the margin of each query to one adapter: by how much the right token's logit beats all
 #: others, at the reply's weakest token. The reply is right if that is above 0.

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
 from operator import add, eq, floordiv, gt, lt, mul, sub
 from pathlib import Path
 from typing import Literal
@@ -33,16 +32,16 @@ def _fewest_queries(problem: Problem, long: bool) -> int:
 
 
 def _adapters(path: Path) -> dict[str, Ask]:
-    """How to query each adapter. Only here is torch imported, so bad input is refused at once."""
+    """How to query each adapter. The slow imports are here, so bad input is refused at once."""
     if path.is_dir():
         from dfst_studies.caef.huggingface import Pretrained
 
         tuned = Pretrained.load(path)
         return dict.fromkeys(tuned.adapters, tuned.reply)
-    from dfst_studies.caef.model import load_model, reply
+    from dfst_studies.caef.decoding import Decoding
 
-    model = load_model(path)
-    return dict.fromkeys(model.slots, partial(reply, model))
+    model = Decoding(path)
+    return dict.fromkeys(model.slots, model.reply)
 
 
 def _load(model: PathLike | None, long: bool) -> Ask:

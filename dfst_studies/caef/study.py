@@ -15,11 +15,12 @@ from dfst_lib.extras import require
 from dfst_lib.files import file_digest
 from dfst_lib.storage.saved_model import load_model as load_dfst
 from dfst_studies.caef.data import TRAINING, UNSEEN
+from dfst_studies.caef.decoding import Decoding
 from dfst_studies.caef.driver import Driver
 from dfst_studies.caef.huggingface import Tuning, prompted_job, tuned_job
 from dfst_studies.caef.machines import reference
-from dfst_studies.caef.model import SmallModel, load_model, reply
-from dfst_studies.caef.notation import OPERATORS
+from dfst_studies.caef.model import SmallModel, load_model
+from dfst_studies.caef.notation import OPERATORS, ROUTER
 from dfst_studies.caef.plans import LONG_PLANS, RIVALS, LongPlan, ModelPlan, main_plan, rival_plan
 from dfst_studies.caef.scoring import (
     Cell,
@@ -127,14 +128,21 @@ def _timed(work: Callable[[], str], answer: str) -> Timed:
         return {"right": right, "seconds": round(time.process_time() - started, 5)}
 
 
+def _holders(paths: list[Path], device: str) -> dict[str, SmallModel]:
+    """The model that holds each adapter."""
+    return {name: model.to(device) for model in map(load_model, paths) for name in model.slots}
+
+
 def _scorer(holders: dict[str, SmallModel]) -> Margins:
     return lambda queries: margins(holders[queries[0].adapter], queries)
 
 
-def _decoded(holders: dict[str, SmallModel], problem: str, long: bool = False) -> Decoded:
-    """Solve a problem as the command does. `holders` has the model that holds each adapter."""
-    run = reference(problem, long)
-    driver = Driver(lambda name, prompt: reply(holders[name], name, prompt), long=long)
+def _decoded(paths: list[Path], problem: str, long: bool = False) -> Decoded:
+    """Solve a problem as the command does, with the adapters in these model files."""
+    run, holders = reference(problem, long), _holders(paths, "cpu")
+    decoders = {name: model for model in map(Decoding, paths) for name in model.slots}
+    decoders[ROUTER].reply(ROUTER, "1+1")  # compiles its kernel
+    driver = Driver(lambda name, prompt: decoders[name].reply(name, prompt), long=long)
     return {
         **_timed(partial(driver.solve, problem), run[-1].reply.rpartition("=")[2]),
         "same_run": driver.queries == run,
@@ -148,12 +156,12 @@ def decoding_job(
 ) -> Outcome:
     """Let the model write out its answers on a CPU, and time them. The DFST gets the sums too."""
     path = scored_model(folder, ModelPlan.from_json(plan), device)
-    model, rows = load_model(path), []
+    rows = []
     dfst = partial(solve, model=load_dfst("add10"))
     dfst("1+1")  # compiles its kernels
     for cell in cells:
         for problem in cell_problems(cell, seed):
-            row = _decoded(dict.fromkeys(model.slots, model), problem)
+            row = _decoded([path], problem)
             row["operator"], row["digits"] = cell[:2]
             if row["operator"] == "+":
                 row["dfst"] = _timed(partial(dfst, problem), str(sum(map(int, problem.split("+")))))
@@ -180,14 +188,13 @@ def long_job(
     """Score a cell under the long methods; or, with `decode`, write out its answers on a CPU."""
     base = ModelPlan.from_json(plan)
     path, _ = long_model(folder, base, LongPlan.from_json(long), device, shipped=True)
-    models = map(load_model, (scored_model(folder, base, device), path))
-    holders = {name: m.to("cpu" if decode else device) for m in models for name in m.slots}
+    paths = [scored_model(folder, base, device), path]
     if decode:
-        rows = [_decoded(holders, problem, True) for problem in cell_problems(cell, seed, True)]
+        rows = [_decoded(paths, problem, True) for problem in cell_problems(cell, seed, True)]
         return {"weights": file_digest(path), "problems": rows}
     return {
         "weights": file_digest(path),
-        "cells": score_cells(_scorer(holders), [cell], seed, "long"),
+        "cells": score_cells(_scorer(_holders(paths, device)), [cell], seed, "long"),
     }
 
 

@@ -18,10 +18,11 @@ from torch.nn.functional import cross_entropy
 from dfst_lib.files import file_digest
 from dfst_studies.caef.data import examples
 from dfst_studies.caef.driver import Query
-from dfst_studies.caef.layout import encode_query, lay_out, padded
+from dfst_studies.caef.layout import lay_out
 from dfst_studies.caef.model import SmallModel, joined, load_model, on_base, save_model
 from dfst_studies.caef.plans import Lesson, LongPlan, ModelPlan
 from dfst_studies.caef.scoring import cell_runs, margins, tally
+from dfst_studies.caef.tokens import encode_query, padded
 from dfst_studies.harness.job import Config
 from dfst_studies.neural.loop import fit
 from dfst_studies.neural.storage import shared_stage, shipped_stage

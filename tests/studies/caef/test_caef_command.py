@@ -238,7 +238,8 @@ def test_the_trace_goes_to_standard_error(dfst):
     assert len(seen) == 7 and all(query.reply in outcome.err for query in seen)
 
 
-def test_solving_needs_no_extra_and_no_expert():
-    code = "import sys, dfst_lib; dfst_lib.solve_caef('2*1'); print(*sys.modules)"
+def test_solving_needs_no_extra_no_torch_and_no_expert():
+    code = "import sys; sys.modules['scipy'] = None; "  # as if missing; numba uses it where it can
+    code += "import dfst_lib; dfst_lib.solve_caef('2*1'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "transformers", "peft", "dfst_studies.caef.machines"} & set(loaded)
+    assert not {"torch", "transformers", "peft", "dfst_studies.caef.machines"} & set(loaded)

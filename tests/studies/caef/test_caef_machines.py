@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from dfst_studies.caef.data import examples, one_query
 from dfst_studies.caef.driver import Driver, OverBudget
-from dfst_studies.caef.layout import decode, encode
 from dfst_studies.caef.machines import blocks_from, expert, reference, start
 from dfst_studies.caef.notation import ADAPTERS, LONG_ADAPTERS, Malformed, read_block
 from dfst_studies.caef.scoring import cell_problems
+from dfst_studies.caef.tokens import decode, encode
 
 PYTHON = {
     "+": operator.add,

@@ -9,16 +9,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dfst_lib.errors import BadInput
 from dfst_studies.caef.data import examples
-from dfst_studies.caef.layout import (
-    END,
-    FIRST_WORD,
-    VOCABULARY,
-    decode,
-    encode_prompt,
-    encode_query,
-    lay_out,
-)
+from dfst_studies.caef.decoding import Decoding
+from dfst_studies.caef.layout import lay_out
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.model import (
     LoRA,
@@ -28,13 +22,24 @@ from dfst_studies.caef.model import (
     load_model,
     on_base,
     reply,
+    save_model,
 )
 from dfst_studies.caef.plans import RIVALS, Lesson, main_plan, rival_plan
 from dfst_studies.caef.scoring import margins, tally
 from dfst_studies.caef.solve import SHIPPED, SHIPPED_LONG
 from dfst_studies.caef.study import jobs
+from dfst_studies.caef.tokens import (
+    END,
+    FIRST_WORD,
+    VOCABULARY,
+    decode,
+    encode_prompt,
+    encode_query,
+)
 from dfst_studies.caef.train import hardest_first, packed, teach
 from dfst_studies.harness.sweep import run_job
+from dfst_studies.neural.storage import save_weights
+from dfst_studies.neural.weights_file import load_weights
 
 
 def row(tokens):
@@ -145,6 +150,43 @@ def test_drafted_decoding_is_greedy_decoding_and_scoring_agrees(noise):
         verdicts.append(written == query.reply)
         assert verdicts[-1] == (margins(model, [query])[0] > 0)
     assert all(verdicts) == (noise == 0)
+
+
+@pytest.mark.parametrize("noise", [0, 0.25])
+def test_the_kernel_writes_the_models_replies_even_the_wrong_ones(noise):
+    save_model(damaged(load_model(SHIPPED), noise), Path("model"))
+    model, fast = load_model("model"), Decoding("model")
+    queries = [
+        *reference("101-99")[::3],
+        *reference("7" * 30 + "+385")[::8],
+        *reference("12*2")[::5],
+    ]
+    written = [fast.reply(query.adapter, query.prompt) for query in queries]
+    assert written == [reply(model, query.adapter, query.prompt) for query in queries]
+    assert (written == [query.reply for query in queries]) == (noise == 0)
+
+
+@pytest.mark.parametrize(
+    "shape", [Shape(positions="rotary"), Shape(24, 2, 2, 3), Shape(40, 1, 1, positions="rotary")]
+)
+def test_the_kernel_decodes_any_shape(shape):
+    torch.manual_seed(0)
+    model = SmallModel(shape)
+    for layer in model.adapted:
+        layer.lora_out.data.normal_(std=0.2)
+    save_model(model, Path("model"))
+    written = Decoding("model").reply("add-aligner", "85+7=")
+    assert written == reply_slowly(load_model("model"), "add-aligner", "85+7=") and written
+
+
+@pytest.mark.parametrize(
+    "change", [{"width": 32}, {"layers": 4}, {"heads": 0}, {"heads": 64}, {"rank": "8"}]
+)
+def test_the_kernel_is_given_no_weights_that_belie_their_settings(change):
+    tensors, config = load_weights(SHIPPED, "CAEF")
+    save_weights(Path("model"), "CAEF", tensors, {**config, **change})
+    with pytest.raises(BadInput, match="do not fit its settings"):
+        Decoding("model")
 
 
 def test_a_margin_does_not_depend_on_the_other_queries_of_its_batch():
