@@ -4,23 +4,18 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pandas import DataFrame
 
+from dfst_lib.api.evaluation import copies_expert, require_readable
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, require_new, write_atomic
-from dfst_lib.grid.following import rules_along
 from dfst_lib.grid.run import StepLimit, TableRun
-from dfst_lib.grid.table import AgentTable
-from dfst_lib.grid.trace import Trace
-from dfst_lib.learn.accuracy import Judge, judge_by_answer, judge_by_steps, wilson
+from dfst_lib.learn.accuracy import Judge, accuracy, judge_by_answer, judge_by_steps
 from dfst_lib.learn.config import whole_number
 from dfst_lib.learn.generalisation import check_cap, cut_short_at, random_inputs, sizes_up_to
-from dfst_lib.machines.reading import AgentSource, as_table, is_agent
-from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.progress import progress_bar
 from dfst_lib.storage.csv_file import as_csv
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model
@@ -29,7 +24,7 @@ from dfst_lib.tasks import Task, get_task
 
 MAX_SAMPLES = 100_000
 COLUMNS = "model setting seed length accuracy low high right total trained_length judged_by"
-Models = Model | AgentSource | Iterable[Model | AgentSource]
+Models = Model | Iterable[Model]
 
 
 class Entrant(NamedTuple):
@@ -57,9 +52,9 @@ def compare(
     every step, as in `evaluate`. Any other model works alone, and is right if its answer is.
 
     Args:
-        models: A list of whatever `load_model` opens, or of agent tables or their files. Runs that
-            differ only in their seed share a setting. To name and group them yourself, pass a
-            dict, such as `{"LSTM": [run0, run1], "DFST": "add2"}`.
+        models: A list of whatever `load_model` opens. Runs that differ only in their seed share a
+            setting. To name and group them yourself, pass a dict, such as
+            `{"LSTM": [run0, run1], "DFST": "add2"}`.
         eval_digits: The longest length to test; by default the task's `eval_size`.
         task: The task to test on, if the models do not share one.
         samples: How many random inputs at each length.
@@ -95,9 +90,7 @@ def compare(
         for size, inputs in _inputs_by_size(task, sizes, samples, hard):
             for curve, (judged_by, judge) in zip(curves, judges, strict=True):
                 right, total = int(judge(inputs).sum()), len(inputs)
-                # The hard inputs are all tested, so chance plays no part.
-                low, high = (right / total,) * 2 if hard else wilson(right, total)
-                share = {"accuracy": right / total, "low": low, "high": high}
+                share = accuracy(right, total, at_random=not hard)
                 counts = {"right": right, "total": total, "judged_by": judged_by}
                 curve.append({"length": size} | share | counts)
                 bar.update()
@@ -127,7 +120,7 @@ def _entrants(models: Models | Mapping[str, Models]) -> list[Entrant]:
     given = [(label, model) for label, group in groups for model in _listed(group)]
     if not given:
         raise BadInput("there is nothing to compare: give run folders or shipped names")
-    opened = [load_model(table_to_dfst(as_table(m)) if is_agent(m) else m) for _, m in given]
+    opened = [load_model(model) for _, model in given]
     entrants: list[Entrant] = []
     for (label, model), saved, setting in zip(given, opened, setting_names(opened), strict=True):
         if isinstance(model, str | os.PathLike):
@@ -152,49 +145,21 @@ def _shared_task(entrants: Sequence[Entrant]) -> Task:
             f"the models learned different tasks ({', '.join(tasks)}), so they share no inputs; "
             "compare one task's models at a time, or name one with --task"
         )
-    return tasks.popitem()[1]
-
-
-def _expert(task: Task) -> AgentTable | None:
-    with suppress(BadInput):
-        return task.table
-    return None
-
-
-def _makes(expert: AgentTable, trace: Trace) -> bool:
-    """Whether the expert, on reading what the trace reads, acts as it does."""
-    actions = [(rule.write, rule.move) for rule in rules_along(expert, trace.read)]
-    return actions == list(zip(trace.write, trace.move, strict=True))
-
-
-def _learned_from(saved: SavedModel, task: Task) -> bool:
-    """Whether a network is meant to copy the task's expert. One in memory is taken to be."""
-    if not (expert := _expert(task)) or set(expert.symbols) - set(saved.config["symbols"]):
-        return False
-    if saved.in_memory or saved.config["task"] == (task.source or task.name):
-        return True
-    with suppress(BadInput):  # a shipped network may come without its traces
-        return all(_makes(expert, trace) for trace in saved.traces())
-    return False
+    name, task = tasks.popitem()
+    return get_task(name) if task.taught else task  # a table found for a task is not its standard
 
 
 def _judge(entrant: Entrant, task: Task) -> tuple[str, Judge]:
-    saved, symbols = entrant.saved, "".join(entrant.saved.config["symbols"])
-    shown = "".join(random_inputs(task, task.train_size, "test", 100))
-    if unknown := set(shown) - set(symbols + "/_ "):
-        raise BadInput(
-            f"{entrant.name} knows the symbols {symbols}, "
-            f"but the inputs of {task.name} have {min(unknown)!r}"
-        )
-    if not saved.table and _learned_from(saved, task):
+    require_readable(saved := entrant.saved, task, entrant.name)
+    if not saved.table and copies_expert(saved, task):
         return "steps", judge_by_steps(saved.network, task)
     return "answer", judge_by_answer(saved.start, task)
 
 
-def _check_expert(expert: AgentTable, task: Task, inputs: Sequence[str]) -> None:
+def _check_expert(task: Task, inputs: Sequence[str]) -> None:
     """Taking the expert's steps shows nothing, unless they lead to the answer."""
     for text in dict.fromkeys(inputs):
-        grid = TableRun(expert, text).finish(task.step_limit(text))
+        grid = TableRun(task.table, text).finish(task.step_limit(text))
         if task.read_answer(str(grid)) != task.answer(text):
             raise BadInput(f"the expert is wrong: on {excerpt(text)} it differs from answer")
 
@@ -203,12 +168,11 @@ def _inputs_by_size(
     task: Task, sizes: Sequence[int], samples: int, hard: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """They end where the expert itself meets the step limit, for which no model is to blame."""
-    expert = _expert(task)
     for size in sizes:
         inputs = [*task.hard_inputs(size)] if hard else random_inputs(task, size, "test", samples)
         try:
-            if expert:
-                _check_expert(expert, task, inputs)
+            if task.has_expert:
+                _check_expert(task, inputs)
         except StepLimit as error:
             warnings.warn(cut_short_at(size, error), DFSTWarning, stacklevel=3)
             return

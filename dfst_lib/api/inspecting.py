@@ -66,7 +66,8 @@ def hidden_states(
             a gigabyte.
     """
     saved = load_model(model)
-    network, symbols = saved.network, saved.network.symbols
+    own_table, network = saved.table, saved.network
+    symbols = network.symbols
     if inputs is None:
         traces = _training_traces(saved, task)
     else:
@@ -79,7 +80,10 @@ def hidden_states(
     states, scores = runner_for(network).states_and_scores(data.steps[0], data.lengths)
     write, move = (part.argmax(1).astype(np.uint8) for part in np.split(scores, [len(symbols)], 1))
 
-    agent = _own_table(saved, task) if table is None else as_table(table, symbols)
+    if table is not None:
+        agent: AgentTable | None = as_table(table, symbols)
+    else:
+        agent = own_table or _crystal(saved, task, traces if inputs is None else None)
     rules = [
         rule
         for trace in traces
@@ -119,14 +123,14 @@ def _alone(
             warnings.warn(message, DFSTWarning, stacklevel=3)
 
 
-def _own_table(saved: SavedModel, task: str | Task | None) -> AgentTable | None:
-    if saved.table:
-        return saved.table
+def _crystal(
+    saved: SavedModel, task: str | Task | None, traces: Sequence[Trace] | None
+) -> AgentTable | None:
     if not saved.in_memory and (saved.folder / runs.EXACT / runs.CONFIG).exists():
         return load_model(saved.folder / runs.EXACT).table
     try:
         with one_fast_thread():
-            return extract_table(saved.network, _training_traces(saved, task)).table
+            return extract_table(saved.network, traces or _training_traces(saved, task)).table
     except NotCrystalline as error:
         warnings.warn(f"there are no table states, as {error}", DFSTWarning, stacklevel=3)
         return None

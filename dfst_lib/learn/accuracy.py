@@ -42,6 +42,12 @@ def judge_by_answer(start: Callable[[str], Run], task: Task) -> Judge:
     return lambda texts: np.array([is_right(text) for text in texts], dtype=np.bool_)
 
 
+def accuracy(right: int, total: int, at_random: bool) -> dict[str, float]:
+    """The share that is right, and its interval. That has no width unless the inputs were drawn."""
+    low, high = wilson(right, total) if at_random else (right / total, right / total)
+    return {"accuracy": right / total, "low": low, "high": high}
+
+
 def wilson(right: int, total: int) -> tuple[float, float]:
     """Wilson's 95% interval, for a share of independent trials.
 

@@ -41,10 +41,11 @@ class Mistake:
     """The first step, counted from 0, at which a network departs from the expert on an input."""
 
     input: str
-    step: int
+    step: int | None  #: None for a model that is judged by its answer alone
 
     def __str__(self) -> str:
-        return f"step {self.step + 1:,} on {excerpt(self.input)}"
+        what = "no right answer" if self.step is None else f"step {self.step + 1:,}"
+        return f"{what} on {excerpt(self.input)}"
 
 
 @dataclass(frozen=True)
@@ -187,11 +188,23 @@ def length_generalisation(
     progress: bool = False,
     device: str = "cpu",
 ) -> Generalisation:
-    """Test growing sizes, up to `eval_digits`, a mistake on a random input or the step limit."""
-    eval_digits = check_cap(task, eval_digits)
+    """How far the network takes the expert's every step."""
     require_device(device)
     if jobs is not None and jobs < 1:
         raise BadInput(f"jobs must be at least 1, not {jobs}")
+    find = partial(find_mistake, model, task, jobs=jobs, device=device)
+    return climb(find, task, eval_digits, split, progress)
+
+
+def climb(
+    find: Callable[[Sequence[str]], Mistake | None],
+    task: Task,
+    eval_digits: int | None,
+    split: str,
+    progress: bool,
+) -> Generalisation:
+    """Test growing sizes, up to `eval_digits`, a mistake on a random input or the step limit."""
+    eval_digits = check_cap(task, eval_digits)
     if split not in SPLITS:
         raise BadInput(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
     robust = probabilistic = 0
@@ -201,11 +214,11 @@ def length_generalisation(
             bar.set_postfix(size=size, refresh=False)
             inputs = random_inputs(task, size, split)
             try:
-                if found := find_mistake(model, task, inputs, jobs, device):
+                if found := find(inputs):
                     mistake = mistake or found
                     break
                 probabilistic, hard = size, [*task.hard_inputs(size)]
-                mistake = mistake or find_mistake(model, task, hard, jobs, device)
+                mistake = mistake or find(hard)
             except StepLimit as error:
                 cut_short = cut_short_at(size, error)
                 break

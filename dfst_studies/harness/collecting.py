@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 #: The kind of notebook output that holds `{"version": 1, "settings": {...}, "results": {...}}`.
 RESULTS_MIME = "application/vnd.dfst.results+json"
 RESULTS_VERSION = 1
+#: These come first among the results, or among the settings. The rest are in alphabetical order.
+LEADING = "file", "status", "robust", "probabilistic", "verdict", "task", "controller", "seed"
 
 
 class Row(NamedTuple):
@@ -78,11 +80,20 @@ def folder_row(folder: Path) -> Row:
         "tested_digits": config["tested_digits"],
         "certificate": certificate and str(certificate),
     }
+    if (folder / runs.EXACT / runs.CONFIG).exists():
+        crystal = runs.read_config(folder / runs.EXACT).get("crystallized", {})
+    else:
+        crystal = config.get("crystallized", {})
+    results |= {name: value for name, value in crystal.items() if name != "threshold"}
     settings = {"task": config["task"], "controller": config.get("controller", "linear")}
     settings |= {"profile": None, **(config["training"] or {})}  # only a notebook has a profile
     sizes = {"hidden": config["hidden"], "eval_digits": found.get("eval_digits")}
     status = "done" if (folder / runs.WEIGHTS).exists() else "unfinished"
     return Row(status, settings | sizes | {"out_dir": str(folder)}, results)
+
+
+def _place(column: str) -> tuple[int, str]:
+    return LEADING.index(column) if column in LEADING else len(LEADING), column
 
 
 def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -> "DataFrame":
@@ -114,7 +125,8 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
     ]
     first = json_normalize([head | row.results for head, row in zip(heads, rows, strict=True)])
     rest = json_normalize([row.settings for row in rows])
-    table = first.combine_first(rest)[list(dict.fromkeys([*first, *rest]))].convert_dtypes()
+    columns = dict.fromkeys([*sorted(first, key=_place), *sorted(rest, key=_place)])
+    table = first.combine_first(rest)[list(columns)].convert_dtypes()
     if out is not None:
         write_atomic(out, as_csv(table))
     return table

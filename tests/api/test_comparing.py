@@ -36,8 +36,10 @@ def variant(add2_run, name, chosen=(), **training):
     return name
 
 
-def test_accuracy_is_the_share_of_runs_alone_that_match_the_expert(add2_run):
-    networks = [leaking(add2_run, noise) for noise in (0.002, 0.006, 0.02)]
+def test_accuracy_is_the_share_of_runs_alone_that_match_the_expert(add2_run, changed):
+    forgetful = table_to_dfst(changed(ADD2.table, without=[("add 1", "1")]))
+    forgetful.B.data *= 2  # no longer one-hot
+    networks = [forgetful, leaking(add2_run, 0.02)]
     table = compare(networks, 15, task="add2", samples=20)
     for network, (_, rows) in zip(networks, table.groupby("model", sort=False), strict=True):
         start = load_model(network).start
@@ -116,6 +118,20 @@ def test_another_algorithm_is_judged_by_its_answers(changed):
     table = compare([run, "detour.csv", loops], 3, task="add2")
     assert set(table.judged_by) == {"answer"} and table.trained_length.isna().all()
     assert table.accuracy.tolist() == [1] * 6 + [0] * 3
+    assert [dfst_lib.evaluate(m, 3, task="add2").robust for m in (run, detour, loops)] == [3, 3, 0]
+    assert str(dfst_lib.evaluate(loops, task="add2").mistake).startswith("no right answer on ")
+
+
+def test_a_table_is_scored_on_a_task_that_has_no_expert():
+    keeps_the_first_row = dfst_lib.AgentTable(
+        [("top", bit, bit, "D", "low") for bit in "01"]
+        + [("low", bit, "_", "S", "end") for bit in "01"]
+        + [("end", "_", "_", "S", "end")]
+    )
+    task = get_task("coladd2")
+    texts = random_inputs(task, 1, "test", 50)
+    right = sum(task.answer(text) == text[0] for text in texts)
+    assert 0 < right == compare(keeps_the_first_row, 1, task=task).right[0] < 50
 
 
 def test_hard_inputs_show_what_random_ones_miss(changed):

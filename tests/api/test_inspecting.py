@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 
@@ -8,14 +10,15 @@ from dfst_lib.model.registry import CONTROLLERS, get_controller, new_network
 ADD2 = get_task("add2")
 
 
+@pytest.mark.filterwarnings("ignore::dfst_lib.DFSTWarning")  # an untrained network may not halt
 @pytest.mark.parametrize("name", [*CONTROLLERS, "examples/gru.py:MyGRU"])
 def test_the_states_are_those_that_step_gives(name, root):
     kind = get_controller(name if name in CONTROLLERS else f"{root}/{name}")
     network = new_network(kind, ADD2.table.symbols, 6)
     for weights in network.parameters():
         weights.data += 0.1 * torch.randn(weights.shape, generator=torch.manual_seed(0))
-    states, steps = hidden_states(network, task="add2", table=ADD2.table)
-    for _, rows in steps[steps.trace < 3].groupby("trace"):
+    states, steps = hidden_states(network, ["1+1", "10+1"], table=ADD2.table, max_steps=20)
+    for _, rows in steps.groupby("trace"):
         state = network.start(1)
         for row in rows.itertuples():
             torch.testing.assert_close(
@@ -34,11 +37,12 @@ def test_a_one_hot_state_points_at_its_table_state():
     assert "".join(second.move) == dfst_lib.trace_table(ADD2.table, "1+1").move
 
 
-def test_a_run_is_labelled_by_its_own_table_whether_or_not_that_is_stored(add2_run):
+def test_a_run_is_labelled_by_its_own_table_whether_or_not_that_is_stored(add2_run, run_copy):
     stored = hidden_states(add2_run).steps
     assert set(stored.table_state) == set(add2_run.exact.table.states) and stored.agrees.all()
     assert len(stored) == sum(trace.steps for trace in add2_run.data.traces)
-    assert hidden_states(add2_run.model.network, task="add2").steps.equals(stored)
+    shutil.rmtree(run_copy / "exact")
+    assert hidden_states(run_copy).steps.equals(stored)
 
 
 def test_steps_that_the_table_does_not_share_are_marked(changed):

@@ -7,6 +7,7 @@ import papermill
 import pytest
 
 import dfst_lib
+from dfst_book import training
 from dfst_studies.harness.collecting import RESULTS_MIME
 
 ERROR = {"output_type": "error", "ename": "BadInput", "evalue": "no such recipe"}
@@ -99,8 +100,10 @@ def test_run_folders_are_named_by_their_seed():
     assert run.folder.name.startswith("add2-seed3-")
 
 
-def test_a_run_folder_has_the_columns_of_a_chapter_with_results_first(add2_run, root):
-    folder, chapter = map(dfst_lib.collect, (add2_run.folder, root / "notebooks/01_add2.ipynb"))
+def test_a_run_folder_has_the_columns_of_a_chapter_with_results_first(add2_run, monkeypatch):
+    monkeypatch.setattr(training, "keep_results", lambda *row: notebook("a.ipynb", kept(*row)))
+    training.report(add2_run, {})
+    folder, chapter = map(dfst_lib.collect, (add2_run.folder, "a.ipynb"))
     assert list(folder) == list(chapter)
     assert list(folder)[:5] == ["file", "status", "robust", "probabilistic", "verdict"]
     found = add2_run.generalisation
