@@ -1,6 +1,8 @@
 from .api.checking import InvalidCertificate as InvalidCertificate
 from .api.checking import check as check
 from .api.comparing import compare as compare
+from .api.discovered import Discovery as Discovery
+from .api.discovery import discover as discover
 from .api.drawing import convert as convert
 from .api.drawing import draw as draw
 from .api.evaluation import evaluate as evaluate

@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 #: A part may import only those before it.
 CORE = "errors extras files progress user_code grid machines tasks model kernels learn exact"
-ORDER = [f"dfst_lib.{part}" for part in f"{CORE} storage show api cli __main__".split()]
+ORDER = [f"dfst_lib.{part}" for part in f"{CORE} discovery storage show api cli __main__".split()]
 ORDER += ["dfst_studies", "dfst_book"]
 AGAINST_THE_ORDER = {
     ("dfst_lib/api/studies.py", "dfst_studies"),  # the lazy exports

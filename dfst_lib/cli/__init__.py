@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from dfst_lib.cli import comparing, exactness, learning, solving
+from dfst_lib.cli import comparing, discovery, exactness, learning, solving
 from dfst_lib.cli.studies import WithStudies
 from dfst_lib.errors import DFSTError, DFSTWarning, fault_in_users_code
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (learning, comparing, solving, exactness):
+for group in (learning, discovery, comparing, solving, exactness):
     app.add_typer(group.app)
 
 

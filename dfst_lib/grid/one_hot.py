@@ -1,8 +1,24 @@
-"""Read a table off a linear DFST's weights, if they are exactly one-hot. This needs no torch."""
+"""A table as a linear DFST's one-hot weights, and back again. This needs no torch."""
 
 import numpy as np
 
 from dfst_lib.grid.table import MOVES, AgentTable, Rule
+
+
+def weights_of(table: AgentTable) -> dict[str, np.ndarray]:
+    """The weights of a DFST that acts as `table` does. A missing rule is a column of zeros."""
+    state, read = np.nonzero(table.array[..., 0] >= 0)
+    write, move, after = table.array[state, read].T
+    states, symbols = len(table.states), len(table.symbols)
+    weights = {"h0": np.eye(1, states, dtype=np.float32)[0]}
+    for name, rows, target in (
+        ("A", states, after),
+        ("B", symbols, write),
+        ("C", len(MOVES), move),
+    ):
+        weights[name] = np.zeros((symbols, rows, states), np.float32)
+        weights[name][read, target, state] = 1
+    return weights
 
 
 def table_in_weights(

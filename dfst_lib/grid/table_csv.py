@@ -1,9 +1,11 @@
-"""Agent tables as CSV, with the header `state,read,write,move,next_state`."""
+"""Agent tables as CSV, with the header `state,read,write,move,next_state`, and other such files."""
 
 import csv
 import io
 import re
 import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from dfst_lib.errors import BadInput, DFSTWarning, excerpt
 from dfst_lib.files import PathLike, read_lines, write_atomic
@@ -34,52 +36,80 @@ def _column_names(fields: list[str]) -> list[str]:
     return ["next_state" if name == "nextstate" else name for name in names]
 
 
-def _find_header(path: PathLike, lines: list[tuple[int, str]]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: PathLike, lines: list[tuple[int, str]], columns: Sequence[str]
+) -> tuple[int, str, list[str]]:
     """The header's index in `lines`, its delimiter and its column names."""
     for index, (number, line) in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in ",;\t|":
             names = _column_names(_fields(line[:1000], delimiter))
-            if set(Rule._fields) <= set(names):
-                if twice := [name for name in Rule._fields if names.count(name) > 1]:
+            if set(columns) <= set(names):
+                if twice := [name for name in columns if names.count(name) > 1]:
                     raise BadInput(f"{path}, line {number}: two columns are named {twice[0]}")
                 return index, delimiter, names
-            if len(missing := set(Rule._fields) - set(names)) == 1:
+            if len(missing := set(columns) - set(names)) == 1:
                 raise BadInput(f"{path}, line {number}: the header has no column {min(missing)}")
-    raise BadInput(f"{path} has no header line {','.join(Rule._fields)}")
+    raise BadInput(f"{path} has no header line {','.join(columns)}")
 
 
-def _rule(fields: list[str], names: list[str]) -> Rule:
-    columns = [names.index(name) for name in Rule._fields]
-    if len(fields) <= max(columns):
-        raise BadInput(f"the line is cut off, or is no rule: it ends at {excerpt(fields[-1])}")
-    if any(fields[len(names) :]):
-        raise BadInput(f"the line has {len(fields)} fields, but the header has {len(names)}")
-    state, read, write, move, next_state = (_as_typed(fields[column]) for column in columns)
-    move = MOVE_WORDS.get(move.upper(), move.upper())
-    return checked_rule((state, read, write, move, next_state))
+def read_columns(
+    path: PathLike, columns: Sequence[str], item: str, most: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and its cells in these columns. A line holds one `item`, such as a rule.
+
+    The delimiter, the order of the columns and the case of the header may be any.
+    """
+    lines = read_lines(path, strip=" ")
+    if len(lines) > most + HEADER_WITHIN:
+        raise BadInput(f"{path} has more than the limit of {most:,} {item}s")
+    header, delimiter, names = _find_header(path, lines, columns)
+    places = [names.index(name) for name in columns]
+    for number, line in lines[header + 1 :]:
+        with at_line(path, number):
+            fields = _fields(line, delimiter)
+            if not any(fields) or _column_names(fields) == names:
+                continue
+            if len(fields) <= max(places):
+                raise BadInput(
+                    f"the line is cut off, or is no {item}: it ends at {excerpt(fields[-1])}"
+                )
+            if any(fields[len(names) :]):
+                raise BadInput(
+                    f"the line has {len(fields)} fields, but the header has {len(names)}"
+                )
+        yield number, [_as_typed(fields[place]) for place in places]
+
+
+@contextmanager
+def at_line(path: PathLike, number: int) -> Iterator[None]:
+    """Say where in a file a fault was found."""
+    try:
+        yield
+    except (BadInput, csv.Error) as error:
+        raise BadInput(f"{path}, line {number}: {error}") from None
+
+
+def write_columns(path: PathLike, rows: Iterable[Iterable[str]]) -> None:
+    """Write a header and lines that `read_columns` reads back unchanged."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(as_text, row) for row in rows)
+    write_atomic(path, text.getvalue())
 
 
 def read_table(path: PathLike) -> AgentTable:
     """Read a table, whatever its delimiter, column order or header case."""
-    lines = read_lines(path, strip=" ")
-    if len(lines) > MAX_RULES + HEADER_WITHIN:
-        raise BadInput(f"{path} has more than the limit of {MAX_RULES:,} rules")
-    header, delimiter, names = _find_header(path, lines)
     rules: list[Rule] = []
     first_seen: dict[tuple[str, str], int] = {}
-    for number, line in lines[header + 1 :]:
-        try:
-            fields = _fields(line, delimiter)
-            if not any(fields) or _column_names(fields) == names:
-                continue
-            rule = _rule(fields, names)
+    for number, cells in read_columns(path, Rule._fields, "rule", MAX_RULES):
+        with at_line(path, number):
+            state, read, write, move, next_state = cells
+            move = MOVE_WORDS.get(move.upper(), move.upper())
+            rule = checked_rule((state, read, write, move, next_state))
             if (first := first_seen.setdefault((rule.state, rule.read), number)) != number:
                 raise BadInput(
                     f"state {excerpt(rule.state)} already has a rule for {rule.read!r}, "
                     f"on line {first}"
                 )
-        except (BadInput, csv.Error) as error:
-            raise BadInput(f"{path}, line {number}: {error}") from None
         rules.append(rule)
     if not rules:
         raise BadInput(f"{path} has a header but no rules")
@@ -93,7 +123,4 @@ def read_table(path: PathLike) -> AgentTable:
 
 def write_table(table: AgentTable, path: PathLike) -> None:
     """Write a table that `read_table` reads back unchanged."""
-    text = io.StringIO()
-    rows = (map(as_text, row) for row in (Rule._fields, *table.rows))
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    write_atomic(path, text.getvalue())
+    write_columns(path, (Rule._fields, *table.rows))
