@@ -74,6 +74,11 @@ ORIGINS = {
         Origin("4x4_blackphoenix.tsv", [_FOUR]),
         Origin("9x9_magictour_top1465.txt", [f"{_TDOKU}/puzzles3_magictour_top1465"]),
         Origin("9x9_forum_hardest_1106.txt", [f"{_TDOKU}/puzzles6_forum_hardest_1106"]),
+        Origin(
+            "9x9_forum_hardest_1905_sample.txt.gz",
+            [f"{_TDOKU}/puzzles5_forum_hardest_1905_11+"],
+            _every_tenth,
+        ),
         Origin("9x9_17clue_sample.txt.gz", [f"{_TDOKU}/puzzles2_17_clue"], _every_tenth),
         Origin("16x16_goomii17.csv.gz", [_SIXTEEN]),
         Origin("16x16_lloyd_unique.csv", [_LLOYD], partial(_lloyd, 16)),
@@ -94,7 +99,7 @@ ORIGINS = {
     ],
 }
 #: For each set, the `contents_digest` of the copy on which the book's figures were measured.
-MEASURED = {"sudoku": "aa7cc8898ce777e5", "maze": "295c218af23d3461", "arc": "3f1d548fe794d117"}
+MEASURED = {"sudoku": "c73955646a822476", "maze": "295c218af23d3461", "arc": "3f1d548fe794d117"}
 
 
 def _fetch(address: str, cache: Path) -> str:

@@ -1,4 +1,4 @@
-"""A constraint solver, for making and grading puzzles. No network's answer passes through it.
+"""A constraint solver, to make, grade and refute puzzles. No network's answer passes through it.
 
 A board is an array with a bit mask for each cell: bit d − 1 is set while digit d is possible.
 """
@@ -120,6 +120,12 @@ def complete(board: np.ndarray, units: np.ndarray, turns: np.ndarray, guesses: i
         others[depth, cell] ^= board[cell]
         depth += 1
     return GAVE_UP
+
+
+def has_no_solution(grid: np.ndarray, guesses: int) -> bool:
+    """Whether a search of up to so many `guesses` shows that the puzzle has no solution."""
+    board = board_of(grid)
+    return complete(board, units_of(len(grid)), np.zeros_like(board), guesses) == IMPOSSIBLE
 
 
 @kernel

@@ -4,16 +4,27 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dfst_lib.kernels.product import product
 from dfst_lib.kernels.vectorised import ONE, ZERO, sigmoid, vectorised
-from dfst_studies.serrm.sudoku.ours.candidates import CHANNELS, FLOOR, KINDS, WIDTH
+from dfst_studies.serrm.sudoku.ours.candidates import CHANNELS, FLOOR, HIDDEN, KINDS, WIDTH
 
+CYCLES = 5  #: in a step
+HEARD = KINDS * CHANNELS
+SHAPES = [
+    (WIDTH,),
+    (WIDTH + 1, HEARD),
+    (WIDTH + HEARD + 1, HIDDEN),
+    (HIDDEN + 1, WIDTH),
+    (WIDTH + 1, 2),
+]
+LARGEST = 20  # a weight below this keeps every logit within ±700, and so its exponential finite
 EPSILON = np.finfo(np.float32).eps  # of torch's `rms_norm`
 
 
-class Weights(NamedTuple):
-    """Each layer is one float32 array: a row for each input, and then a row of biases."""
+class Compiled(NamedTuple):
+    """The weights. Each layer is one float32 array: a row for each input, then a row of biases."""
 
     first: np.ndarray
     send: np.ndarray
@@ -22,12 +33,25 @@ class Weights(NamedTuple):
     heads: np.ndarray
 
     @classmethod
-    def of(cls, tensors: Mapping[str, np.ndarray]) -> "Weights":
-        """From the arrays of a `Deducer`'s state dict."""
+    def of(cls, tensors: Mapping[str, ArrayLike]) -> "Compiled":
+        """From a `Deducer`'s state dict. Its shapes are checked, as the kernels check no bounds."""
+        arrays = {name: np.asarray(tensor, np.float32) for name, tensor in tensors.items()}
         layers = (
-            np.vstack([tensors[f"{n}.weight"].T, tensors[f"{n}.bias"]]) for n in cls._fields[1:]
+            np.vstack([arrays[f"{n}.weight"].T, arrays[f"{n}.bias"]]) for n in cls._fields[1:]
         )
-        return cls(*(np.ascontiguousarray(a, np.float32) for a in (tensors["first"], *layers)))
+        found = cls(*map(np.ascontiguousarray, (arrays["first"], *layers)))
+        if [a.shape for a in found] != SHAPES or not all((abs(a) < LARGEST).all() for a in found):
+            raise ValueError("these are not the weights of a Deducer")
+        return found
+
+    def start(self, candidates: int) -> np.ndarray:
+        """The first state."""
+        return np.tile(self.first, (candidates, 1))
+
+    def step(self, state: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The state after `CYCLES` cycles, each candidate's chance, and the alarm's logit."""
+        state = cycles(self, state, groups, CYCLES)
+        return state, *_read(self.heads, state, groups)
 
 
 @vectorised
@@ -79,11 +103,11 @@ def _hear(messages: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> None:
 
 
 @vectorised
-def cycles(weights: Weights, state: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+def cycles(weights: Compiled, state: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """The state after `count` calls of `Deducer.cycle`."""
     state, totals = state.copy(), np.empty((groups.max() + 1, CHANNELS), np.float32)
-    messages = np.empty((len(state), KINDS * CHANNELS), np.float32)
-    thought = np.empty((len(state), weights.think.shape[1]), np.float32)
+    messages = np.empty((len(state), HEARD), np.float32)
+    thought = np.empty((len(state), HIDDEN), np.float32)
     change, flat = np.empty_like(state), thought.ravel()
     for _ in range(count):
         _linear(messages, state, weights.send)
@@ -105,16 +129,16 @@ def cycles(weights: Weights, state: np.ndarray, groups: np.ndarray, count: int) 
 
 
 @vectorised
-def read(weights: Weights, state: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, float]:
+def _read(layer: np.ndarray, state: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, float]:
     """Each candidate's chance among those of its cell, and the logit of the alarm."""
-    heads, cells = weights.heads.T.copy(), groups[:, 0]
+    heads, cells = layer.T.copy(), groups[:, 0]
     odds, totals, alarm = np.empty(len(state)), np.zeros(cells.max() + 1), 0.0
     for row in range(len(state)):
         digit, wrong = heads[0, -1], heads[1, -1]
         for column in range(state.shape[1]):
             digit += state[row, column] * heads[0, column]
             wrong += state[row, column] * heads[1, column]
-        odds[row] = np.exp(np.float64(digit))  # a normalised state keeps this far from overflow
+        odds[row] = np.exp(np.float64(digit))
         totals[cells[row]] += odds[row]
         alarm += np.exp(np.float64(wrong))
     return odds / totals[cells], np.log(alarm)
