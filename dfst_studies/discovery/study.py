@@ -32,8 +32,8 @@ PLAN = {
     "coladd10": (120, 10),
     **dict.fromkeys(EASY, (10, 10)),
     **dict.fromkeys(("reverse", "duplicate", "colsum2"), (60, 10)),
-    "palindrome": (20, 10),
-    "add2": (60, 2),
+    "palindrome": (10, 10),
+    "add2": (30, 2),
     **dict.fromkeys(UNTOUCHED, (10, 10)),
 }
 #: For each learner: its class, and its states in each row.
