@@ -20,6 +20,7 @@ from dfst_lib.model.onehot import table_to_dfst
 from dfst_lib.storage import run_folder as runs
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model, write_network
 from dfst_lib.tasks import Task, get_task
+from dfst_lib.user_code import split_source
 
 UNTESTED_CAP = 40  # how far a network is followed, if train has not tested it
 
@@ -30,10 +31,17 @@ def _how_far_it_follows(saved: SavedModel, table: AgentTable) -> dict[str, int]:
     The inputs and the cap are those of `train`'s test. Where the table acts as the expert, that
     test has already shown as much as it reached.
     """
-    found: dict[str, int] = {}
-    with suppress(DFSTError):  # the task cannot be loaded, or the table itself fails from here on
+    results, found = saved.config.get("results", {}), dict[str, int]()
+    if "task" not in vars(saved) and split_source(saved.config["task"] or ""):
+        # We do not run a user's file for this. A proof makes these the table's lengths too.
+        tested = {
+            "follows_expert": results.get("robust"),
+            "departs_expert": results.get("failed_at"),
+        }
+        return {name: length for name, length in tested.items() if length is not None}
+    with suppress(DFSTError):  # the table itself fails from here on
         if (task := saved.task) and task.can_sample:
-            cap = saved.config.get("results", {}).get("eval_digits") or saved.tested_digits
+            cap = results.get("eval_digits") or saved.tested_digits
             cap, known = cap or min(task.eval_size, UNTESTED_CAP), 0
             if saved.tested_digits and not search(table, task.table, grammar_of(task)).blocks:
                 known = found["follows"] = saved.tested_digits

@@ -78,7 +78,9 @@ def prove(
     if saved:
         made = saved.config.get("crystallized")
         verdict.corrections = made.get("corrections", 0) if isinstance(made, dict) else 0
-        verdict.walks, verdict.network = saved.config["walks"] or 0, learned(saved)
+        verdict.walks = saved.config["walks"] or 0
+        is_expert = verdict.verdict == "proved" and verdict.against == "expert"
+        verdict.network = learned(saved, is_expert)
 
     if verdict.certificate and rocq is not None:
         verdict.theorem = state_theorem(verdict.certificate, chosen, rocq)
@@ -90,8 +92,11 @@ def prove(
     return verdict
 
 
-def learned(exact: SavedModel) -> Learned | None:
-    """What the network behind a crystallised model had learned. None for any other model."""
+def learned(exact: SavedModel, is_expert: bool = False) -> Learned | None:
+    """What the network behind a crystallised model had learned. None for any other model.
+
+    If the table `is_expert`, the network follows it as far as it was seen to follow the expert.
+    """
     made = exact.config.get("crystallized")
     if not (isinstance(made, dict) and exact.table):
         return None
@@ -99,7 +104,8 @@ def learned(exact: SavedModel) -> Learned | None:
     if "clusters" not in counts:
         return None
     asked = (exact.config["walks"] or 0) + counts.get("corrections", 0)
-    lengths = counts.get("follows"), counts.get("departs")
+    suffix = "_expert" if is_expert and "follows" not in counts else ""
+    lengths = counts.get(f"follows{suffix}"), counts.get(f"departs{suffix}")
     return Learned(counts["clusters"], len(exact.table.states), asked, *lengths)
 
 

@@ -146,6 +146,7 @@ def train(
         saved.config["corrections"] = corrections
         wrong = count_wrong_steps(saved.network, data)
         saved.config["results"] = {"wrong_steps": wrong, **(found.to_json() if found else {})}
+        saved.config["results"]["failed_at"] = found and found.failed_at
         write_json(folder / runs.CONFIG, saved.config)
         result = TrainResult(saved, config, data, history, wrong, found)
         result.cpu_seconds = seconds | {"training": history["cpu_seconds"]}

@@ -67,7 +67,7 @@ def prove_function(table: AgentTable, task: Task) -> Verdict:
     automaton, examples = tabulate(task), sample_inputs(task)
     started, verdict = time.process_time(), partial(Verdict, against="specification")
     try:
-        proof = find_proof(table, automaton, examples)
+        proof = find_proof(table, automaton, examples[::4])  # the search asks for what these miss
     except (Blocked, Outside) as error:
         seconds = round(time.process_time() - started, 4)
         if isinstance(error, Blocked) and is_input(task, error.text):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement, groupby, islice
+from os.path import commonprefix
 
 import numpy as np
 
@@ -29,12 +30,14 @@ def fault_of(run: Run, task: Task) -> str | None:
     if run.status == Status.STUCK:
         return f"at step {run.steps + 1:,}, {run.why_stuck()}"
     if run.status == Status.HALTED:
-        wanted, grid = task.answer(run.text), str(run.grid)
+        wanted, grid, where = task.answer(run.text), str(run.grid), ""
         with suppress(DFSTError):
-            if task.read_answer(grid) == wanted:
+            if (found := task.read_answer(grid)) == wanted:
                 return None
+            if excerpt(found, 39) == excerpt(wanted, 39):
+                where = f"; they differ at symbol {len(commonprefix([found, wanted])) + 1:,}"
         shown = excerpt(grid.replace("\n", "/"))
-        return f"it leaves {shown}, but the answer is {excerpt(wanted)}"
+        return f"it leaves {shown}, but the answer is {excerpt(wanted)}{where}"
     if isinstance(run, TableRun):
         period = loop_period(run)
         return f"it never halts: it repeats a loop of {period} step(s)" if period else None

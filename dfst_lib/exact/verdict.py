@@ -25,7 +25,7 @@ class Learned:
 
     def __str__(self) -> str:
         if self.follows is None:
-            length = "there is no test of how far it follows the table"
+            length = "how far it follows the table was not measured"
         elif self.departs is None:
             length = f"it follows the table up to length {self.follows:,}, the longest tested"
         elif self.follows:
@@ -33,9 +33,9 @@ class Learned:
         else:
             length = f"it departs from the table at length {self.departs:,}"
         return (
-            f"the network itself is not proved: {self.clusters:,} clusters were merged into "
-            f"{self.states:,} states; the expert was asked for {self.more_walks or 'no'} more "
-            f"walks; {length}"
+            f"the network itself is only tested: {self.clusters:,} clusters were merged into "
+            f"{self.states:,} states; {self.more_walks or 'no'} more walks were asked of an "
+            f"expert; {length}"
         )
 
 

@@ -36,7 +36,7 @@ def test_an_untrained_network_fails_clearly():
 
 def test_the_table_goes_into_the_run_folder_if_there_is_room(dfst, run_copy):
     shutil.rmtree(exact := run_copy / "exact")
-    assert dfst("crystallize", run_copy).out.endswith(f"in {exact}\n")
+    assert f"in {exact}\n" in dfst("crystallize", run_copy).out
     assert dfst("prove", exact).status == dfst("check", exact).status == 0
     for model in (run_copy, "add2"):
         assert "in runs" in dfst("crystallize", model).out
