@@ -22,6 +22,7 @@ sphinx:
     notebooks: _ext
     reference: _ext
     searching: _ext
+    try_it: _ext
   config:
     add_module_names: false
     autodoc_inherit_docstrings: false
@@ -29,6 +30,7 @@ sphinx:
     autodoc_typehints: description
     autodoc_typehints_description_target: documented_params
     default_role: py:obj  # `name` in a docstring is code, and a link if the reference has it
+    napoleon_numpy_docstring: false  # a second pass would split attributes' comments at a colon
     python_use_unqualified_type_names: true
     toc_object_entries_show_parents: hide
     html_math_renderer: katex

@@ -8,6 +8,7 @@ download button gives the copy, unchanged.
 import base64
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,6 @@ def _outputs(notebook: dict[str, Any]) -> Iterator[dict[str, Any]]:
     return (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
 
 
-def _last_player(notebook: dict[str, Any]) -> str:
-    pages = ["".join(output.get("data", {}).get("text/html", "")) for output in _outputs(notebook)]
-    return [page for page in pages if "dfst-player" in page][-1]
-
-
 def mirror(app: Any, _: Any) -> None:
     (target := Path(app.srcdir, "notebooks")).mkdir(exist_ok=True)
     sources = {path.name: path for path in Path(app.srcdir).parent.glob("notebooks/*.ipynb")}
@@ -35,8 +31,6 @@ def mirror(app: Any, _: Any) -> None:
     for name, source in sources.items():
         if not (target / name).exists() or (target / name).read_bytes() != source.read_bytes():
             (target / name).write_bytes(source.read_bytes())
-    player = _last_player(json.loads(sources["02_add10.ipynb"].read_bytes()))
-    (target / "player.html").write_text(player, encoding="utf-8")  # for the front page
 
 
 def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
@@ -68,9 +62,11 @@ def describe_figures(app: Any, tree: nodes.document) -> None:
         return
     alts = {}  # by the hash of the picture, which is the name that MyST-NB gives its file
     for output in _outputs(json.loads(Path(app.env.doc2path(app.env.docname)).read_bytes())):
-        if picture := output.get("data", {}).get("image/png"):
-            name = hashlib.sha256(base64.b64decode("".join(picture))).hexdigest()
-            alts[name] = output["metadata"]["image/png"]["alt"]
+        for kind in {"image/png", "image/svg+xml"} & set(output.get("data", ())):
+            text = "".join(output["data"][kind])
+            lines = os.linesep.join(text.splitlines()).encode()
+            picture = base64.b64decode(text) if kind == "image/png" else lines
+            alts[hashlib.sha256(picture).hexdigest()] = output["metadata"][kind]["alt"]
     for image in tree.findall(nodes.image):
         if alt := alts.get(Path(image["uri"]).stem):
             image["alt"] = alt
