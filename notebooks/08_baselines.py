@@ -9,11 +9,14 @@
 # %% [markdown]
 # # Baselines
 #
-# The paper sets its {term}`DFST` beside the Neural GPU and Transformers, which learn from answers alone, need far more
-# examples, and fail on long numbers. But a DFST has two advantages at once: it sees {term}`traces <trace>`, and it has
-# a small, simple state.
+# **Question.** Does the paper's network handle long numbers because it is shown every step, or because of how it is built?
 #
-# This chapter separates the two, by giving the same traces to other learners. One of them uses no gradients at all.
+# **Answer.** Being shown every step is not enough: ordinary recurrent networks that see the same steps still fail on long
+# numbers. A learner must also keep a few states well apart, which a classical method with no network can often do too.
+#
+# The paper sets its [DFST](../book/glossary.md#dfst) beside the Neural GPU and Transformers, which learn from answers alone, need far more
+# examples, and fail on long numbers. But a DFST has two advantages at once: it sees [traces](../book/glossary.md#trace), and it has
+# a small, simple state. This chapter separates the two, by giving the same traces to other learners.
 #
 # *You need [the proof](07_exactness.ipynb), and the `studies` extra. It runs in under a minute.*
 
@@ -24,11 +27,14 @@ learners = "dfst, crystal, gru, rpni, two-pass, neural-gpu, transformer"
 eval_digits = 40
 
 # %%
+from tempfile import TemporaryDirectory
+
 from IPython.display import display
 
 from dfst_book.baselines import live, report
-from dfst_book.page import Text, keep_results, source
+from dfst_book.page import Text, keep_results, picture, source
 from dfst_book.parameters import read_parameters
+from dfst_lib import compare, plot_accuracy, train
 from dfst_lib.model.recurrent import GRU, RNN
 from dfst_studies.baselines.scoring import RANDOM_INPUTS, reached
 
@@ -39,10 +45,10 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 #
 # | Name | Sees | Is |
 # | --- | --- | --- |
-# | `neural-gpu` | answers | a convolutional GRU, applied once for each cell of the input |
+# | `neural-gpu` | answers | a convolutional GRU (gated recurrent unit), applied once for each cell of the input |
 # | `transformer` | answers | a decoder that writes the sum, lowest digit first |
 # | `scratchpad` | worked columns | the same, but it first writes each column's digits, result and carry |
-# | `rnn`, `gru` | traces | a recurrent network in the DFST's place |
+# | `rnn`, `gru` | traces | a plain recurrent neural network (RNN), or a GRU, in the DFST's place |
 # | `softmax` | traces | a DFST whose next state is $\mathrm{softmax}(A[x]\,h)$ |
 # | `rpni` | traces | state merging: take the first merge that no trace contradicts |
 # | `edsm` | traces | the same, but take the merge with the most evidence |
@@ -57,12 +63,12 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 # *evidence* is the number of states that it removes or, by another setting, the number of the traces' steps
 # that pass through them.
 #
-# Everyone takes the same test. At each length it has the same random inputs and, scored separately, every pair
+# Everyone takes the same test, that of `dfst compare`. At each length it has the same random inputs and, scored separately, every pair
 # of operands that each repeat one digit. A table or a Neural GPU is right if its answer is. A
 # Transformer must write its whole output exactly, and a network on the grid must take the expert's
 # every step, which is stricter.
 #
-# The recurrent rivals, `rnn`, `gru` and `softmax`, are ordinary {term}`controllers <controller>`, and go
+# The recurrent rivals, `rnn`, `gru` and `softmax`, are ordinary [controllers](../book/glossary.md#controller), and go
 # through the same `train` as the DFST. The RNN's step is
 # $h_{t+1} = \tanh(W h_t + b + E_{x_t})$, and the GRU adds two gates to it. Here is the RNN's step, and then the
 # GRU's.
@@ -71,13 +77,37 @@ parameters = read_parameters(globals(), "profile seed eval_digits", own="learner
 source(RNN.step, GRU.step)
 
 # %% [markdown]
+# ## Accuracy against length
+#
+# We train two seeds each of a DFST and a GRU on binary addition, briefly. `compare` then tests them on the same random sums,
+# at each length. [The manual](../book/comparing.md) shows how to do this with networks of your own.
+
+# %%
+with TemporaryDirectory() as folder:
+    networks = [
+        train("add2", f"{folder}/{name}{n}", controller=name, steps=steps, seed=n, prove=False)
+        for name, steps in (("linear", 8000), ("gru", 500))
+        for n in (seed, seed + 1)
+    ]
+    scores = compare(networks, eval_digits)
+print(*scores.columns)
+
+# %% tags=["hide-input"]
+with picture("Accuracy against length, for two DFSTs and two GRUs.", height=3.6) as drawn:
+    plot_accuracy(scores, drawn.axes[0]).set_xlabel("bits in each operand")
+drawn.captioned(
+    "The share of sums on which a live network takes the expert's every step. A thick line is the "
+    "mean of two seeds, and its band is the mean of their 95% intervals. A thin line is one seed."
+)
+
+# %% [markdown]
 # ## A live race
 #
-# On binary addition. The quick profile gives the rival networks only a few seconds, which is too little for the
+# Now the other rivals join in, still on binary addition. The quick profile gives the rival networks only a few seconds, which is too little for the
 # Neural GPU and the Transformer; `full` gives them the recorded study's settings.
 
 # %%
-runs = live.compare(**parameters)
+runs = live.race(**parameters)
 print(f"add2, seed {seed}, tested up to {eval_digits} digits: {', '.join(runs)}")
 if (profile, seed) == ("quick", 0):
     assert all(run["losses"][-1][1] < run["losses"][0][1] for run in runs.values() if run["losses"])
@@ -110,8 +140,8 @@ report.gate_table(study)
 # %% tags=["hide-input"]
 report.accuracy_plot(study).captioned(
     "The share of random problems that are right, against their length. A dot marks the training "
-    "length. Lines are means over three seeds, so a plateau at a third is one seed that never "
-    "errs."
+    "length. As above, a thick line is the mean over the seeds, of which there are now three, so a "
+    "plateau at a third is one seed that never errs."
 )
 
 # %% [markdown]
@@ -136,7 +166,7 @@ display(*(report.summary_table(study, task) for task in tasks))
 # %% [markdown]
 # ## Does a classical learner match us?
 #
-# State merging ends in an agent table, so it can face the same proof as a {term}`crystallised <crystallise>` DFST.
+# State merging ends in an agent table, so it can face the same proof as a [crystallised](../book/glossary.md#crystallise) DFST.
 
 # %% tags=["hide-input"]
 report.proof_table(study)
@@ -207,7 +237,7 @@ Text(
 # %% [markdown]
 # ## The paper's claims
 #
-# [The verdict page](../claims.md) states the rule behind each verdict.
+# [The verdict page](../book/claims.md) states the rule behind each verdict.
 
 # %% tags=["hide-input"]
 from dfst_book.baselines.claims import claims
@@ -226,11 +256,15 @@ claims_table(claims(study))
 # that much evidence. Vary it on `add2`, with and without the second pass. Why does caution alone not
 # help?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # An early wrong merge is never undone. Caution avoids it, but leaves rarely seen states apart, each with rules
 # missing. The second pass places them once the states that were seen often are known.
+#
+# </details>
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
 from dfst_lib import get_task
 from dfst_lib.exact.prove import prove_table
 from dfst_studies.baselines import automata

@@ -15,7 +15,7 @@ from dfst_studies.harness.records import Records
 TASK = "add2"
 
 
-def compare(
+def race(
     learners: str, profile: str = "quick", seed: int = 0, eval_digits: int = 40
 ) -> dict[str, Measured]:
     """Train and test some learners on binary addition. `learners` has commas or spaces between."""

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
+from pandas import DataFrame
 
 from dfst_book.page import BLUE, COLOURS, ORANGE, Picture, Text, picture, table
 from dfst_book.results import duration
+from dfst_lib.learn.accuracy import accuracy
+from dfst_lib.show.accuracy import draw_setting
 from dfst_studies.baselines.learners import LEARNERS, NETWORKS
 from dfst_studies.baselines.scoring import KINDS, LENGTHS, reached
 from dfst_studies.baselines.settings import TASKS
 from dfst_studies.baselines.study import CAPS, STUDY, Measured, chosen_settings, jobs
 from dfst_studies.harness.records import Records
 
+NOT_TESTED = dict.fromkeys(("accuracy", "low", "high"), 0.0)
 _OURS: dict[str, dict[str, Any]] = {
     "dfst": {"color": BLUE, "ls": "--", "zorder": 3},
-    "crystal": {"color": BLUE, "lw": 7, "alpha": 0.25, "solid_capstyle": "butt"},
+    "crystal": {"color": COLOURS[4], "lw": 4, "solid_capstyle": "butt"},
 }
 #: The rivals that share a panel of the plot. Ours are in each.
 _FAMILIES = {
@@ -28,8 +32,8 @@ _FAMILIES = {
 }
 _LINES = _OURS | {
     learner: {"color": colour, "ls": style}
-    for family, colour in zip(_FAMILIES.values(), (ORANGE, "black", COLOURS[2]), strict=True)
-    for learner, style in zip(family, (":", "-.", "-"), strict=True)
+    for family, style in zip(_FAMILIES.values(), (":", "-", "-."), strict=True)
+    for learner, colour in zip(family, (ORANGE, "black", COLOURS[2]), strict=True)
 }
 
 
@@ -125,13 +129,18 @@ def tuning_table(study: Recorded) -> Text:
 
 
 def _draw(axes: Axes, learner: str, runs: Sequence[Measured], kind: str, cap: int) -> None:
-    """The mean over the seeds. A run that stopped climbing counts as zero from there on."""
-    shares = [{n: right / total for n, right, total in run["curves"][kind]} for run in runs]
-    lengths = [length for length in LENGTHS if length <= cap]
-    means = [mean(share.get(length, 0) for share in shares) for length in lengths]
-    axes.plot(lengths, means, label=LEARNERS[learner].label, **_LINES[learner])
-    if (trained := runs[0]["digits"]) in lengths and learner != "crystal":
-        axes.plot(trained, means[lengths.index(trained)], "o", color=_LINES[learner]["color"], ms=5)
+    """As `compare` draws a setting. A run that stopped climbing counts as zero from there on."""
+    rows = []
+    for seed, run in enumerate(runs):
+        counts = {length: (right, total) for length, right, total in run["curves"][kind]}
+        for length in (length for length in LENGTHS if length <= cap):
+            share = accuracy(*counts[length], kind == "random") if length in counts else NOT_TESTED
+            rows.append({"model": seed, "length": length} | share)
+    style = _LINES[learner]
+    line = draw_setting(axes, DataFrame(rows), label=LEARNERS[learner].label, **style)
+    means = dict(zip(*line.get_data(), strict=True))
+    if (trained := runs[0]["digits"]) in means and learner != "crystal":
+        axes.plot(trained, means[trained], "o", color=style["color"], ms=5)
 
 
 def accuracy_plot(study: Recorded, kind: str = "random") -> Picture:

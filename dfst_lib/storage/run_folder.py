@@ -46,6 +46,7 @@ class Config(TypedDict):
     chosen: NotRequired[list[str]]  #: the settings that the user gave; the recipe gave the rest
     results: NotRequired[dict[str, Any]]  #: what `train` found: wrong steps, lengths and verdict
     crystallized: NotRequired[dict[str, Any]]  #: how a table was read out of its network
+    discovered: NotRequired[dict[str, Any]]  #: for a table from `discover`: its seed and examples
     record: NotRequired[str]  #: for a shipped model, the record of its run
 
 
