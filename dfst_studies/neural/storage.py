@@ -11,16 +11,15 @@ from typing import Any, Generic, TypeVar
 
 import torch
 from filelock import FileLock
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from dfst_lib.errors import BadInput
-from dfst_lib.files import PathLike, check_version, file_digest, read_json, write_atomic, write_json
+from dfst_lib.files import PathLike, file_digest, read_json, write_atomic, write_json
 from dfst_studies.harness.job import Config, config_digest
 from dfst_studies.harness.records import Outcome, Records
+from dfst_studies.neural.weights_file import FORMAT_VERSION, load_weights
 
-FORMAT_VERSION = 1
 Network = TypeVar("Network")
 
 
@@ -38,23 +37,6 @@ def save_weights(
     header = {"format_version": FORMAT_VERSION, "kind": kind, "config": config}
     write_atomic(path, save(stored, {"dfst": json.dumps(header)}))
     return file_digest(path)
-
-
-def load_weights(path: PathLike, kind: str) -> tuple[dict[str, Tensor], Config]:
-    """The tensors and the config in a file that `save_weights` wrote for this `kind` of model."""
-    if not Path(path).is_file():
-        raise BadInput(f"there is no model file at {path}")
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads(file.metadata()["dfst"])
-            version, found, config = (header[key] for key in ("format_version", "kind", "config"))
-            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError):
-        raise BadInput(f"{path} is damaged, or is not a {kind} model") from None
-    check_version(path, version, FORMAT_VERSION)
-    if found != kind:
-        raise BadInput(f"{path} holds a {found} model, not a {kind} model")
-    return tensors, config
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from dfst_lib.kernels.orthogonal import _newton_schulz, orthogonalised
 from dfst_studies.neural import loop
 from dfst_studies.neural.blocks import Decoder, attend, rotary_angles, rotated
 from dfst_studies.neural.optimizer import Optimizer, Recipe
-from dfst_studies.neural.storage import load_weights, save_weights, shared_stage
+from dfst_studies.neural.storage import save_weights, shared_stage
+from dfst_studies.neural.weights_file import load_weights
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
