@@ -17,6 +17,7 @@ from dfst_lib.kernels.packed import PackedTraces
 from dfst_lib.kernels.product import Floats, padded
 from dfst_lib.kernels.softmax_stepping import SoftmaxRun
 from dfst_lib.kernels.stepping import Follower, NetworkRun
+from dfst_lib.kernels.traced import TracedRunner
 from dfst_lib.model.controller import Controller, State, Step, defining_class
 from dfst_lib.model.dfst import DFST
 from dfst_lib.model.recurrent import GRU, RNN
@@ -131,8 +132,8 @@ RUNNERS: dict[type[Controller], type[Runner]] = {
 
 
 def runner_for(model: Controller) -> Runner:
-    """The kernels for the network's `start` and `step`, if there are any; else the plain loop."""
-    return RUNNERS.get(defining_class(model), Runner)(model)
+    """The kernels for the network's `start` and `step`, if there are any; else a traced one."""
+    return RUNNERS.get(defining_class(model), TracedRunner)(model)
 
 
 class Block(NamedTuple):
