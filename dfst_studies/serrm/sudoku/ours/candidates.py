@@ -10,6 +10,7 @@ import numpy as np
 
 KINDS = 4  #: of group: a cell; and one digit in a row, in a column, or in a box
 WIDTH, CHANNELS, HIDDEN = 32, 8, 64  #: numbers in a state, in a message, and in the hidden layer
+CYCLES = 4  #: in one step of the network
 FLOOR = 1e-3  #: added to a sum of messages, so that a candidate alone in its group hears log(FLOOR)
 
 

@@ -7,14 +7,14 @@ from torch.nn.functional import rms_norm
 from dfst_studies.serrm.sudoku.ours.candidates import CHANNELS, FLOOR, HIDDEN, KINDS, WIDTH
 
 
-def sum_of_others(sent: Tensor, groups: Tensor) -> Tensor:
-    """For each row of `sent`, the sum of the other rows that are in the same group."""
-    totals = sent.new_zeros(int(groups.max()) + 1, sent.shape[1]).index_add(0, groups, sent)
-    return totals.index_select(0, groups) - sent
+def group_sums(values: Tensor, groups: Tensor) -> Tensor:
+    """For each row of `values`, the sum of all the rows in its group."""
+    sums = values.new_zeros(int(groups.max()) + 1, *values.shape[1:])
+    return sums.index_add(0, groups, values).index_select(0, groups)
 
 
 class Deducer(nn.Module):
-    """Keeps `WIDTH` numbers for each candidate, and passes messages within their groups."""
+    """Keeps a `state[candidate, WIDTH]`, and passes messages within `groups[candidate, kind]`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -22,11 +22,20 @@ class Deducer(nn.Module):
         self.send = nn.Linear(WIDTH, KINDS * CHANNELS)
         self.think = nn.Linear(WIDTH + KINDS * CHANNELS, HIDDEN)
         self.change = nn.Linear(HIDDEN, WIDTH)
-        self.heads = nn.Linear(WIDTH, 2)
+        self.digit_head = nn.Linear(WIDTH, 1)
+        self.alarm_head = nn.Linear(WIDTH, 1)
+
+    def chances(self, state: Tensor, groups: Tensor) -> Tensor:
+        """`[candidate, 1]`: a softmax over each cell's candidates."""
+        odds = self.digit_head(state).exp()
+        return odds / group_sums(odds, groups[:, 0])
 
     def cycle(self, state: Tensor, groups: Tensor) -> Tensor:
-        """The next `state[candidate, width]`, given `groups[candidate, kind]`."""
-        sent = self.send(state).sigmoid().view(groups.numel(), -1)
-        heard = (FLOOR + sum_of_others(sent, groups.flatten())).log().view(len(state), -1)
+        """The next state."""
+        # Weighted by chances, a group's messages add up to about as much in a grid of any size.
+        sent = self.chances(state, groups) * self.send(state).sigmoid()
+        sent = sent.view(-1, CHANNELS)  # a row for each candidate and kind of group
+        others = group_sums(sent, groups.flatten()) - sent
+        heard = (FLOOR + others).log().view(len(state), -1)
         thought = self.think(torch.cat([state, heard], dim=1)).relu()
-        return rms_norm(state + self.change(thought), state.shape[1:])
+        return rms_norm(state + self.change(thought), [WIDTH])

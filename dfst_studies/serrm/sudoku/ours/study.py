@@ -24,7 +24,7 @@ def _training(steps: int, muon_rate: float, generated: int, extreme: bool) -> Tr
     return Training(plan=Practice(recipe).to_json(), generated=generated, extreme=extreme, seed=0)
 
 
-FULL, QUICK = _training(24_000, 0.008, 800, True), _training(200, 0.02, 50, False)
+FULL, QUICK = _training(17_000, 0.012, 800, True), _training(200, 0.02, 50, False)
 
 
 def jobs(profile: str, data: str | None = None) -> list[Job[Part]]:

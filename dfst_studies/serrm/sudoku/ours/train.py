@@ -17,7 +17,7 @@ from dfst_studies.neural.loop import History, fit
 from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.neural.plan import Plan
 from dfst_studies.serrm.sudoku.data import Puzzles, rearranged
-from dfst_studies.serrm.sudoku.ours.candidates import KINDS, candidates_of, groups_of
+from dfst_studies.serrm.sudoku.ours.candidates import CYCLES, KINDS, candidates_of, groups_of
 from dfst_studies.serrm.sudoku.ours.network import Deducer
 
 SIDE, CELLS = 9, 81
@@ -26,18 +26,17 @@ ABSENT = -1e4  # the logit of a candidate that has been dropped
 
 @dataclass(frozen=True)
 class Practice(Plan):
-    """How the network is trained. A turn is one update."""
+    """How the network is trained. It makes an update after each of its steps."""
 
     recipe: Recipe
     slots: int = 16
-    cycles: int = 5  #: in a turn
-    drop: float = 1e-3  #: a candidate less likely than this is dropped
+    drop: float = 2e-3  #: a candidate less likely than this is dropped
     sure: float = 0.9  #: a cell is doubtful while no digit is this likely
-    guessing: float = 0.4  #: the chance of a guess after a turn
+    guessing: float = 0.4  #: the chance of a guess after a step
     helped: float = 0.5  #: the share of guesses that take the true digit, and not a sampled one
     alarm: float = 3.0  #: a wrong guess is taken back once the second head's logit is above this,
-    most_wrong_turns: int = 12  #: or else after this many turns
-    most_turns: int = 40  #: on one puzzle
+    most_wrong_steps: int = 14  #: or else after this many steps
+    most_steps: int = 48  #: on one puzzle
     alarm_weight: float = 0.3  #: of the second head's loss
 
 
@@ -55,23 +54,25 @@ class Slots(nn.Module):
         #: where to go back to: before the first wrong guess, with that guess ruled out
         self.earlier_alive = nn.Buffer(self.alive.clone())
         self.earlier_state = nn.Buffer(self.state.clone())
-        self.turns_left = nn.Buffer(torch.zeros(plan.slots, dtype=torch.long))
-        self.wrong_turns = nn.Buffer(self.turns_left.clone())
+        self.steps_left = nn.Buffer(torch.zeros(plan.slots, dtype=torch.long))
+        self.wrong_steps = nn.Buffer(self.steps_left.clone())
 
-    def turn(self, candidates: Tensor, solutions: Tensor) -> Tensor:
-        """The loss of one turn. A slot that has finished first takes its new puzzle from these."""
-        for slot in (self.turns_left <= 0).nonzero().flatten().tolist():
+    def step(self, candidates: Tensor, solutions: Tensor) -> Tensor:
+        """The loss of one step. A slot that has finished first takes its new puzzle from these."""
+        for slot in (self.steps_left <= 0).nonzero().flatten().tolist():
             self.alive[slot] = self.earlier_alive[slot] = candidates[slot]
             self.state[slot] = self.earlier_state[slot] = self.network.first
-            self.solution[slot], self.turns_left[slot] = solutions[slot], self.plan.most_turns
+            self.solution[slot], self.steps_left[slot] = solutions[slot], self.plan.most_steps
         live, states = self.alive.flatten().nonzero()[:, 0], self.state.flatten(0, 2)
         state, groups = states.index_select(0, live), self.groups.index_select(0, live)
-        for _ in range(self.plan.cycles):
+        for _ in range(CYCLES):
             state = self.network.cycle(state, groups)
         states.index_copy_(0, live, state.detach())
-        heads = torch.full((len(states), 2), ABSENT).index_copy(0, live, self.network.heads(state))
+        heads = torch.cat([self.network.digit_head(state), self.network.alarm_head(state)], dim=1)
+        heads = torch.full((len(states), 2), ABSENT).index_copy(0, live, heads)
         digits, alarms = heads.view(*self.alive.shape, 2).unbind(-1)
-        log_chances, alarm = digits.log_softmax(-1), alarms.logsumexp((1, 2))
+        log_chances = digits.log_softmax(-1)
+        alarm = (alarms + log_chances.detach()).logsumexp((1, 2))
         wrong = (self.solution & ~self.alive).flatten(1).any(1)
         digit_loss = -(log_chances * (self.solution & ~wrong[:, None, None])).sum(-1).mean()
         alarm_loss = binary_cross_entropy_with_logits(alarm, wrong.float())
@@ -82,11 +83,11 @@ class Slots(nn.Module):
         """Drop unlikely candidates. Then each slot may go back, finish, or guess."""
         plan, best = self.plan, chances.amax(-1)
         self.alive &= chances >= plan.drop
-        self.turns_left -= 1
-        self.wrong_turns.add_(1).mul_(wrong)
-        back = wrong & ((alarm > plan.alarm) | (self.wrong_turns >= plan.most_wrong_turns))
+        self.steps_left -= 1
+        self.wrong_steps.add_(1).mul_(wrong)
+        back = wrong & ((alarm > plan.alarm) | (self.wrong_steps >= plan.most_wrong_steps))
         doubtful = best < plan.sure
-        self.turns_left *= wrong | doubtful.any(1)
+        self.steps_left *= wrong | doubtful.any(1)
         guessing = ~back & doubtful.any(1) & (torch.rand(plan.slots) < plan.guessing)
         # Guessing only the likeliest cell says so little that contradictions seldom come to light.
         cells = ((best + torch.rand_like(best)) * doubtful).argmax(1)
@@ -116,6 +117,6 @@ def train(
 
     with one_fast_thread():
         history = fit(
-            slots, slots.turn, batches, plan.recipe, seed=seed, checkpoint=checkpoint, mixed=False
+            slots, slots.step, batches, plan.recipe, seed=seed, checkpoint=checkpoint, mixed=False
         )
     return slots.network, history
