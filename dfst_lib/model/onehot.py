@@ -2,7 +2,7 @@
 
 import torch
 
-from dfst_lib.grid.one_hot import table_in_weights
+from dfst_lib.grid.one_hot import table_in_weights, weights_of
 from dfst_lib.grid.table import AgentTable
 from dfst_lib.model.controller import Controller, defining_class
 from dfst_lib.model.dfst import DFST
@@ -11,15 +11,7 @@ from dfst_lib.model.dfst import DFST
 def table_to_dfst(table: AgentTable) -> DFST:
     """A DFST that acts as `table` does. A missing rule is a column of zeros."""
     model = DFST(table.symbols, len(table.states))
-    rules = torch.from_numpy(table.array).long()
-    state, read = torch.nonzero(rules[..., 0] >= 0, as_tuple=True)
-    write, move, next_state = rules[state, read].T
-    with torch.no_grad():
-        for matrix, target in ((model.A, next_state), (model.B, write), (model.C, move)):
-            matrix.zero_()
-            matrix[read, target, state] = 1
-        model.h0.zero_()
-        model.h0[0] = 1
+    model.load_state_dict({name: torch.from_numpy(w) for name, w in weights_of(table).items()})
     return model
 
 
