@@ -7,19 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dfst_lib.kernels.product import product
-from dfst_lib.kernels.vectorised import ONE, ZERO, sigmoid, vectorised
-from dfst_studies.serrm.sudoku.ours.candidates import CHANNELS, FLOOR, HIDDEN, KINDS, WIDTH
+from dfst_lib.kernels.vectorised import ONE, ZERO, exp, sigmoid, vectorised
+from dfst_studies.serrm.sudoku.ours.candidates import CHANNELS, CYCLES, FLOOR, HIDDEN, KINDS, WIDTH
 
-CYCLES = 5  #: in a step
 HEARD = KINDS * CHANNELS
-SHAPES = [
-    (WIDTH,),
-    (WIDTH + 1, HEARD),
-    (WIDTH + HEARD + 1, HIDDEN),
-    (HIDDEN + 1, WIDTH),
-    (WIDTH + 1, 2),
-]
-LARGEST = 20  # a weight below this keeps every logit within ±700, and so its exponential finite
+#: Each layer's numbers of inputs and of outputs.
+LAYERS = {
+    "send": (WIDTH, HEARD),
+    "think": (WIDTH + HEARD, HIDDEN),
+    "change": (HIDDEN, WIDTH),
+    "digit_head": (WIDTH, 1),
+    "alarm_head": (WIDTH, 1),
+}
 EPSILON = np.finfo(np.float32).eps  # of torch's `rms_norm`
 
 
@@ -30,17 +29,17 @@ class Compiled(NamedTuple):
     send: np.ndarray
     think: np.ndarray
     change: np.ndarray
-    heads: np.ndarray
+    digit_head: np.ndarray
+    alarm_head: np.ndarray
 
     @classmethod
     def of(cls, tensors: Mapping[str, ArrayLike]) -> "Compiled":
         """From a `Deducer`'s state dict. Its shapes are checked, as the kernels check no bounds."""
         arrays = {name: np.asarray(tensor, np.float32) for name, tensor in tensors.items()}
-        layers = (
-            np.vstack([arrays[f"{n}.weight"].T, arrays[f"{n}.bias"]]) for n in cls._fields[1:]
-        )
-        found = cls(*map(np.ascontiguousarray, (arrays["first"], *layers)))
-        if [a.shape for a in found] != SHAPES or not all((abs(a) < LARGEST).all() for a in found):
+        layers = [np.vstack([arrays[f"{n}.weight"].T, arrays[f"{n}.bias"]]) for n in LAYERS]
+        found = cls(*map(np.ascontiguousarray, [arrays["first"], *layers]))
+        shapes = [(WIDTH,), *((inputs + 1, outputs) for inputs, outputs in LAYERS.values())]
+        if [a.shape for a in found] != shapes or not all(np.isfinite(a).all() for a in found):
             raise ValueError("these are not the weights of a Deducer")
         return found
 
@@ -51,7 +50,8 @@ class Compiled(NamedTuple):
     def step(self, state: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """The state after `CYCLES` cycles, each candidate's chance, and the alarm's logit."""
         state = cycles(self, state, groups, CYCLES)
-        return state, *_read(self.heads, state, groups)
+        chances = _chances(self.digit_head, state, groups)
+        return state, chances, np.log(chances @ _odds(self.alarm_head, state))
 
 
 @vectorised
@@ -68,36 +68,49 @@ def _log(x: np.float32) -> np.float32:
 
 
 @vectorised
-def _add_product(out: np.ndarray, inputs: np.ndarray, matrix: np.ndarray) -> None:
-    """`out += inputs @ matrix`, with as many of the matrix's first rows as there are inputs."""
+def _multiply(out: np.ndarray, inputs: np.ndarray, matrix: np.ndarray, add: bool) -> None:
+    """Write or add `inputs @ matrix`, with as many of the matrix's rows as there are inputs."""
     rows, terms, width = np.arange(len(out)), np.arange(inputs.shape[1]), out.shape[1]
-    product(out, rows * width, inputs, rows * len(terms), terms, matrix, terms * width, width, True)
+    product(out, rows * width, inputs, rows * len(terms), terms, matrix, terms * width, width, add)
 
 
 @vectorised
-def _linear(out: np.ndarray, inputs: np.ndarray, layer: np.ndarray) -> None:
-    bias = layer[-1]
-    for row in range(len(out)):
-        for column in range(len(bias)):
-            out[row, column] = bias[column]
-    _add_product(out, inputs, layer)
+def _odds(head: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """The exponential of a head's output."""
+    weights, odds = head.ravel(), np.empty(len(state), np.float32)
+    for row in range(len(state)):
+        logit = weights[WIDTH]
+        for column in range(state.shape[1]):
+            logit += state[row, column] * weights[column]
+        odds[row] = logit
+    for row in range(len(odds)):
+        odds[row] = exp(odds[row])
+    return odds
 
 
 @vectorised
-def _hear(messages: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> None:
-    """Replace the logits of the messages that each candidate sends by what it hears."""
+def _chances(head: np.ndarray, state: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    odds, sums = _odds(head, state), np.zeros(groups[:, 0].max() + 1, np.float32)
+    for row in range(len(odds)):
+        sums[groups[row, 0]] += odds[row]
+    for row in range(len(odds)):
+        odds[row] /= sums[groups[row, 0]]
+    return odds
+
+
+@vectorised
+def _exchange(messages: np.ndarray, groups: np.ndarray, sums: np.ndarray) -> None:
+    """Replace what each candidate sends by what it hears."""
     flat, sent, members = messages.ravel(), messages.reshape(-1, CHANNELS), groups.ravel()
-    for at in range(len(flat)):
-        flat[at] = sigmoid(flat[at])
-    totals[:] = 0
+    sums[:] = 0
     for member in range(len(members)):
         group = np.uint64(members[member])
         for channel in range(CHANNELS):
-            totals[group, channel] += sent[member, channel]
+            sums[group, channel] += sent[member, channel]
     for member in range(len(members)):
         group = np.uint64(members[member])
         for channel in range(CHANNELS):
-            sent[member, channel] = totals[group, channel] - sent[member, channel]
+            sent[member, channel] = sums[group, channel] - sent[member, channel]
     for at in range(len(flat)):
         flat[at] = _log(np.float32(FLOOR) + flat[at])
 
@@ -105,40 +118,30 @@ def _hear(messages: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> None:
 @vectorised
 def cycles(weights: Compiled, state: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """The state after `count` calls of `Deducer.cycle`."""
-    state, totals = state.copy(), np.empty((groups.max() + 1, CHANNELS), np.float32)
+    state, sums = state.copy(), np.empty((groups.max() + 1, CHANNELS), np.float32)
     messages = np.empty((len(state), HEARD), np.float32)
     thought = np.empty((len(state), HIDDEN), np.float32)
-    change, flat = np.empty_like(state), thought.ravel()
+    send_bias, think_bias, change_bias = weights.send[-1], weights.think[-1], weights.change[-1]
     for _ in range(count):
-        _linear(messages, state, weights.send)
-        _hear(messages, groups, totals)
-        _linear(thought, state, weights.think)
-        _add_product(thought, messages, weights.think[WIDTH:])
-        for at in range(len(flat)):
-            flat[at] = max(flat[at], ZERO)
-        _linear(change, thought, weights.change)
+        chances = _chances(weights.digit_head, state, groups)
+        _multiply(messages, state, weights.send, False)
+        for row in range(len(state)):
+            chance = chances[row]
+            for column in range(len(send_bias)):
+                messages[row, column] = chance * sigmoid(messages[row, column] + send_bias[column])
+        _exchange(messages, groups, sums)
+        _multiply(thought, state, weights.think, False)
+        _multiply(thought, messages, weights.think[WIDTH:], True)
+        for row in range(len(state)):
+            for column in range(len(think_bias)):
+                thought[row, column] = max(thought[row, column] + think_bias[column], ZERO)
+        _multiply(state, thought, weights.change, True)
         for row in range(len(state)):
             square = ZERO
-            for column in range(state.shape[1]):
-                state[row, column] += change[row, column]
+            for column in range(len(change_bias)):
+                state[row, column] += change_bias[column]
                 square += state[row, column] * state[row, column]
             scale = ONE / np.sqrt(square / np.float32(WIDTH) + EPSILON)
-            for column in range(state.shape[1]):
+            for column in range(len(change_bias)):
                 state[row, column] *= scale
     return state
-
-
-@vectorised
-def _read(layer: np.ndarray, state: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each candidate's chance among those of its cell, and the logit of the alarm."""
-    heads, cells = layer.T.copy(), groups[:, 0]
-    odds, totals, alarm = np.empty(len(state)), np.zeros(cells.max() + 1), 0.0
-    for row in range(len(state)):
-        digit, wrong = heads[0, -1], heads[1, -1]
-        for column in range(state.shape[1]):
-            digit += state[row, column] * heads[0, column]
-            wrong += state[row, column] * heads[1, column]
-        odds[row] = np.exp(np.float64(digit))
-        totals[cells[row]] += odds[row]
-        alarm += np.exp(np.float64(wrong))
-    return odds / totals[cells], np.log(alarm)
