@@ -124,7 +124,7 @@ def plan(tape: Tape, reads: np.ndarray, starts: Offsets, ends: Offsets) -> None:
 @kernel
 def forward(tape: Tape, weights: Stack) -> None:
     """Fill `tape.values` for the planned batch."""
-    hidden, width = weights.matrices.shape[1:]
+    outputs, hidden = tape.transposed.shape[1], weights.matrices.shape[1]
     for trace in range(tape.size[0]):
         for unit in range(hidden):
             tape.values[trace, unit] = weights.h0[unit]
@@ -133,7 +133,7 @@ def forward(tape: Tape, weights: Stack) -> None:
         first, last = tape.groups[group, 0], tape.groups[group + 1, 0]
         matrix = weights.matrices[tape.groups[group, 1]]
         rows, sources = tape.rows[first:last], tape.sources[first:last]
-        product(tape.values, rows, tape.values, sources, units, matrix, lines, width, False)
+        product(tape.values, rows, tape.values, sources, units, matrix, lines, outputs, False)
 
 
 @njit(cache=True, nogil=True, _nrt=False, fastmath={"reassoc"})  # regrouping lets a sum vectorise
@@ -169,17 +169,17 @@ def squared_error(tape: Tape, hidden: int, writes: np.ndarray, moves: np.ndarray
 def _add_gradient(tape: Tape, gradient: Stack, symbol: int) -> None:
     """Add the outer products of the steps that have gathered under `symbol`."""
     out, count = gradient.matrices[symbol], tape.counts[symbol]
-    hidden, width = out.shape
+    outputs, hidden = tape.transposed.shape[1], len(out)
     rows, sources = tape.by_symbol[0, symbol, :count], tape.by_symbol[1, symbol, :count]
     lines, units = tape.ramps[1, :hidden], tape.ramps[0]
-    product(out, lines, tape.values, units, sources, tape.adjoints, rows, width, True)
+    product(out, lines, tape.values, units, sources, tape.adjoints, rows, outputs, True)
     tape.counts[symbol] = 0
 
 
 @kernel
 def backward(tape: Tape, weights: Stack, gradient: Stack) -> None:
     """Given the scores' adjoints, and zeros for the states', write the weights' gradient."""
-    symbols, outputs, state_width = tape.transposed.shape
+    symbols, outputs = tape.transposed.shape[:2]
     hidden, adjoints = weights.matrices.shape[1], tape.adjoints
     for symbol in range(symbols):
         for output in range(outputs):
@@ -194,7 +194,7 @@ def backward(tape: Tape, weights: Stack, gradient: Stack) -> None:
         rows, sources = tape.rows[first:last], tape.sources[first:last]
         # The padding of `transposed` is zero, so adding leaves the scores' adjoints as they are.
         matrix = tape.transposed[symbol]
-        product(adjoints, sources, adjoints, rows, units, matrix, lines, state_width, True)
+        product(adjoints, sources, adjoints, rows, units, matrix, lines, hidden, True)
         for index in range(last - first):
             slot = tape.counts[symbol]
             tape.by_symbol[0, symbol, slot] = rows[index]
