@@ -10,7 +10,7 @@ from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, StepLimit
-from dfst_lib.grid.table import encode
+from dfst_lib.grid.table import BLANK, encode
 from dfst_lib.machines.reading import lay_out
 from dfst_lib.storage.run_folder import PRETRAINED, shipped_models
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model
@@ -54,6 +54,8 @@ class Solver(NamedTuple):
             raise StepLimit(f"{error}; to allow more, give --max-steps") from None
         if task is None:
             warnings.warn(UNCHECKED, DFSTWarning, stacklevel=3)
+            if "discovered" in self.saved.config:  # its examples' outputs skip the blanks
+                return grid.replace("\n", "").replace(BLANK, "")
             return grid.replace("\n", "/")
         require_right(text, answer := task.read_answer(grid), task.answer(text))
         return answer
