@@ -113,13 +113,14 @@ def ablation_table() -> Text:
     """A brief second stage with one part of Spread left out, on validation puzzles."""
     names = {
         "All of Spread": "whole",
+        "Lines shuffled freely": "no-nearness",
         "Coordinates 0 to 8": "no-coordinates",
         "The usual embedding": "no-embedding",
         "The usual attention": "no-flattening",
     }
     models = {name: Results(f"ablation-{part}") for name, part in names.items()}
-    rows = [
-        (name, *(found.blanks(puzzles) or NOT_RUN for puzzles in ("16x16-40", "25x25-30")))
-        for name, found in models.items()
-    ]
-    return table(["Blanks right, %", "16×16, 40% blank", "25×25, 30% blank"], rows)
+    rows = []
+    for name, found in models.items():
+        scores = found.solved("4x4"), found.blanks("16x16-40"), found.blanks("25x25-30")
+        rows.append((name, *(score or NOT_RUN for score in scores)))
+    return table(["In percent", "4×4 solved", "16×16 blanks right", "25×25 blanks right"], rows)

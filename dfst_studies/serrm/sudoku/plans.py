@@ -73,13 +73,13 @@ VANILLA = replace(
     batch=16,
 )
 
-_BRIEF = replace(SPREAD_STAGE.with_steps(500), batch=4, spread=Spread(slots=2))
+_BRIEF = replace(SPREAD_STAGE.with_steps(400), batch=4, spread=Spread(slots=2))
 #: A brief second stage, with all of Spread and with one part of it left out.
 ABLATION = {
     "whole": _BRIEF,
     **{
         f"no-{part}": replace(_BRIEF, spread=replace(_BRIEF.spread, **{part: False}))
-        for part in ("coordinates", "embedding", "flattening")
+        for part in ("coordinates", "embedding", "flattening", "nearness")
     },
 }
 

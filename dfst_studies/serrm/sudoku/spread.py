@@ -1,12 +1,11 @@
 """Spread, our addition to SE-RRM's training: some 9×9 puzzles pose as parts of other grids.
 
-Such a puzzle has no boxes, so the network learns what rows and columns alone can tell. Its lines
-lie as far apart, its embedding is as large, and its attention over symbols is as flat, as in a
-grid of another size.
+Such a puzzle's boxes are out of place, so the network learns what rows, columns and nearness can
+tell. Its lines lie as far apart, its embedding is as large, and its attention over symbols is as
+flat, as in a grid of another size.
 """
 
 from dataclasses import dataclass
-from math import log
 
 import numpy as np
 import torch
@@ -17,20 +16,29 @@ from dfst_studies.serrm.sudoku.data import Puzzles, rearranged
 from dfst_studies.serrm.train import Slots, Supervision
 
 
+def shifted(grids: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each grid rolled down and to the right, by random numbers of lines."""
+    shifts = rng.integers(grids.shape[-1], size=(len(grids), 2))
+    return np.stack([np.roll(grid, by, (0, 1)) for grid, by in zip(grids, shifts, strict=True)])
+
+
 @dataclass(frozen=True)
 class Spread:
     """Which places of the batch hold spread puzzles, and what those are like."""
 
     slots: int = 0  #: the first so many
     sides: tuple[int, ...] = (4, 16, 25, 25)  #: each puzzle draws the size that it poses as
-    blanks: tuple[float, float] = (0.35, 0.7)  #: the range of its share of blank cells
+    blanks: tuple[float, float] = (0.4, 0.7)  #: the range of its share of blank cells
     coordinates: bool = True  #: whether its lines get nine of that size's coordinates
     embedding: bool = True  #: whether its embedding gets that size's factor √K
-    flattening: bool = True  #: whether its logits over symbols are divided by ln K / ln 10
+    flattening: bool = True  #: whether its logits over symbols are divided by that factor's growth
+    nearness: bool = True  #: whether its lines are only shifted; if not, they are shuffled freely
 
     def puzzles(self, pool: Puzzles, rng: np.random.Generator) -> Puzzles:
-        """The solved grids of `pool`, with their lines shuffled freely, and blanked afresh."""
-        solutions = rearranged(pool, rng, keep_boxes=False).solutions
+        """The solved grids of `pool`, with their lines moved, and blanked afresh."""
+        solutions = shifted(pool.solutions, rng)
+        if not self.nearness:
+            solutions = rearranged(pool, rng, keep_boxes=False).solutions
         shares = rng.uniform(*self.blanks, (len(solutions), 1, 1))
         return Puzzles(solutions * (rng.random(solutions.shape) >= shares), solutions)
 
@@ -63,8 +71,6 @@ class SpreadSlots(Slots):
     def _step(self, embedded: Tensor, *_: Tensor) -> Step:
         self._draw()
         spread, shape = self.spread, self.model.shape
-        symbols = self.sides + shape.specials
-        factor = (symbols / shape.symbols).sqrt() ** spread.embedding
-        sharpness = (log(shape.symbols) / symbols.log()) ** spread.flattening
-        embedded = embedded * factor.to(embedded.dtype)[:, None, None, None]
-        return super()._step(embedded, self.lines, sharpness)
+        growth = ((self.sides + shape.specials) / shape.symbols).sqrt()
+        embedded = embedded * (growth**spread.embedding).to(embedded.dtype)[:, None, None, None]
+        return super()._step(embedded, self.lines, 1 / growth**spread.flattening)

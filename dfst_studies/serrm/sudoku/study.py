@@ -60,6 +60,7 @@ def _sets(count: int, at_16: int, at_25: int) -> dict[str, SetConfig]:
 
 
 _VALIDATION_SETS = {
+    "4x4": SetConfig(side=4, count=200, stream=VALIDATION),
     **_curve(16, 6, VALIDATION, (40,)),
     **_curve(25, 3, VALIDATION, (30,)),
 }

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from math import log
 
 import numpy as np
 import pytest
@@ -15,13 +14,19 @@ from dfst_studies.serrm.train import Step, Supervision
 SHAPE = replace(plans.FIRST_STAGE.architecture, width=8, inner=8, cycles=1)
 
 
-def test_the_first_places_of_a_batch_get_puzzles_with_no_boxes(monkeypatch):
+@pytest.mark.parametrize("nearness", [True, False])
+def test_the_first_places_of_a_batch_get_puzzles_whose_boxes_are_moved(monkeypatch, nearness):
     monkeypatch.setattr(train, "train", lambda _, batches, *__, **___: batches(0, None))
-    _, batch = train.learn(plans.SPREAD_STAGE, Amounts(4, 2, 0.5).pool())
+    plan = replace(plans.SPREAD_STAGE, batch=40, spread=Spread(30, nearness=nearness))
+    _, batch = train.learn(plan, Amounts(4, 8, 0.5).pool())
     grids, solutions = (part.numpy() for part in batch)
-    assert [*map(is_valid, solutions, grids)] == [False] * 3 + [True] * 5
+    valid = [*map(is_valid, solutions, grids)]
+    assert sum(valid[:30]) < 10 and all(valid[30:])
     assert (np.sort([solutions, solutions.swapaxes(1, 2)]) == np.arange(1, 10)).all()
     assert ((grids == 0) | (grids == solutions)).all()
+    shifts = [*np.ndindex(3, 3)]
+    restored = [any(is_valid(np.roll(s, by, (0, 1)), 0 * s) for by in shifts) for s in solutions]
+    assert all(restored) == nearness
 
 
 def steps_seen(spread, count):
@@ -44,7 +49,7 @@ def test_each_puzzle_draws_its_own_size_and_keeps_it():
     factors, lines, sharpness = steps_seen(Spread(2), 40)
     sides = (10 * factors**2 - 1).round()
     assert {*sides[:, :2].flatten().tolist()} == {4, 16, 25} and (sides[:, 2] == 9).all()
-    torch.testing.assert_close(sharpness, log(10) / (sides + 1).log())
+    torch.testing.assert_close(sharpness, 1 / factors)
     assert (lines.diff() > 0).all() and lines.min() == 0 and lines.max() == 24
     assert (lines < sides.clamp(min=9)[..., None, None]).all()
     assert torch.equal(lines[::2], lines[1::2]) and torch.equal(sides[::2], sides[1::2])
