@@ -12,7 +12,7 @@ from dfst_lib.discovery.examples import Packed
 from dfst_lib.discovery.kernel import Aim, anneal, new_bench, score
 
 #: Attempts take these in turn: (blank rows, spare symbols, margin, quadratic), as in `Room`.
-#: A table that runs in linear time is the likeliest to be proved, so those come most often.
+#: A table that seldom changes column is the easiest to prove, so a first round keeps to the first.
 ROOMS = ((0, 0, 0, 0), (0, 1, 0, 2), (0, 0, 0, 0), (1, 0, 0, 2), (0, 0, 1, 2))
 FITTING = Aim(rule_cost=0.06, temperature=0.25, insistence=0.1)
 SHRINKING = Aim(rule_cost=0.12, temperature=0.08, insistence=0.0)
@@ -50,7 +50,7 @@ class Attempt:
 
     def __init__(self, examples: Packed, symbols: int, states: int, seed: int, number: int) -> None:
         rounds, turn = divmod(number, len(self.rooms))
-        blank_rows, spare, margin, quadratic = self.rooms[turn]
+        blank_rows, spare, margin, quadratic = self.rooms[turn if rounds else 0]
         rows = examples.rows + blank_rows
         self.room = Room(rows, symbols + spare, margin, symbols * rows + 4, quadratic)
         self.examples, self.patience = examples, PATIENCE * (1 + rounds) ** 0.5

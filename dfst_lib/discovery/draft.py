@@ -27,7 +27,7 @@ class Room(NamedTuple):
     symbols: int  #: the blank, the examples' symbols, and any spare ones
     margin: int  #: it has `2 + margin * n` blank columns on each side
     linear: int  #: it has `10 + linear * n + quadratic * (n + 2)**2` steps
-    quadratic: int
+    quadratic: int  #: of those steps, `6 + 3 * n + quadratic * (n + 2)**2` may change column
 
 
 def random_draft(room: Room, states: int, rng: np.random.Generator) -> Rules:

@@ -111,13 +111,13 @@ def _cost(
     for word in range(len(fired)):
         fired[word] = 0
 
-    state, steps, jump = 0, 0, 1
-    limit = 10 + room.linear * width + room.quadratic * (width + 2) ** 2
-    while jump and steps < limit and uint64(head) < uint64(size):
+    state, steps, jump, extra = 0, 0, 1, room.quadratic * (width + 2) ** 2
+    limit, sideways = 10 + room.linear * width + extra, 6 + 3 * width + extra
+    while jump and steps < limit and sideways >= 0 and uint64(head) < uint64(size):
         key = uint64(state * room.symbols + grid[uint64(head)])
         fired[key >> uint64(6)] |= uint64(1) << (key & uint64(63))
         grid[uint64(head)], jump, state = rules[key, WRITE], rules[key, JUMP], rules[key, NEXT]
-        head, steps = head + jump, steps + 1
+        head, steps, sideways = head + jump, steps + 1, sideways - (rules[key, STEP] & 1)
 
     length = 0
     for row in range(rows):

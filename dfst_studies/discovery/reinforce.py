@@ -8,7 +8,7 @@ from dfst_lib.discovery.examples import Packed
 from dfst_lib.discovery.kernel import Bench, put_rule, score
 from dfst_studies.discovery.rival import Rival
 
-RATE, ENTROPY, EPISODES = 0.3, 0.02, 1500
+RATE, ENTROPY, EPISODES = 0.1, 0.02, 3000
 MEMORY = 0.95  # of each example's mean cost, which is the baseline
 
 

@@ -62,7 +62,7 @@ class SoftTable(Rival):
             self.optimizer = torch.optim.Adam([self.weights], RATE, betas=(0.9, 0.99))
         rows, symbols = self.room.rows, self.room.symbols
         for _ in range(UPDATES):
-            grid, outputs = self._batch(self.rng.permutation(self.bench.chosen)[:BATCH])
+            grid, outputs = self.batch(self.rng.permutation(self.bench.chosen)[:BATCH])
             logits = self.weights.float().view(-1, rows, symbols, *self.logits.shape[1:])
             write, step, after = (
                 logits[..., f, :n].softmax(-1) for f, n in enumerate(self.choices)
@@ -75,7 +75,8 @@ class SoftTable(Rival):
             torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
             self.optimizer.step()
 
-    def _batch(self, indices: np.ndarray) -> tuple[Tensor, list[np.ndarray]]:
+    def batch(self, indices: np.ndarray) -> tuple[Tensor, list[np.ndarray]]:
+        """The grids of some examples, with two blank columns on each side, and their outputs."""
         rows, widths, inputs, input_starts, outputs, output_starts = self.examples
         grid = np.zeros((len(indices), widths[indices].max() + 4, rows), np.int64)
         for cells, index in zip(grid, indices, strict=True):

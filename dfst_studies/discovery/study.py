@@ -23,13 +23,14 @@ from dfst_studies.discovery.untouched import UNTOUCHED
 from dfst_studies.harness.job import Job
 
 STUDY = "discovery"
+FIRST_SEED = 10
 TEST_INPUTS, TEST_SIZE = 1000, 1000
 EASY = "inc2", "inc10", "colsub2", "triple2", "third2", "parity", "gray", "sortbits"
 #: For each task: its limit in CPU-seconds, and its number of seeds. The search was tuned on seeds
-#: from 1,000 up, and never on the `UNTOUCHED` tasks.
+#: below `FIRST_SEED` and from 1,000 up, and never on the `UNTOUCHED` tasks.
 PLAN = {
     **dict.fromkeys(("coladd2", "coladd3"), (10, 10)),
-    "coladd10": (120, 10),
+    "coladd10": (90, 10),
     **dict.fromkeys(EASY, (10, 10)),
     **dict.fromkeys(("reverse", "duplicate", "colsum2"), (60, 10)),
     "palindrome": (10, 10),
@@ -118,14 +119,18 @@ def job_for(task: str, learner: str, seed: int, seconds: float = 0) -> Job[Trial
     return Job(STUDY, name, search_and_test, trial._asdict() | {"seconds": seconds}, fields=trial)
 
 
+def _seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
 def jobs(profile: str) -> list[Job[Trial]]:
     if profile == "quick":
         return [job_for(task, "annealing", 0, 30) for task in ("inc2", "coladd2")]
-    found = [job_for("coladd2", "chain", seed) for seed in range(3)]
+    found = [job_for("coladd2", "chain", seed) for seed in _seeds(3)]
     for task, (seconds, seeds) in PLAN.items():
         seconds, seeds = (600, 10) if profile == "paper" else (seconds, seeds)
-        found += [job_for(task, "annealing", seed, seconds) for seed in range(seeds)]
+        found += [job_for(task, "annealing", seed, seconds) for seed in _seeds(seeds)]
     seconds = 600 if profile == "paper" else RIVAL_SECONDS
-    for learner, task, seed in product(("soft", "reinforce"), RIVAL_TASKS, range(RIVAL_SEEDS)):
+    for learner, task, seed in product(("soft", "reinforce"), RIVAL_TASKS, _seeds(RIVAL_SEEDS)):
         found.append(job_for(task, learner, seed, seconds))
     return found

@@ -39,13 +39,15 @@ def run_draft(rules, room, text):
     """The definition of a draft's run: its output, whether it halted, and the rules fired."""
     cells, width = cells_of(text), max(map(len, text.split("/")))
     margin, state, column, fired, halted = 2 + room.margin * width, 0, 0, set(), False
-    for _ in range(10 + room.linear * width + room.quadratic * (width + 2) ** 2):
+    sideways = 6 + 3 * width + (extra := room.quadratic * (width + 2) ** 2)
+    for _ in range(10 + room.linear * width + extra):
         place = state % room.rows, column
         fired.add(key := state * room.symbols + SYMBOLS.index(cells.get(place, BLANK)))
         cells[place] = SYMBOLS[rules[key, WRITE]]
         state, column = int(rules[key, NEXT]), column + int(rules[key, STEP])
         halted = (state % room.rows, column) == place
-        if halted or not -margin <= column < width + margin:
+        sideways -= column != place[1]
+        if halted or sideways < 0 or not -margin <= column < width + margin:
             break
     return "".join(cells[place] for place in sorted(cells)).replace(BLANK, ""), halted, fired
 
