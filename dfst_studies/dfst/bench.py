@@ -58,13 +58,17 @@ def passes(
     return make
 
 
+def random_batch(name: str) -> tuple[Dataset, int]:
+    """A batch of a task's training traces, and the width of its network."""
+    task, rng = get_task(name), np.random.default_rng(0)
+    inputs = [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)]
+    return expert_traces(task.table, inputs), len(task.table.states) + 1
+
+
 def bench_task(name: str, compiled: bool = False, device: str = "cpu") -> dict[str, float]:
     """One task's part of what `bench` returns."""
-    task, rng = get_task(name), np.random.default_rng(0)
-    data = expert_traces(
-        task.table, [task.sample_up_to(rng, task.train_size) for _ in range(BATCH)]
-    )
-    hidden, longest = len(task.table.states) + 1, int(data.lengths.max())
+    data, hidden = random_batch(name)
+    longest = int(data.lengths.max())
     if device == "cuda" and gpu_method(len(data.symbols), hidden) != "triton":
         raise BadInput(f"the Triton kernel is missing or turned off, or {name} is too wide for it")
     few = BATCH if device == "cuda" else min(max(SCAN_FLOATS // (longest * hidden**2), 1), BATCH)

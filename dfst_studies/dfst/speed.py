@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from dfst_studies.dfst import waits
 from dfst_studies.dfst.bench import PAPER_TASKS, bench, bench_task
 from dfst_studies.dfst.costs import evaluation_costs, training_costs
 from dfst_studies.dfst.runs import Run
@@ -15,6 +16,13 @@ POINTS = {
     "length": [(length, 20, 8) for length in (10, 40, 100, 400, 1000, 4000)],
     "width": [(400, hidden, 8) for hidden in (4, 8, 16, 32, 64, 108)],
     "single": [(4000, hidden, 1) for hidden in (4, 8, 16, 32, 64, 108)],
+}
+WAITS: dict[str, tuple[Callable[..., Outcome], Config]] = {
+    "table": (waits.table_commands, {"task": "add10", "rounds": 3}),
+    "networks": (waits.own_networks, {"task": "add2", "steps": 16}),
+    "passes": (waits.fused_passes, {}),
+    "caef": (waits.caef_answers, {"sum_digits": 100, "product_digits": 10}),
+    "universal": (waits.universal_copy, {"bits": 1000}),
 }
 
 
@@ -50,4 +58,4 @@ def jobs(profile: str) -> list[Job[Run]]:
         found.append(_job(Run(task, "cpu"), task_costs, config))
     for series, points in {"length": POINTS["length"][:2]}.items() if quick else POINTS.items():
         found.append(_job(Run("scaling", series), scaling, {"series": series, "points": points}))
-    return found
+    return found + [_job(Run("waits", name), *job) for name, job in WAITS.items() if not quick]
