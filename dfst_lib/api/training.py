@@ -3,6 +3,7 @@
 import sys
 import time
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from typing import cast
 
@@ -188,7 +189,7 @@ def _crystallise(
     return exact
 
 
-@dataclass
+@dataclass(repr=False)
 class TrainResult:
     """What `train` made and found. It prints as a report, and goes wherever a model goes."""
 
@@ -245,3 +246,11 @@ class TrainResult:
         if self.exact and not self.verdict:
             lines.append(str(proving.learned(self.exact)))
         return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"TrainResult({self.folder})"
+
+    def _repr_html_(self) -> str:
+        report = str(self).replace(f"\n{self.verdict}", "") if self.verdict else str(self)
+        verdict = self.verdict._repr_html_() if self.verdict else ""
+        return f'<pre style="white-space: pre-wrap">{escape(report)}</pre>{verdict}'
