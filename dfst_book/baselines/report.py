@@ -137,8 +137,8 @@ def _draw(axes: Axes, learner: str, runs: Sequence[Measured], kind: str, cap: in
             share = accuracy(*counts[length], kind == "random") if length in counts else NOT_TESTED
             rows.append({"model": seed, "length": length} | share)
     style = _LINES[learner]
-    line = draw_setting(axes, DataFrame(rows), label=LEARNERS[learner].label, **style)
-    means = dict(zip(*line.get_data(), strict=True))
+    draw_setting(axes, scores := DataFrame(rows), label=LEARNERS[learner].label, **style)
+    means = scores.groupby("length").accuracy.mean()
     if (trained := runs[0]["digits"]) in means and learner != "crystal":
         axes.plot(trained, means[trained], "o", color=style["color"], ms=5)
 

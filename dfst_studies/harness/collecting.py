@@ -125,8 +125,8 @@ def collect(files: PathLike | Iterable[PathLike], out: PathLike | None = None) -
     ]
     first = json_normalize([head | row.results for head, row in zip(heads, rows, strict=True)])
     rest = json_normalize([row.settings for row in rows])
-    columns = dict.fromkeys([*sorted(first, key=_place), *sorted(rest, key=_place)])
-    table = first.combine_first(rest)[list(columns)].convert_dtypes()
+    columns = [name for part in (first, rest) for name in sorted(map(str, part), key=_place)]
+    table = first.combine_first(rest)[list(dict.fromkeys(columns))].convert_dtypes()
     if out is not None:
         write_atomic(out, as_csv(table))
     return table
