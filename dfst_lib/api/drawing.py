@@ -65,7 +65,7 @@ def draw(
 
     Raises:
         BadInput: If there is no such model or machine, `out` exists or has another suffix, or a
-            picture would have more than 1,000 edges.
+            picture would have more than 500 states or 3,000 edges.
         DFSTError: If a network gives no table.
 
     >>> draw("1RB1LB_1LA1RZ")

@@ -25,8 +25,10 @@ LEGEND = (
     "A box lists the rules that keep its state.",
 )
 DOT_SUFFIXES = ".dot", ".gv"
-FEW_EDGES = 120  # up to here the layout takes all care, and a notebook shows the picture
-MAX_EDGES = 1000
+#: A diagram with no more edges or states than this is laid out in layers, and a notebook shows it.
+#: On a larger one that can take minutes, so it is laid out by springs.
+SMALL = 120
+MAX_STATES, MAX_EDGES = 500, 3000
 MAX_ROWS = 60  # of rules, in place of a diagram
 
 Bundle = tuple[dict[str, str], dict[str, object]]  # what a notebook shows, and its metadata
@@ -109,6 +111,7 @@ class Diagram:
                 self._loops[rule.state].append(rule)
             else:
                 self._edges[rule.state, rule.next_state].append(rule)
+        self._large = max(len(self._edges), len(self.states)) > SMALL
 
     @property
     def summary(self) -> str:
@@ -126,8 +129,8 @@ class Diagram:
         graph = AGraph(directed=True, ranksep=0.25, nodesep=0.3, label=_label("", *LEGEND), **font)
         graph.node_attr.update(font, color="#0072b2", shape="box", style="rounded")
         graph.edge_attr.update(font, color="#777777", arrowsize=0.7)
-        if len(self._edges) > FEW_EDGES:  # spend less on crossings, and on straight lines
-            graph.graph_attr.update(mclimit=0.1, nslimit=1, splines="polyline")
+        if self._large:
+            graph.graph_attr.update(layout="sfdp", overlap="false", sep="+35")
         graph.add_node("start", label="", shape="point")
         nodes = {state: f"s{index}" for index, state in enumerate(self.states)}
         for state, node in nodes.items():
@@ -136,7 +139,8 @@ class Diagram:
             graph.add_node(node, label=_label(*lines), peripheries=1 + (state in self._accepting))
         graph.add_edge("start", "s0")
         for (source, target), rules in self._edges.items():
-            graph.add_edge(nodes[source], nodes[target], label=_label(*_actions(rules)))
+            label, ends = _label(*_actions(rules)), _label(*map(self._name, (source, target)))
+            graph.add_edge(nodes[source], nodes[target], label=label, tooltip=f"{ends}\n{label}")
         return graph
 
     def dot(self) -> str:
@@ -144,11 +148,11 @@ class Diagram:
         return self._graph().string()
 
     def svg(self) -> str:
-        """The picture. Raises `BadInput` past 1,000 edges, as the layout would take too long."""
-        if len(self._edges) > MAX_EDGES:
+        """The picture. Raises `BadInput` past 500 states or 3,000 edges."""
+        if len(self.states) > MAX_STATES or len(self._edges) > MAX_EDGES:
             raise BadInput(
-                f"the diagram has {len(self._edges):,} edges, past the limit of {MAX_EDGES:,} for "
-                "a picture; write a .dot file, and lay it out with Graphviz"
+                f"the diagram has {len(self.states):,} states and {len(self._edges):,} edges, but "
+                f"a picture's limits are {MAX_STATES:,} and {MAX_EDGES:,}; write a .dot file"
             )
         errors, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, 2)  # the fontconfig in Graphviz's wheel warns about newer systems' files
@@ -178,7 +182,7 @@ class Diagram:
         )
 
     def _repr_mimebundle_(self, **_: object) -> Bundle:
-        if len(self._edges) > FEW_EDGES:
+        if self._large:
             return {"text/html": self._listing()}, {}
         alt = f"A state diagram with {self.summary}. It starts in {self._name(self.states[0])}."
         return {"image/svg+xml": self.svg()}, {"image/svg+xml": {"alt": alt}}

@@ -10,6 +10,7 @@ from dfst_lib.machines import jflap
 from dfst_lib.machines.formats import Rules, verdicts_by_name
 from dfst_lib.machines.machine import Action, Machine
 
+ACCEPT = ""  # stands for the accepting state, as no state of a table has this name
 VERDICT_NAMES = {True: "accept", False: "reject", None: "halt"}
 JFLAP_SIGNS = "~!}" + jflap.BLANK  # a wildcard, a negation, a variable and the blank
 
@@ -20,13 +21,13 @@ def _unused(name: str, taken: Container[str]) -> str:
     return name
 
 
-def _on_the_tape(table: AgentTable, rule: Rule, accept: str) -> Action:
+def _on_the_tape(table: AgentTable, rule: Rule) -> Action:
     """The machine's step for a rule that does not halt. This undoes `Machine.table`'s steps up."""
     above = table.rules.get((rule.next_state, BLANK))
     if rule.move in "LRS":
         return Action(rule.write, rule.move, rule.next_state)
     if rule.move == "U" and above and above.write == BLANK and above.move in "SD":
-        return Action(rule.write, "S", accept if above.halts else above.next_state)
+        return Action(rule.write, "S", ACCEPT if above.halts else above.next_state)
     raise BadInput(
         f"a Turing machine has one tape, but on {rule.read!r} the state {excerpt(rule.state)} "
         "leaves its row; a .csv file can hold this table"
@@ -35,22 +36,25 @@ def _on_the_tape(table: AgentTable, rule: Rule, accept: str) -> Action:
 
 def machine_of(table: AgentTable) -> Machine:
     """The machine that leaves the same tape. It accepts where the table halts one row above."""
-    accept, halt = (_unused(VERDICT_NAMES[verdict], table.states) for verdict in (True, None))
-    rules: Rules = {}
-    halts, order = [], [table.start]
+    steps, halts, order = {}, [], [table.start]
     for state in order:
         for symbol in table.symbols:
             if (rule := table.rules.get((state, symbol))) and rule.halts:
                 halts.append(rule)
             elif rule:
-                action = rules.setdefault(state, {})[symbol] = _on_the_tape(table, rule, accept)
+                steps[state, symbol] = action = _on_the_tape(table, rule)
                 if action.next_state not in order:
                     order.append(action.next_state)
-    if accept in order:  # halting anywhere else rejects
-        return Machine(rules, table.start, BLANK, frozenset({accept}))
+    accepts = ACCEPT in order
+    end = _unused("accept" if accepts else "halt", order)
+    rules: Rules = {}
+    for (state, symbol), (write, move, after) in steps.items():
+        rules.setdefault(state, {})[symbol] = Action(write, move, end if after == ACCEPT else after)
+    if accepts:  # halting anywhere else rejects
+        return Machine(rules, table.start, BLANK, frozenset({end}))
     for rule in halts:
         if rule.state in rules:
-            rules[rule.state][rule.read] = Action(rule.read, "S", halt)
+            rules[rule.state][rule.read] = Action(rule.read, "S", end)
     return Machine(rules, table.start, BLANK)
 
 
@@ -116,7 +120,8 @@ def jflap_text(machine: Machine) -> str:
     """The XML of JFLAP 7, with the states on a circle.
 
     JFLAP shows the output only of a run that accepts. So if the machine gives no verdicts, each
-    state with no rules is final.
+    state with no rules is final. Its blank is an empty cell; a machine's blank that is a digit, as
+    a busy beaver's is, stays a symbol too, and the two are read alike.
     """
     rows = _spelt_out(machine)
     if signs := (machine.symbols - {machine.blank}).intersection(JFLAP_SIGNS):
@@ -126,6 +131,7 @@ def jflap_text(machine: Machine) -> str:
     finals = machine.accepting or {
         state for state, row in rows.items() if not row and machine.accepting is None
     }
+    spellings = {machine.blank: [machine.blank, ""] if machine.blank.isdigit() else [""]}
     root = Element("structure")
     SubElement(root, "type").text = "turing"
     automaton = SubElement(root, "automaton")
@@ -138,9 +144,10 @@ def jflap_text(machine: Machine) -> str:
         _element(automaton, "state", fields, id=str(number), name=state)
     for state, row in rows.items():
         for read, (write, move, after) in row.items():
-            read, write = (symbol.replace(machine.blank, "") for symbol in (read, write))
             ends = {"from": ids[state], "to": ids[after]}
-            _element(automaton, "transition", {**ends, "read": read, "write": write, "move": move})
+            for seen in spellings.get(read, [read]):
+                step = {"read": seen, "write": spellings.get(write, [write])[0], "move": move}
+                _element(automaton, "transition", {**ends, **step})
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
