@@ -33,17 +33,17 @@ PLAN = {
     "coladd10": (90, 10),
     **dict.fromkeys(EASY, (10, 10)),
     **dict.fromkeys(("reverse", "duplicate", "colsum2"), (60, 10)),
-    "palindrome": (10, 10),
-    "add2": (30, 2),
-    **dict.fromkeys(UNTOUCHED, (10, 10)),
+    "palindrome": (15, 3),
+    "add2": (15, 3),
+    **dict.fromkeys(UNTOUCHED, (5, 10)),
 }
 #: For each learner: its class, and its states in each row.
 LEARNERS = {
     "annealing": ("dfst_lib.discovery.attempt:Attempt", STATES),
-    "soft": ("dfst_studies.discovery.soft:SoftTable", 4),
+    "soft": ("dfst_studies.discovery.soft:SoftTable", 8),
     "reinforce": ("dfst_studies.discovery.reinforce:Reinforce", 4),
 }
-RIVAL_TASKS, RIVAL_SECONDS, RIVAL_SEEDS = ("parity", "inc2", "coladd2"), 10, 5
+RIVAL_TASKS, RIVAL_SECONDS, RIVAL_SEEDS = ("gray", "parity", "inc2", "coladd2"), 3, 3
 
 
 class Trial(NamedTuple):
