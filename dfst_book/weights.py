@@ -28,7 +28,7 @@ def plot_creep(networks: Mapping[str, Controller], digit: str, steps: int = 10_0
             turned = torch.nn.functional.normalize(torch.cat(states[19:]).double())
             distances = (turned[1:] - turned[0]).norm(dim=1).clamp(min=1e-9)
             axes.loglog(range(21, steps + 1), distances, label=label)
-        axes.set(xlabel=f"{digit}s read", ylabel="distance moved since the 20th")
+        axes.set(xlabel=f"digits read, all of them {digit}", ylabel="state's change since digit 20")
         result.legend()
     return result
 
@@ -89,8 +89,9 @@ def noise_table() -> Text:
     for outcome in _labelled("perturbed").outcomes:
         for row in outcome["noises"]:
             by_noise.setdefault(row["noise"], Counter()).update({k: row.get(k, 0) for k in kinds})
-    rows = ([f"{noise:g}", *(counts[k] for k in kinds)] for noise, counts in by_noise.items())
-    return table(["Noise", *map(str.capitalize, kinds)], rows)
+    rows = ([f"{noise:g}", n.total(), *(n[k] for k in kinds)] for noise, n in by_noise.items())
+    header = [f"{kind.capitalize().replace(',', ', and')} the test" for kind in kinds]
+    return table(["Noise's standard deviation", "Copies", *header], rows)
 
 
 def leak_table() -> Text:

@@ -9,12 +9,13 @@
 # %% [markdown]
 # # Grid agents and their traces
 #
-# A neural network that has learned to add short numbers nearly always fails on long ones. It has
-# found something that fits its examples, and that something is not addition.
+# **Question.** What should a network be shown, so that it learns to add and not merely to fit its examples?
 #
-# In *Exact Learning of Arithmetic with Differentiable Agents*, Papazov, D'Angelo and Flammarion change
-# what the learner sees. It does not get sums and their answers. It watches an agent work each sum out
-# on squared paper, and learns to make the same moves. Their networks are tiny and linear. One of them
+# **Answer.** Show it each step of an agent that works the sum on squared paper, one cell at a time. All that is left to
+# learn is then a short table of rules, which a tiny linear network can hold exactly.
+#
+# A neural network that has learned to add short numbers nearly always fails on long ones. In *Exact Learning of
+# Arithmetic with Differentiable Agents*, Papazov, D'Angelo and Flammarion change what the learner sees. One of their networks
 # watched 20 sums of up to three bits, and then added numbers of 3,850 bits with no mistake.
 #
 # This chapter builds the agent, the data and the network. The next one trains it.
@@ -144,7 +145,7 @@ assert run_table(addition.table, problem) == list(zip(*trace, strict=True))
 # a trace always ends. It has finitely many rules, so a finite set of traces can show them all.
 #
 # The paper has four tasks: addition and multiplication, in base 2 and in base 10. With as many traces as
-# the paper uses, our training sets show every rule of each expert.
+# the paper uses, our training sets show every rule of each expert. `add2` is addition in base 2, and so on.
 
 # %%
 sets = {name: traces(name) for name in ("add2", "add10", "mult2", "mult10")}

@@ -9,11 +9,15 @@
 # %% [markdown]
 # # The paper's results, and ours
 #
-# The paper's main result is one table: on four tasks, a [DFST](../book/glossary.md#dfst) that saw a few digits makes no mistake on
-# hundreds or thousands. To get it, the authors trained for 500,000 to 3,000,000 steps on a GPU.
+# **Question.** Can a CPU reach the lengths that the paper reports, and can a better optimiser reach them sooner?
 #
-# This chapter asks whether their [recipe](../book/glossary.md#recipe) gives those figures on a CPU, and whether a better optimiser
-# gives them sooner.
+# **Answer.** The paper's own way of training reaches them on addition, but on multiplication it mostly falls short here. With a
+# stronger optimiser, most runs pass the paper's length on all four tasks, and with fewer updates.
+#
+# The paper's main result is one table: on four tasks, a [DFST](../book/glossary.md#dfst) that saw a few digits makes no mistake on hundreds or
+# thousands. To get it, the authors trained for 500,000 to 3,000,000 updates on a GPU. The first table below sets it beside three
+# [recipes](../book/glossary.md#recipe), or ways of training, as we ran them. Each figure is the longest operand with no mistake, `≥` means that the
+# test stopped there, and a [seed](../book/glossary.md#seed) is one run.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about twenty seconds; the recorded runs took hours.*
 
@@ -93,7 +97,8 @@ table(["Optimiser", "Error left in the weights"], ((k, f"{v:.1%}") for k, v in e
 # are all right. No test input has that length. That rule was chosen after seeing seeds 0 to 8, so the recorded
 # runs are of nine fresh seeds, 9 to 17.
 #
-# Here are the paper's recipe and our fast one, live, for the same number of steps on binary addition.
+# Here are the paper's recipe and our fast one, live, for the same number of steps on binary addition. The [RLG](../book/glossary.md#rlg) is the
+# longest length with no mistake.
 
 # %%
 live = {
@@ -148,8 +153,8 @@ table(
 #
 # ## The recorded table
 #
-# [PLG](../book/glossary.md#plg) and [RLG](../book/glossary.md#rlg) are the lengths reached with no mistake, by **the networks as they came out of
-# training**. The last column scores the [crystallised table](07_exactness.ipynb), and not the network: it
+# [PLG](../book/glossary.md#plg) is the length reached with no mistake on random inputs, and RLG on repeated digits too, by
+# **the networks as they came out of training**. The last column scores the [crystallised table](07_exactness.ipynb), and not the network: it
 # counts the seeds whose table was proved at every length. Semicolons separate seeds, and *refuted* means that
 # the table was seen to fail.
 #
@@ -190,6 +195,9 @@ Text(
 )
 
 # %% [markdown]
+# `authors` matches the paper in binary with some seeds, but falls well short in decimal. There its rate falls from the first step, and is
+# probably too low too soon; we know that code's schedule only in outline. Its one run on `mult10` also diverged early, and so had half the rate.
+#
 # The paper's Figures 2 to 5 plot length against training. These are ours, on validation inputs and
 # under lower caps, with a line for each seed. On decimal addition the paper's recipe gets there
 # sooner than our long one. A line of ours that falls back late is a schedule that starts again.
@@ -204,14 +212,14 @@ results.plot_curves("add2", "add10", "mult2", "mult10").captioned(
 # ## Where the speed comes from
 #
 # The first row is the fast recipe on decimal addition. Each other row changes it, and keeps its
-# number of steps (`dfst reproduce ablation --profile full`).
+# number of steps (`dfst reproduce ablation --profile full`). *Hold* is our schedule, which holds the peak rate before it decays.
 
 # %% tags=["hide-input"]
 results.ablation_table()
 
 # %% [markdown]
-# Most of the gain comes from the optimiser, and the rest from a high rate. With SOAP, each schedule and
-# momentum that we tried reaches the cap. Every variant's table is proved, even where the network fails within
+# Most of the gain comes from the optimiser, and the rest from a high rate. With SOAP, the schedule and the
+# momentum hardly matter. Every variant's table is proved, even where the network fails within
 # ten digits.
 # At 225 traces the random sampler shows every rule too, and does nearly as well.
 #
@@ -228,15 +236,8 @@ results.traces_table()
 # and then needs more to meet each rule in a longer sum. A proof takes fewer traces than a long reach
 # does.
 #
-# **Takeaway.** In the recorded runs on addition, the paper's own recipe gives the paper's result, though not from every
-# seed, and the fused kernel runs it in about a minute. `authors` does as well in binary, but far worse in
-# decimal. A likely cause is that its rate there falls from the first step, and is soon too low. We know that
-# code's schedule only in outline. On binary multiplication the paper's recipe comes close with its one seed. `authors`
-# passes the paper's length with one seed of three, and stops improving early with the others. On decimal multiplication its one seed
-# falls well short of the paper's length, even with all the steps: its reach stops growing in the first tenth of them. That
-# run diverged in its first round, so it had half the rate throughout.
-#
-# Our recipes reach long inputs in far fewer steps, and a proof needs fewer still.
+# **Takeaway.** On addition the paper's own recipe gives the paper's result in about a minute, though not from every seed.
+# Our recipes reach long inputs in fewer steps, and a proof needs fewer still.
 #
 # **Exercise.** The loss measures only inputs of up to three digits. Among the recorded fast runs on
 # binary addition, does a lower last loss mean a longer reach?

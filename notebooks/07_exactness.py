@@ -9,11 +9,13 @@
 # %% [markdown]
 # # From a network to a proof
 #
-# The paper calls its learning exact, and its evidence is a test: no mistake on numbers of thousands of digits. But
-# every test stops at some length.
+# **Question.** Is a network that passes every test right on numbers of every length?
 #
-# This chapter shows why a trained [DFST](../book/glossary.md#dfst) does fail further on. It then reads a finite [table](../book/glossary.md#table) out of the network,
-# and proves that table right at every length. All of this goes beyond the paper.
+# **Answer.** No: its weights are slightly off, so on a long enough number it drifts into a mistake. But a table of rules can be read
+# out of it, and that table can be proved right at every length.
+#
+# The paper calls its learning exact, and its evidence is a test: no mistake on numbers of thousands of digits. This chapter goes
+# beyond it. It shows where a trained [DFST](../book/glossary.md#dfst) fails, builds the [table](../book/glossary.md#table), and writes the proof in a dozen lines.
 #
 # *You need [decimal addition](02_add10.ipynb), eigenvalues, and proof by induction. It runs in about a minute.*
 
@@ -24,10 +26,9 @@ seed = 0
 import torch
 
 from dfst_book import exactness
-from dfst_book.diagram import StateDiagrams
-from dfst_book.page import Captioned, Text, keep_results
+from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
-from dfst_lib import DFST, AgentTable, check, get_task, load_model, prove, trace_table, train
+from dfst_lib import DFST, AgentTable, check, draw, get_task, load_model, prove, trace_table, train
 from dfst_lib.exact import rocq
 from dfst_lib.exact.crystallize import extract_table
 from dfst_lib.exact.grammar import WalkGrammar
@@ -45,7 +46,7 @@ add2, add10 = get_task("add2"), get_task("add10")
 # and the other crosses both. To stay in a state $h$ through any number of 7s, the network needs $A_7 h = h$. With two
 # such states, $A_7$ must have the eigenvalue 1 twice.
 #
-# Training gets two eigenvalues $\lambda_1, \lambda_2$ *near* 1. A state is a mixture of their eigenvectors, so after $n$ digits it is
+# Training gets two eigenvalues $\lambda_1, \lambda_2$ *near* 1 (here $\lambda$ is not the blank). A state is a mixture of their eigenvectors, so after $n$ digits it is
 #
 # $$A_7^n h = c_1 \lambda_1^n v_1 + c_2 \lambda_2^n v_2.$$
 #
@@ -167,14 +168,18 @@ print("our table and the library's both act as the expert on these sums")
 #   table with the
 #   fewest states.
 # - It stores the table as a [one-hot DFST](00_grid_agents.ipynb#every-table-is-a-dfst), whose float32 arithmetic is exact.
+#
+# A table shows itself as a state diagram, and `dfst draw MODEL --out FILE.svg` writes one. This is the expert, which starts at the dot.
 
-# %% tags=["hide-input"]
-Captioned(
-    StateDiagrams({"expert": add2.table, "learned": run.exact.table}),
-    "The expert, and the table of the live run. `1/0←` means read 1, write 0, move left, and `■` halts. A "
-    "box lists the rules that keep its state, and the thick one starts. The learned table may have fewer "
-    "states, as it can merge two that never disagree.",
-)
+# %%
+add2.table
+
+# %% [markdown]
+# And this is the table of the live run. Its states have only numbers, so each is named after the expert's states that
+# the proof below pairs it with. It may merge states that never disagree, or split one in two.
+
+# %%
+draw(run)  # NBVAL_IGNORE_OUTPUT
 
 # %% [markdown]
 # ## The proof
@@ -227,7 +232,7 @@ print(f"{len(triples)} triples, the same as in the library's certificate")
 # done all this for our live network.
 
 # %%
-print(f"seed {seed}:", run10.verdict)
+print(f"seed {seed}:", run10.verdict.headline if run10.verdict else run10.not_exact)
 keep_results({"seed": seed}, {"verdict": run10.verdict and run10.verdict.verdict})
 if seed == 0:
     assert run10.verdict.verdict == "proved"
@@ -265,7 +270,7 @@ print(prove(with_rules(*detour, ("rest", "λ", "λ", "S", "rest")), add10))
 # ## How often it works
 #
 # Each run uses the fast recipe and, on the paper's tasks, the paper's number of traces. No seed is
-# left out. Times are medians (`dfst reproduce exactness --profile full`).
+# left out. *States* is the size of the learned table, and *search* is the proof's. Times are medians (`dfst reproduce exactness --profile full`).
 
 # %% tags=["hide-input"]
 exactness.proof_table()

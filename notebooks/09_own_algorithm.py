@@ -7,12 +7,15 @@
 # ---
 
 # %% [markdown]
-# # An algorithm of your own
+# # Teaching other algorithms
 #
-# The paper tries only arithmetic, but nothing in its method is about numbers. Any algorithm that a [grid agent](../book/glossary.md#grid-agent) can
-# carry out can be the [expert](../book/glossary.md#expert).
+# **Question.** Does the method work for anything but sums and products?
 #
-# This chapter teaches division by seven, sorting, searching and finding a way through a maze, and proves what was learned.
+# **Answer.** Yes: it needs only an agent with few states, and inputs that make it use all of its rules. Here it learns to divide by
+# seven, sort, search a text and solve mazes, and each can be proved.
+#
+# The paper tries only arithmetic, but any algorithm that a [grid agent](../book/glossary.md#grid-agent) can carry out can be the [expert](../book/glossary.md#expert) that a
+# [DFST](../book/glossary.md#dfst) learns from.
 #
 # *You need [the proof](07_exactness.ipynb). It runs in about a minute.*
 
@@ -26,7 +29,7 @@ from tempfile import mkdtemp
 import numpy as np
 
 from dfst_book import own
-from dfst_book.page import Text, keep_results
+from dfst_book.page import keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import (
     BLANK,
@@ -89,7 +92,7 @@ class Sevenths(Task):
 
 run = train(Sevenths(), seed=seed)
 print(f"seed {seed}: width {run.config.hidden}, {run.data.coverage} shown")
-print(run.verdict or run.not_exact)
+print(run.verdict.headline if run.verdict else run.not_exact)
 keep_results({"seed": seed}, {"verdict": run.verdict and run.verdict.verdict})
 if seed == 0:
     assert run.verdict.verdict == "proved"
@@ -139,11 +142,11 @@ searching = train("search2", seed=seed, every_walk=True, eval_digits=5)
 print(searching.data)
 if seed == 0:
     assert searching.verdict.verdict == "proved"
-Text(f"The verdict is *{searching.verdict or searching.not_exact}*.")
+searching.verdict or searching.not_exact
 
 # %% [markdown]
-# Here is every recorded seed, with median times on one core (`dfst reproduce own --profile full`). On `mult10`
-# the linear DFST's one seed gave no table. [The softmax DFST](14_weights.ipynb) is proved there with no grammar.
+# Here is every recorded seed, with median times on one core (`dfst reproduce own --profile full`). `mult10` needs
+# [the softmax DFST](14_weights.ipynb) for a proof with no grammar.
 
 # %% tags=["hide-input"]
 own.every_walk_table()
@@ -190,7 +193,7 @@ play("maze", get_task("maze").sample(np.random.default_rng(4), 11))
 
 # %% [markdown]
 # Each recorded seed was tested against an independent Python answer, on 200 random inputs a hundred
-# times longer than it trained on; the mazes are 201×201. `sub10` and `sort10` have walk grammars, and
+# times longer than it trained on; the mazes are 201×201. The table counts the right answers among those 200. `sub10` and `sort10` have walk grammars, and
 # the other two do not. Without corrections their proofs end as *unknown*. Runs that could ask for corrections
 # have rows of their own, in which the table comes from a new network, while the *Network* column still tests
 # the first

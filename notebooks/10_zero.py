@@ -9,12 +9,13 @@
 # %% [markdown]
 # # Discovering zero
 #
-# People took a long time to treat zero as a number. Could a language model make that step? Zeng, Griffiths and Lake ask
-# this in *Nothing from Something: Can a Language Model Discover 0?* (arXiv 2606.17289). They train models to add and
-# subtract without ever showing a 0 on its own, and then ask for `4+0`. The models fail. They succeed after tens or
-# hundreds of examples, and need about half as many if they were first trained on English.
+# **Question.** Can a language model that has never seen 0 as a number work out `4+0`?
 #
-# The paper has a 4-layer model and one of GPT-2's size. This chapter repeats the study with the first, and its
+# **Answer.** No: it needs tens or hundreds of examples first. The paper finds that having read English halves that number, but
+# our small model shows no such saving at equal learning rates.
+#
+# The paper is *Nothing from Something: Can a Language Model Discover 0?*, by Zeng, Griffiths and Lake (arXiv 2606.17289).
+# It has a 4-layer model and one of GPT-2's size. This chapter repeats the study with the first, and its
 # main comparison with the second. We had the paper's abstract and summaries of it, but neither its text
 # nor its code. The task, the models' sizes and the conditions are theirs. The format, the splits, the optimiser, the corpus
 # and the estimator are ours.
@@ -186,6 +187,7 @@ Text(
 tables.perplexities(small)
 
 # %% [markdown]
+# *Perplexity* is the number of symbols among which a model is, in effect, guessing, so lower is better.
 # A blind guess among the 14 symbols of arithmetic would score 14, so no model here knows any. The unfiltered one does worst, as
 # it has learned from years and sums of money what to expect after a digit.
 
@@ -194,8 +196,8 @@ tables.perplexities(small)
 #
 # A *condition* is a kind of pretraining: none, filtered or unfiltered. The runs of `small` all learn arithmetic at one rate,
 # which could favour one condition. So the next two sections use the series `tuned`, with three seeds.
-# For each condition we try four multiples of the rate for 500 steps, and keep the best on validation. If that did not reach 99%,
-# we would train it for longer. This uses a seed of its own, and
+# For each condition we try four multiples of the rate for 500 steps, and keep the best on validation, which must reach 99%.
+# This uses a seed of its own, and
 # no problem with 0. The best two multiples differ by only a few problems in a thousand.
 
 # %% tags=["hide-input"]
@@ -376,7 +378,7 @@ source(shortened)
 
 # %% [markdown]
 # A step has 48 problems. At ×1, Muon's rate is 0.0025 and Adam's 0.001, and both fall to zero over the second half of the steps.
-# Each condition tries two rates for 700 steps, and would go on to 900 if neither passed the bar. Tuning uses seed 0
+# Each condition tries two rates for 700 steps. Tuning uses seed 0
 # and no problem with 0. Both conditions chose the same, so here the rate cannot explain a difference between them.
 
 # %% tags=["hide-input"]
@@ -407,8 +409,7 @@ Text(
 # of which only one from random weights counts at 1,024 examples.
 #
 # The records come from `dfst reproduce zero --profile paper --out results`. The shared steps leave 0.4 GB in `runs/jobs/` for each
-# condition, seed and rate. With `--model NAME`, that profile runs the whole study on any causal Hugging Face model, untrimmed and at
-# an untuned rate. That wants a GPU, and we have not run it.
+# condition, seed and rate. The study also takes [a text or model of your own](../book/studies.md#your-own-text-or-model); we have no results from that.
 
 # %% [markdown]
 # ## A DFST without zero

@@ -9,12 +9,15 @@
 # %% [markdown]
 # # CAEF: a language model as a Turing machine
 #
-# Large language models are poor at long arithmetic. Lai and others (*Executing Arithmetic*, arXiv 2410.07896) therefore teach one
-# to imitate a Turing machine, one step for each query. They call this CAEF, the Composable Arithmetic Execution Framework.
-# Their LLaMA of eight billion weights then adds numbers of 100 digits rightly about 99 times in 100.
+# **Question.** Is it working step by step, like a Turing machine, that lets a language model add long numbers?
 #
-# A [DFST](../book/glossary.md#dfst) learns from a machine's steps too. This chapter builds CAEF on a tiny transformer, and asks whether the steps
-# are what makes it work on long numbers.
+# **Answer.** Not in our tiny model: what carries it past its training length is being told which digits line up. With that help even
+# a one-step answer is right at 100 digits, and without it no way of working is.
+#
+# Large language models are poor at long arithmetic. Lai and others (*Executing Arithmetic*, arXiv 2410.07896) therefore teach one
+# to imitate a Turing machine, one step for each query. They call this [CAEF](../book/glossary.md#caef), the Composable Arithmetic Execution Framework.
+# Their LLaMA of eight billion weights then adds numbers of 100 digits rightly about 99 times in 100. This chapter builds CAEF on
+# a tiny transformer, and sets it beside a [DFST](../book/glossary.md#dfst), which learns from a machine's steps too.
 #
 # *You need [decimal addition](02_add10.ipynb), and the `studies` extra. It runs in about a minute.*
 
@@ -262,6 +265,7 @@ display.plot_compounding().captioned(
 # ### Is it the steps, or the positions?
 #
 # To find out, we train rivals that learn addition alone, from scratch, with the same layers, adapter weights and compute.
+# Each entry is the percentage of sums that are right, with its 95% interval.
 #
 # - *Columns* is our hand-written layout, which lines the digits up. *Rotary* is plain positions in the text, with no columns,
 #   labels or window.
@@ -297,15 +301,6 @@ Text(f"""The extreme merger is the shipped base with every adapter switched off.
 {short_total} problems of {shipped["adapted"][0]["digits"]} digits, against {counts(shipped["adapted"])[0]} with them. On +, - and > it solves {long} of
 {long_total} problems of {base["adapted"][0]["digits"]} digits, against {counts(base["adapted"])[0]}. Our base has seen the machines, as the
 paper's has not, and so leaves its adapters little to learn.""")
-
-# %% [markdown]
-# ### Would prompting do?
-
-# %% tags=["remove-input"]
-right, total = counts(outcomes("prompted"))
-Text(f"""SmolLM2-135M-Instruct, untuned, was given a description and worked examples for each query. It got {right} of {total} short
-sums right. That says nothing about the far larger models that the paper prompts, so we give no verdict. The `paper` profile tunes a
-Hugging Face model through peft instead, with our examples and driver; we have no results from it.""")
 
 # %% [markdown]
 # ### Do repeated digits confuse it?
@@ -380,8 +375,8 @@ Text(f"""The {len(plan.lessons)} new adapters have rank {plan.rank}. They traine
 of up to **{digits} digits**. The base and the machines that they call are the reproduction's, unchanged.""")
 
 # %% [markdown]
-# A problem counts as right only if every reply of the whole pipeline is. The seconds are for one answer, on one thread of a
-# busy CPU.
+# A problem counts as right only if every reply of the whole pipeline is. The queries and seconds are means for one answer,
+# on one thread of a busy CPU.
 
 # %% tags=["hide-input"]
 display.long_methods()
@@ -404,7 +399,8 @@ display.beside_the_dfst()
 # ## The paper's claims
 #
 # Our shipped model reaches the paper's figures, but with a layout that the paper's model does without, and the control shows that
-# this layout is enough by itself for addition. So those figures count as only partly reproduced.
+# this layout is enough by itself for addition. So those figures count as only partly reproduced. For the claim on prompting, the untuned
+# SmolLM2-135M-Instruct was given a description and worked examples for each query.
 
 # %% tags=["hide-input"]
 claims_table(claims())

@@ -9,12 +9,14 @@
 # %% [markdown]
 # # Proving the network itself
 #
-# [The last chapter](07_exactness.ipynb) proved a [table](../book/glossary.md#table) that was read out of a network. The weights
-# that gradient descent produced were only tested, and they drift. The paper and its follow-up stop at a
-# test too.
+# **Question.** Can the trained weights themselves be proved right at every length, with no table read out of them?
 #
-# Here we change one line of the [DFST](../book/glossary.md#dfst), and prove the trained weights as they are: dense float32
-# numbers, with no rounding to a table. The model and the proof are ours, not the paper's.
+# **Answer.** Yes, if one line of the network changes, so that each step shrinks the errors in its state. The state then stays
+# inside a few dozen small regions, and each of those can be checked.
+#
+# [The last chapter](07_exactness.ipynb) proved a [table](../book/glossary.md#table), but the weights of the [DFST](../book/glossary.md#dfst) were only tested, and
+# they drift. The paper and its follow-up stop at a test too. The model and the proof here are ours, and the proof is of dense float32 weights,
+# just as training left them.
 #
 # *You need [the proof for tables](07_exactness.ipynb). It runs in about half a minute.*
 
@@ -66,6 +68,11 @@ h = torch.eye(d)[0]
 ours, theirs = step(h, 3), network.step(h[None], torch.tensor([3]))
 torch.testing.assert_close(ours, tuple(part[0] for part in theirs))
 print("the step matches the library's")
+
+# %% [markdown]
+# To see the difference, feed each kind of network the digit 7 again and again, as when it crosses the number `777…7`. The
+# expert stays in one state throughout, so a network's state should stand still. We scale the state to length 1, and plot its
+# distance from where it was after the first 20 digits. A distance of 0 is no change, and 1.4 is a right angle.
 
 # %% tags=["hide-input"]
 shipped = {"linear": load_model("add10").network, "softmax": load_model("add10-softmax").network}
@@ -209,7 +216,7 @@ print(f"{answer[:12]}… has {len(answer):,} digits")
 #
 # From real runs alone, a softmax DFST gets at least five traces for each of the expert's rules, which on addition
 # is more than the paper's DFST gets. With walks it gets up to 200 runs, and up to twenty walks for each rule.
-# `mult10` has no row for runs alone, as no such network was proved while we chose the settings. The shipped
+# On `mult10` no network was proved from runs alone, so it has no such row. The shipped
 # `mult10-softmax` learned from walks, and the other three from runs alone.
 #
 # `mult10` is wide, and has longer cycles with no restart. Such a network may hold two states as two blends of
@@ -223,17 +230,20 @@ weights.proof_table()
 # %% [markdown]
 # ## Trying to fool it
 #
-# A proof of a network that fails would be a fault in the method. So we add normal noise to every weight of
-# the shipped networks, ask for a proof of each copy, and run it on short, long and repeated-digit inputs.
-# Each row gives the noise's standard deviation, and counts the copies by whether they were proved, and whether
-# they passed those runs. The last column must be zero.
+# A proof of a network that fails would be a fault in the method. So we damage the four shipped networks, by adding normal
+# noise to every stored weight. For each size of noise we make ten copies of each, but three of `mult10`. We ask for a proof of each copy, and also
+# test it on short, long and repeated-digit inputs.
+#
+# Each row sorts those copies into four kinds. Slight noise does no harm, so the copies are proved and pass the test. Heavy noise breaks them, so they
+# fail it, and must not be proved. A copy that passes but is not proved is only a proof that was missed. **The last column would be a false proof, and
+# must be zero.**
 
 # %% tags=["hide-input"]
 weights.noise_table()
 
 # %% [markdown]
 # Noise makes failures that a test finds too. A harder case is a slow leak: we build the expert into a
-# network by hand, with one state that creeps towards a wrong move on each digit of the first operand. With no
+# network by hand, with one state that creeps towards a wrong move on each digit of the first operand. A leak of 0.001 takes about 1,000 digits to cause one. With no
 # leak, the same construction must be proved. We find each first wrong step by a long run of our own. The prover
 # itself tries inputs of only some 500 digits, so of the slower leaks it says *unknown*.
 

@@ -9,12 +9,14 @@
 # %% [markdown]
 # # Turing machines, and a universal one
 #
-# A [grid agent](../book/glossary.md#grid-agent) that keeps to one row is a Turing machine, so any machine that you already have can
-# be the [expert](../book/glossary.md#expert). The paper's follow-up goes further. It trains one network to be a *universal*
-# machine, which runs whatever program it is given, and tests it on tapes of up to 500 symbols.
+# **Question.** Can one learned network run any program, even one that it never saw?
 #
-# This chapter imports a machine, learns it and proves the copy. Then it builds a universal agent of our
-# own design, and lets one learned network run programs that it never saw.
+# **Answer.** Yes: it can learn a *universal* machine, which reads a program that is drawn on the grid and carries it out. The table
+# of rules that is read out of that network is proved to act as that machine does, so a new algorithm needs no new training.
+#
+# A [grid agent](../book/glossary.md#grid-agent) that keeps to one row is a Turing machine, so any machine that you already have can be the
+# [expert](../book/glossary.md#expert) that a [DFST](../book/glossary.md#dfst) learns from. We first import one, learn it and prove the copy. Then we build a universal agent of our own
+# design. The paper's follow-up trains one too, and tests it on tapes of up to 500 symbols.
 #
 # *You need [the proof for tables](07_exactness.ipynb). It runs in about twenty seconds.*
 
@@ -23,7 +25,7 @@ seed = 0
 
 # %%
 from dfst_book import machines
-from dfst_book.page import Text, keep_results, source
+from dfst_book.page import keep_results, source
 from dfst_book.parameters import read_parameters
 from dfst_lib import load_model, play, read_machine, run_machine, train
 from dfst_lib.learn.walks import walks
@@ -69,6 +71,9 @@ for machine, text in (read_machine(path), "1011"), (read_machine(beaver), ""):
 play(path, "1011")
 
 # %% [markdown]
+# The player shows the first machine, and counts one step more than was printed for it. A machine halts by having no rule, but an agent
+# halts by taking a last step, which stays and changes nothing.
+#
 # ## Learning it
 #
 # A machine comes with no [walk grammar](../book/glossary.md#walk-grammar), so its copy is compared with it on *every* sequence of
@@ -78,7 +83,7 @@ play(path, "1011")
 # So we also hand the machine chosen symbols, with no tape, and record what it does. We call such a trace a
 # [walk](../book/glossary.md#walk). For each rule we take the shortest way to its state, the rule itself, and then an ending on
 # which its next state acts differently from some other state. There is one walk for each such ending, found by
-# a breadth-first search over pairs of states. A move `S` is the machine halting.
+# a breadth-first search over pairs of states. A move `S` is the machine halting, and `λ` is the blank.
 
 # %%
 for walk in walks(read_machine(path).table())[:6]:
@@ -97,12 +102,16 @@ if seed == 0:
     assert run.verdict.verdict == "proved"
     for text in "ab" * 100 + "ba" * 100, "ab" * 200:
         assert run_machine(path, text, model=run.exact).accepted == (text == text[::-1])
-Text(f"The verdict is *{run.verdict or run.not_exact}*.")
+run.verdict or run.not_exact
 
 # %% [markdown]
+# It works the other way too: `dfst convert sort10-exact --out sort.yaml` writes a learned table of one row for
+# turingmachine.io, and a name that ends in `.jff` does so for JFLAP.
+#
 # We wrote a gallery of ten machines, in `examples/machines/`, and learned each from ten
 # [seeds](../book/glossary.md#seed) (`dfst reproduce machines --profile full`). A time is the median on one core. The last
-# column is a control: one seed that learns from real runs alone.
+# column is a control: one seed that learns from real runs alone. Its copy is *refuted* if an input was found on which it fails, and *unknown* if
+# it was neither proved nor refuted.
 
 # %% tags=["hide-input"]
 machines.gallery_table()
@@ -160,7 +169,8 @@ play("universal", drawing)
 
 # %%
 for name, text in ("add", "1011+110"), ("brackets", "(()())"), ("beaver", ""):
-    print(f"{name}: {run_machine(GALLERY[name], text, universal=True)}")
+    outcome = run_machine(GALLERY[name], text, universal=True)
+    print(f"{name}: {outcome.output}, in the state {outcome.state} after {outcome.steps} steps")
 
 # %% [markdown]
 # ## Programs that it never saw
