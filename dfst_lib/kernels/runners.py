@@ -157,7 +157,8 @@ def hidden_states(model: Controller, data: PackedTraces) -> Iterator[Block]:
         states[~states.any(axis=1)] = 1  # many networks start at zero, which has no direction
         with np.errstate(all="ignore"):
             unit = states / np.linalg.norm(states, axis=1, keepdims=True)
-        unit = np.nan_to_num(unit, posinf=0, neginf=0)
+        if not np.isfinite(unit).all():  # asking is far quicker than mending
+            unit = np.nan_to_num(unit, posinf=0, neginf=0)
         yield Block(unit, steps, lengths.cumsum() - 1, int(wrong.sum()))
 
 
