@@ -72,7 +72,7 @@ class TracedStep:
         live, by_symbol = _following(traced.graph, state), _following(traced.graph, read)
         used = dict.fromkeys(n for node in (*live, output) for n in node.all_input_nodes)
         constants = [node for node in used if node not in live]
-        axes = tuple(0 if node in by_symbol else None for node in constants)
+        axes: Any = tuple(0 if node in by_symbol else None for node in constants)
 
         low, values, self.places = Lowering(), dict[fx.Node, Any](), list[int]()
         for node, axis in zip(constants, axes, strict=True):
