@@ -17,6 +17,7 @@ parts:
       - file: notebooks/08_baselines
       - file: notebooks/09_own_algorithm
       - file: notebooks/15_machines
+      - file: notebooks/16_discovery
   - caption: Three related studies
     chapters:
       - file: notebooks/10_zero
@@ -30,6 +31,7 @@ parts:
   - caption: How to
     chapters:
       - file: own_algorithm
+      - file: discovering
       - file: proving
       - file: own_network
       - file: comparing

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import dfst_lib
+from dfst_lib.discovery.examples import read_examples
 from dfst_studies.caef import model as caef
 from dfst_studies.harness.records import read_record
 from dfst_studies.neural.loop import fit
@@ -98,3 +99,10 @@ def test_a_studys_checkpoint_resumes():
 
     fit(model, loss, batches, Recipe(100, 0.1, warm_up=0), rounds=5, checkpoint=path, mixed=False)
     assert seen[0] == 20 and model.weight.item() == pytest.approx(2, abs=0.05)
+
+
+def test_a_discovered_table_with_its_examples_and_proof():
+    folder = V1.with_name("v3") / "discovered"
+    assert dfst_lib.check(folder).startswith("valid")
+    assert dfst_lib.solve("0110/1011", model=folder) == "10001"
+    assert ("0/1", "1") in read_examples(folder / "fitted.csv").pairs

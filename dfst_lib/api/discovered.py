@@ -56,7 +56,7 @@ class Discovery:
         return f"Discovery({self.verdict}, in {self.folder})"
 
     def __str__(self) -> str:
-        size = f"{len(self.table.states)} states, {len(self.table.rules):,} rules"
+        size = f"{len(self.table.states)} state(s), {len(self.table.rules):,} rules"
         spent = f"{self.search.seconds:.1f} s and {self.search.attempts:,} attempt(s)"
         saved = f"saved: {self.folder / runs.TABLE}"
         if self.verdict == "not found":
@@ -64,7 +64,7 @@ class Discovery:
             stopped = "stopped after" if self.search.interrupted else "in"
             return (
                 f"not found {stopped} {spent}: no table is right on every example\n"
-                f"the best has {size}, and gets {right} examples right that it was fitted to\n"
+                f"the best has {size}, and is right on {right} examples that it was fitted to\n"
                 f"{saved}\nto try next: more --seconds, or more short examples"
             )
         lines = [f"found in {spent}: {size}", saved, self._test(), *self._proof()]
@@ -79,10 +79,10 @@ class Discovery:
         fitted = f"the {len(self.fitted):,} examples that it was fitted to"
         if not self.held_back:
             return f"not tested: right on {fitted}, but none was left to hold back; give more"
-        first, last = (width_of(self.held_back[end][0]) for end in (0, -1))
+        widest = width_of(self.held_back[-1][0])
         return (
-            f"tested: right on {fitted}, and on {len(self.held_back):,} held back, of {first:,} to "
-            f"{last:,} columns ({HELD_BACK})"
+            f"tested: right on {fitted}, and on {len(self.held_back):,} held back, of up to "
+            f"{widest:,} columns ({HELD_BACK})"
         )
 
     def _proof(self) -> list[str]:
