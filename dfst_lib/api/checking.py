@@ -78,6 +78,8 @@ def check(certificate: Model, task: str | Task | None = None, *, model: Model | 
                 _compare_table(content["table"], found, chosen.grid_symbols)
         if version != 3 and "teacher" in content and (path.parent / runs.EXPERT).exists():
             _compare_table(content["expert"], path.parent / runs.EXPERT, chosen.grid_symbols)
+            if task is None:  # the run says what it learned, and no other task was asked about
+                chosen = chosen.taught_by(AgentTable(content["expert"]))
         (check_specification if version == 3 else check_task)(content, chosen)
     except Rejected as error:
         raise InvalidCertificate(f"{path} is rejected: {error}") from None

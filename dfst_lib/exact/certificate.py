@@ -84,12 +84,13 @@ def check_task(certificate: Certificate, task: Task) -> None:
     If the expert is a table that was found for the task, any proof of that table is checked too.
     """
     expert, grammar = AgentTable(certificate["expert"]), certificate["grammar"]
-    if "teacher" in certificate and not task.taught:
-        task = task.taught_by(expert)
     if (proof := certificate.get("teacher")) is not None:
         check_function(proof)
         require(AgentTable(proof["table"]) == expert, "its teacher's proof is of another table")
         check_specification(proof, task)
+        task = task if task.taught else task.taught_by(expert)
+    elif "teacher" in certificate:
+        require(task.taught, f"its teaching table is not proved to do {task.name}")
     require(task.has_expert, f"it is about an expert, and {task.name} has none")
     require("teacher" in certificate or not task.taught, "its expert is not the task's own")
     require(expert == task.table, f"its expert is not that of {task.name}")

@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.table import BLANK, OFFSETS, AgentTable
 
-MAX_CROSSINGS = 32  # of one boundary
+MAX_CROSSINGS = 64  # of one boundary
 MAX_SEQUENCES = 2000
 MAX_STRAY = 32  # rows or columns, from the input
 MAX_VISIT = 1000  # steps in one column, without leaving it
-MAX_WORK = 30_000_000  # counted rather than timed, so that verdicts are repeatable
+MAX_WORK = 150_000_000  # counted rather than timed, so that verdicts are repeatable
 
 Crossing = tuple[str, int]  # the state after the step, and the row
 Crossings = tuple[Crossing, ...]
@@ -74,7 +74,7 @@ class Tiles:
         self.margin = max(self.margin, *(max(-x, x - width + 1) for _, x in cells))
         for crossings in crossed.values():
             self._add(tuple(crossings))
-        self.spend(len(cells) + 4 * sum(map(len, crossed.values())))
+        self.spend(10 * (len(cells) + sum(map(len, crossed.values()))))
         return "".join(cells[cell] for cell in sorted(cells)).replace(BLANK, "")
 
     def _add(self, sequence: Crossings) -> None:

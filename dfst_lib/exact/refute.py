@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement, groupby, islice
-from os.path import commonprefix
 
 import numpy as np
 
@@ -35,7 +34,8 @@ def fault_of(run: Run, task: Task) -> str | None:
             if (found := task.read_answer(grid)) == wanted:
                 return None
             if excerpt(found, 39) == excerpt(wanted, 39):
-                where = f"; they differ at symbol {len(commonprefix([found, wanted])) + 1:,}"
+                same = [*map(str.__eq__, found, wanted), False]
+                where = f"; they differ at symbol {same.index(False) + 1:,}"
         shown = excerpt(grid.replace("\n", "/"))
         return f"it leaves {shown}, but the answer is {excerpt(wanted)}{where}"
     if isinstance(run, TableRun):
@@ -123,7 +123,7 @@ def refute(
         spent = 0
         for text in inputs:
             # `parse` may let in more than the expert was made for. Such inputs refute nothing.
-            if inputs is short or not task.has_expert or expert_solves(task, text):
+            if inputs is short or expert_solves(task, text):
                 spent += _advance(run := start(text), task.step_limit(text))
                 if fault := fault_of(run, task):
                     return text, fault

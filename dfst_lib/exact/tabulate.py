@@ -19,6 +19,11 @@ MAX_ROWS, MAX_STATES, MAX_STEPS = 16, 1000, 100_000
 SAMPLES = dict.fromkeys(range(1, 9), 40) | dict.fromkeys((12, 20, 40, 100, 300), 4)  # by size
 
 
+def columns_of(text: str) -> list[str]:
+    """An input's columns, each from the top down."""
+    return [*map("".join, zip_longest(*text.replace("_", BLANK).split("/"), fillvalue=BLANK))]
+
+
 def text_of(columns: Sequence[str]) -> str:
     """The input that has these columns."""
     return "/".join("".join(row).rstrip(BLANK) for row in zip(*columns, strict=True))
@@ -38,8 +43,8 @@ class Automaton:
 
     def answer(self, text: str) -> str | None:
         """None if the specification does not take this input."""
-        rows, state, pieces = text.replace("_", BLANK).split("/"), 0, []
-        for column in self.in_order([*map("".join, zip_longest(*rows, fillvalue=BLANK))]):
+        state, pieces = 0, []
+        for column in self.in_order(columns_of(text)):
             if (state, column) not in self.steps:
                 return None
             state, piece = self.steps[state, column]
