@@ -12,10 +12,17 @@ class NetworkAgent {
   // Multiply `state` by the symbol's matrix, in place, and leave the scores in `values`.
   multiply(state, read) {
     const { matrices, hidden, values } = this;
-    for (let row = 0, at = read * values.length * hidden; row < values.length; row++) {
-      let sum = 0;
-      for (let unit = 0; unit < hidden; unit++) sum += matrices[at++] * state[unit];
-      values[row] = sum;
+    for (let next = 0; next < values.length; next += 4) { // four rows at once share each load of the state
+      const row = Math.min(next, values.length - 4), at = (read * values.length + row) * hidden;
+      let a = 0, b = 0, c = 0, d = 0;
+      for (let unit = 0; unit < hidden; unit++) {
+        const value = state[unit], place = at + unit;
+        a += matrices[place] * value;
+        b += matrices[place + hidden] * value;
+        c += matrices[place + 2 * hidden] * value;
+        d += matrices[place + 3 * hidden] * value;
+      }
+      values[row] = a; values[row + 1] = b; values[row + 2] = c; values[row + 3] = d;
     }
     let largest = 0;
     for (let unit = 0; unit < hidden; unit++) largest = Math.max(largest, Math.abs(values[unit]));

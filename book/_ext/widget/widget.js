@@ -29,7 +29,7 @@ const dfstNetworks = {}; // each network's script adds itself
   function problemWith(number, task) {
     const stray = [...number.slice(0, task.limit + 1)].find((symbol) => !isDigit(task, symbol));
     if (!number) return "Type a number.";
-    if (stray) return `“${stray}” is not a digit here. Type a whole number with the digits ${digitsOf(task)} only.`;
+    if (stray) return `“${stray}” is not a digit here; use only ${digitsOf(task)}.`;
     if (number.length <= task.limit) return "";
     return `That has ${count(number.length)} digits, and the limit here is ${count(task.limit)}.`;
   }
