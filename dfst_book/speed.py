@@ -18,6 +18,15 @@ RIVALS = {
     "scan": "Scan",
 }
 
+#: The rows of `waits_table`: for each job, what its entries timed, and against what.
+WAITS = {
+    "passes": ("pass on {}", "the torch loop"),
+    "networks": ("training step, {}", "the plain loop"),
+    "table": ("dfst {}", "loading torch"),
+    "caef": ("CAEF {}", "decoding in torch"),
+    "universal": ("universal {}", "the machine itself"),
+}
+
 
 def _outcomes_on(device: str, records: Records | None) -> dict[str, Outcome]:
     records = Records.read("speed") if records is None else records
@@ -45,6 +54,24 @@ def pass_table(results: Mapping[str, Mapping[str, Any]]) -> Text:
         ratios = [f"{row[f'{method}_ms'] / row['fused_ms']:,.1f}×" for method in rivals]
         rows.append([task, f"{row['fused_ms']:.3g} ms", *ratios, row["scan_traces"]])
     return table(["Task", "Fused", *map(RIVALS.__getitem__, rivals), "Traces in the scan"], rows)
+
+
+def waits_table(*labels: str) -> Text:
+    """What these jobs of `dfst_studies.dfst.waits` timed, each beside its yardstick."""
+    records, rows = Records.read("speed"), []
+    for label in labels:
+        (record,), (what, yardstick) = records.of(jobs("full"), label=label), WAITS[label]
+        for name, times in record["outcome"].items():
+            ours, ratio = times["seconds"], times["yardstick_seconds"] / times["seconds"]
+            time = f"{ours:.2g} s" if ours >= 0.1 else f"{1000 * ours:.3g} ms"
+            rows.append([what.format(name), time, yardstick, f"{ratio:.2g}×"])
+    return table(["What", "CPU time", "Against", "Speed-up"], rows)
+
+
+def processor(**fields: str) -> str:
+    """The processor on which the jobs with these fields were timed."""
+    found = (r["hardware"] for r in Records.read("speed").of(jobs("full"), **fields))
+    return ", ".join(sorted({f"{h['cpu']} ({h['core']})" for h in found}))
 
 
 def gpu_name() -> str:

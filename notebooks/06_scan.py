@@ -9,12 +9,17 @@
 # %% [markdown]
 # # The scan, and a faster way
 #
-# A recurrent network normally takes its steps one after another. The paper points out that a {term}`DFST` need
-# not: its recurrence is linear, so a {term}`parallel scan` gets all the states of a {term}`trace` in a logarithmic
+# **Question.** Does a network train faster if it takes the steps of an example all at once, and not one after another?
+#
+# **Answer.** On a graphics card it does, but on a laptop only if the network is narrow and the examples are long. On both, it is
+# faster still to take the steps in turn, in one piece of compiled code.
+#
+# A recurrent network normally takes its steps one after another. The paper points out that a [DFST](../book/glossary.md#dfst) need
+# not: its recurrence is linear, so a [parallel scan](../book/glossary.md#parallel-scan) gets all the states of a [trace](../book/glossary.md#trace) in a logarithmic
 # number of rounds. That is how its authors train on a GPU.
 #
 # This chapter builds the scan. Then it builds what we use in its place, as a laptop has no idle cores to
-# run a scan on.
+# run a scan on. It ends with what else a user waits for.
 #
 # *You need [the DFST](01_add2.ipynb), and backpropagation. It runs in about twenty seconds.*
 
@@ -24,7 +29,7 @@ task = "add10"  # for the live benchmark
 # %%
 import torch
 
-from dfst_book import results, speed
+from dfst_book import speed
 from dfst_book.page import Text, keep_results
 from dfst_book.parameters import read_parameters
 from dfst_lib import bench
@@ -38,7 +43,7 @@ task = read_parameters(globals(), "task")["task"]
 # ## The loop
 #
 # In training all the symbols $x_t$ are known beforehand. Write $M_t = A_{x_t}$, so that $h_{t+1} = M_t h_t$.
-# The loop takes one matrix-vector product a step. For $T$ steps at {term}`width` $d$ that is $O(Td^2)$ work, in $T$
+# The loop takes one matrix-vector product a step. For $T$ steps at [width](../book/glossary.md#width) $d$ that is $O(Td^2)$ work, in $T$
 # rounds.
 
 # %%
@@ -99,7 +104,7 @@ print("our scan matches the loop, and the library's scan")
 #
 # At width 12 a step of the loop is 144 multiplications, which take a processor some nanoseconds. Torch spends
 # microseconds on starting each operation and noting it for autograd. So the loop is slow only because of
-# Python, and a {term}`fused kernel` removes that: it is the same loop, compiled, with its gradient written out.
+# Python, and a [fused kernel](../book/glossary.md#fused-kernel) removes that: it is the same loop, compiled, with its gradient written out.
 #
 # Let $g_t$ be the gradient that the scores of step $t$ send to $h_t$. The whole gradient $a_t$ of $h_t$ follows by the
 # same recurrence, backward and transposed, and the gradient of each matrix is then one product:
@@ -166,13 +171,23 @@ speed.pass_table(timings)
 
 # %% tags=["remove-input"]
 Text(
-    f"Recorded on {results.hardware('speed')} by `dfst reproduce speed --profile full`, with "
+    f"Recorded on {speed.processor(label='cpu')} by `dfst reproduce speed --profile full`, with "
     "`torch.compile` of the loop, in stretches of 16 steps, as a further rival. It still makes "
     "a call for each step's product, and so gains nothing:"
 )
 
 # %% tags=["hide-input"]
 speed.pass_table(speed.recorded_costs("pass"))
+
+# %% tags=["remove-input"]
+Text(
+    "That processor multiplies 16 numbers in one instruction. The kernel's time goes to arithmetic "
+    "and memory, and the loop's to Python. So the gain is less on one that multiplies 8 and has "
+    f"smaller caches, as many laptops do. On a busy {speed.processor(task='waits')}:"
+)
+
+# %% tags=["hide-input"]
+speed.waits_table("passes")
 
 # %% [markdown]
 # ## Against length and width
@@ -195,7 +210,8 @@ speed.plot_scaling().captioned(
 # ## The rest of the time
 #
 # A training step of the fast recipe also pays for the optimiser. Its batch is 8 traces in binary, 32 for
-# `add10` and 16 for `mult10`, so it may take less time than the pass above. *Peak* is the most GFLOP/s that we
+# `add10` and 16 for `mult10`, so it may take less time than the pass above. GFLOP/s are billions of additions and
+# multiplications a second. *Peak* is the most of them that we
 # measure on one core: by a large `torch.mm`, or by our own product on matrices that stay in the first-level
 # cache.
 
@@ -225,6 +241,38 @@ Text(f"Recorded on an {speed.gpu_name()} by `dfst reproduce speed --profile pape
 # Here the scan does beat the loop, as the paper says. At these sizes the time goes mostly to
 # launching kernels, of which the scan has fewer. The fused kernel has only a few, and beats both.
 #
+# ## A network of your own
+#
+# No kernel is written for [your own network](../book/own_network.md), so the library makes one. It calls your `step` once, and notes
+# each operation. Whatever does not depend on the state, such as an embedding, torch computes once a batch for all the symbols. The rest
+# becomes a short list of instructions, which one kernel runs forward and backward along the traces.
+#
+# Here are whole training steps on `add2`, for torch's long short-term memory cell (*LSTM*) and for a state-space model, whose
+# state decays at a rate that the symbol sets. The *plain loop* calls `step` at each step of the traces.
+
+# %% tags=["hide-input"]
+speed.waits_table("networks")
+
+# %% [markdown]
+# ## Whole commands
+#
+# These times include starting Python, but not compiling the kernels, which happens once.
+#
+# - `prove`, `check` and `play` are given the `add10` table. A table needs no torch, which is slow to load.
+# - The small [CAEF](../book/glossary.md#caef) model works out a 100-digit sum and a 10-digit product. One kernel decodes it, also without torch.
+# - The [universal agent](15_machines.ipynb) runs the copying machine on 1,000 bits. It takes about two thousand moves for each
+#   step of that machine, so it is the slower. It gets through them because a table jumps over cells that it would not change.
+
+# %% tags=["hide-input"]
+speed.waits_table("table", "caef", "universal")
+
+# %% tags=["remove-input"]
+Text(
+    f"The last two tables were recorded on a busy {speed.processor(task='waits')}, by "
+    '`dfst reproduce speed --profile full --only "waits-*"`.'
+)
+
+# %% [markdown]
 # **Takeaway.** The scan takes fewer rounds than the loop, but does $d$ times the work. That pays where each
 # round has a high fixed cost, as in torch, or where there are idle cores. For traces as short as these, fuse
 # the loop into one kernel, on either device.
@@ -232,6 +280,10 @@ Text(f"Recorded on an {speed.gpu_name()} by `dfst reproduce speed --profile pape
 # **Exercise.** How many of the scan's rounds does a trace of 400 steps take, and how many times the
 # loop's multiplications does it do at width 108?
 
-# %% [markdown] tags=["hide-cell"]
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
 # The up-sweep takes 8 rounds and the down-sweep 9, so 17 in place of 400. Each of about 400 matrix products costs
 # 108 times a matrix-vector product, so the scan does about 109 times the loop's work.
+#
+# </details>
