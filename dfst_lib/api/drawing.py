@@ -1,9 +1,11 @@
 """Draw a model's table or a machine, or write it in another format. Only a network loads torch."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from dfst_lib.errors import DFSTWarning
 from dfst_lib.files import PathLike, require_new, write_atomic
 from dfst_lib.grid.diagram import DOT_SUFFIXES, Diagram
 from dfst_lib.grid.table import AgentTable
@@ -76,10 +78,14 @@ def draw(
     if (teacher := teacher if task is None else get_task(task)) and teacher.has_expert:
         from dfst_lib.exact.prove import prove_table
 
-        table = as_table(agent, teacher.table.symbols)
-        diagram = agent.diagram(paired_names(prove_table(table, teacher).certificate))
+        proof = prove_table(as_table(agent, teacher.table.symbols), teacher)
+        names = paired_names(proof.certificate)
     else:
-        diagram = agent.diagram(stored_names(as_table(agent), place) if place else None)
+        names = stored_names(as_table(agent), place) if place else {}
+    if teacher and not names:
+        message = f"the states keep their own names: no proof pairs them with {teacher.name}'s"
+        warnings.warn(message, DFSTWarning, stacklevel=2)
+    diagram = agent.diagram(names)
     if out is not None:
         diagram.save(out)
     return diagram

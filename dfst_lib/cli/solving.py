@@ -103,8 +103,10 @@ def convert(
     symbols: Annotated[str, Option(help="More symbols for the machine's wildcards to cover.")] = "",
 ) -> None:
     """Write a machine or a model as an agent table, or for turingmachine.io or JFLAP."""
-    dfst_lib.convert(machine, out, symbols)
-    print(f"{out}: {dfst_lib.read_machine(out).diagram().summary}")
+    from dfst_lib.machines.writing import WRITERS  # loads numpy, which --help does without
+
+    size = dfst_lib.convert(machine, out, symbols).diagram().summary
+    print(out if out.suffix.lower() in WRITERS else f"{out}: {size}")  # the size is the table's
 
 
 @app.command()

@@ -93,7 +93,9 @@ def test_states_are_named_only_by_a_proof_of_that_table(dfst, changed):
     shutil.copy(saved.folder / "certificate.json", "t.certificate.json")
     assert named in drawn(dfst, "t.csv")
     write_table(changed(table, ("8", "1", "1", "L", "8")), "t.csv")
-    assert "q8" in drawn(dfst, "t.csv") and "q8" in drawn(dfst, "t.csv", "--task", "add2")
+    assert "q8" in drawn(dfst, "t.csv")
+    assert "no proof pairs them" in dfst("draw", "t.csv", "--task", "add2", "--out", "t.svg").err
+    assert "q8" in texts(Path("t.svg").read_bytes())
     Path("t.certificate.json").write_text("{")
     assert "q8" in drawn(dfst, "t.csv")
 
