@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 import dfst_lib
 from dfst_lib.cli.options import AsJson, Device
-from dfst_studies.harness.collecting import as_csv
+from dfst_lib.storage.csv_file import as_csv
 from dfst_studies.harness.registry import STUDIES
 
 app = Typer(add_completion=False, rich_markup_mode=None)
