@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from dfst_book.claims import Claim, Finding
-from dfst_book.maze import TRAINING, TRIAL, training_row
+from dfst_book.maze import TRAINING, training_row
 from dfst_book.page import NOT_RUN, Picture, Text, picture, table
 from dfst_studies.harness.proportion import Proportion, wilson
 from dfst_studies.harness.records import Record, Records
@@ -41,7 +41,7 @@ def solved(scores: Scores) -> str:
     return f"{sum(task_scores(scores['ranks'])):.3g} of {len(scores['ranks'])}"
 
 
-def main_table(records: Records, generation: int = 1) -> Text:
+def main_table(records: Records) -> Text:
     """Every recorded run beside the baseline and the paper, on the evaluation tasks."""
 
     def row(run: Record | None, who: str) -> tuple[object, ...]:
@@ -52,19 +52,19 @@ def main_table(records: Records, generation: int = 1) -> Text:
         share = Proportion(pass_at(scores["ranks"]), wilson(round(sum(each)), len(each)))
         return len(each), share, round(100 * scores["cells"])
 
-    runs = {size: _recorded(records, Place("train", size, f"agi-{generation}")) for size in FULL}
+    runs = {size: _recorded(records, Place("train", size, "agi-1")) for size in FULL}
     rows = [(f"SE-RRM, {size}", *row(run, "model")) for size, run in runs.items()]
-    rows.append(("Copy the input", *row(longest(records, generation), "copy")))
-    rows += [(f"{name}, published", "all", by[generation - 1], None) for name, by in PAPER.items()]
+    rows.append(("Copy the input", *row(longest(records), "copy")))
+    rows += [(f"{name}, published", "all", by[0], None) for name, by in PAPER.items()]
     return table(["Model", "Tasks", "pass@2, %", "Cells, %"], rows)
 
 
 def training_table(records: Records) -> Text:
-    """How each run on ARC-AGI-1 was trained, and the trial of the paper's model."""
+    """How each run on ARC-AGI-1 was trained."""
     places = {f"SE-RRM, {size}": Place("train", size, "agi-1") for size in FULL}
     rows = [
         training_row(name, run, _recorded(records, Place("cost", place.size)))
-        for name, place in (places | {TRIAL: Place("trial", generation="agi-1")}).items()
+        for name, place in places.items()
         if (run := _recorded(records, place))
     ]
     return table(TRAINING, rows)

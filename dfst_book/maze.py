@@ -21,7 +21,6 @@ from dfst_studies.serrm.train import GridPlan, predict
 #: Exact match on Maze-Hard, in percent, as the SE-RRM paper reports it.
 PAPER = {"HRM": 74.5, "TRM": 85.3, "SE-RRM": 88.8}
 TRAINING = "Model", "Weights", "Updates", "Batch", "Trained on", "CPU minutes"
-TRIAL = "The paper's, as a trial"
 
 
 def _percent(scores: Scores, kind: Literal["valid", "exact"]) -> Proportion:
@@ -64,13 +63,12 @@ def training_row(name: str, run: Record, cost: Record | None) -> tuple[object, .
 
 
 def training_table(records: Records) -> Text:
-    """How each recorded model was trained, and the trial of the paper's model."""
+    """How each recorded model was trained."""
     rows = [
         training_row(label(run.model), run.record, recorded(Place("cost", run.model), records))
         for run in runs(records)
     ]
-    trial = recorded(Place("trial"), records)
-    return table(TRAINING, rows + ([training_row(TRIAL, trial, None)] if trial else []))
+    return table(TRAINING, rows)
 
 
 def _by_size(run: Run, records: Records) -> dict[str, Outcome]:

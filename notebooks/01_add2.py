@@ -9,14 +9,27 @@
 # %% [markdown]
 # # Binary addition
 #
-# The paper's smallest experiment is also its most surprising. A [DFST](../book/glossary.md#dfst) with 1,020 parameters
-# watches 20 sums of numbers with at most three bits. After 500,000 steps of gradient descent it adds
-# numbers of 3,850 bits with no mistake seen, and only the GPU's memory stopped the test there.
+# **Question.** Can gradient descent learn binary addition from only twenty short sums?
 #
-# This chapter writes the network, its loss, its training loop and its test in plain torch. Then it runs
-# the library's fast version of the same, and sets our recorded runs beside the paper's.
+# **Answer.** Yes: a network of 1,020 weights that watched sums of up to three bits goes on to add thousands of bits with no
+# mistake. That needs a very low loss, and not every run gets there.
+#
+# This is the paper's smallest experiment. After 500,000 updates its [DFST](../book/glossary.md#dfst) added numbers of 3,850 bits, and only the
+# GPU's memory stopped the test there. We write the network, its loss, its training loop and its test in plain torch. Then we run
+# the library's fast version of the same, and set our recorded runs beside the paper's.
 #
 # *You need [grid agents](00_grid_agents.ipynb). It runs in about half a minute.*
+
+# %% [markdown]
+# ## Try it
+#
+# A trained network comes with the library. Give it two binary numbers, and watch it work. `λ` is an empty cell.
+#
+# <div class="try-it" data-tasks="add2">
+# In the built book, it runs here. In a notebook, run <code>play("add2", "1011+111")</code> after the imports below.
+# </div>
+#
+# ## Settings
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -260,8 +273,8 @@ play(run.model, "101101+110111")
 #
 # One run can be lucky, so we recorded several [seeds](../book/glossary.md#seed) of each recipe. `paper` is the recipe that
 # the paper describes, and `authors` adds the details of its authors' code. `long` is our `fast` one with more
-# updates. "The follow-up" is [a second paper](../book/bibliography.md) on the same method. Semicolons separate
-# seeds, `≥` marks a test that reached its cap with no mistake, and a *refuted* table was seen to fail.
+# updates. "The follow-up" is [a second paper](../book/bibliography.md) on the same method. *Steps* counts updates, and
+# semicolons separate seeds. `≥` marks a test that reached its cap with no mistake, and a *refuted* table was seen to fail.
 # [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]

@@ -9,15 +9,28 @@
 # %% [markdown]
 # # Decimal addition
 #
-# In base ten the method is the same, but there is more to learn. The [expert](../book/glossary.md#expert) has 201 rules where
-# it had 33, as it needs one for each pair of digits that it adds. The paper trains a [DFST](../book/glossary.md#dfst) of
-# [width](../book/glossary.md#width) 20 on 225 sums of up to three digits, and sees no mistake up to 2,450 digits.
+# **Question.** Which few sums must a network watch, to learn addition in base ten?
 #
-# 225 sums are not many for 201 rules, and a rule that no [trace](../book/glossary.md#trace) shows cannot be learned. So this
-# chapter is about choosing the sums.
+# **Answer.** Sums that between them use every rule of the agent that it watches, as a rule that is never shown cannot be learned.
+# A few dozen chosen sums show them all, while a few hundred random ones mostly miss some.
+#
+# The method is the same as in binary, but the [expert](../book/glossary.md#expert) has 201 rules where it had 33, as it needs one for each pair of digits
+# that it adds. The paper trains a [DFST](../book/glossary.md#dfst) of [width](../book/glossary.md#width) 20 on the [traces](../book/glossary.md#trace) of 225 sums of up to three digits, and
+# sees no mistake up to 2,450 digits.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about half a minute. To run it with other settings:*
 # `papermill notebooks/02_add10.ipynb out.ipynb -p seed 3 -p steps 5000`.
+
+# %% [markdown]
+# ## Try it
+#
+# A trained network comes with the library. Give it two numbers, and watch it work. `λ` is an empty cell.
+#
+# <div class="try-it" data-tasks="add10">
+# In the built book, it runs here. In a notebook, run <code>play("add10", "85+47")</code> after the imports below.
+# </div>
+#
+# ## Settings
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -82,12 +95,13 @@ print(f"{len(cover)} sums show {len(shown)} of {len(task.table.rows)} rules:", *
 # goes on with random sums: each operand has a random length, and may have leading zeros.
 #
 # Curating gives us two advantages that the paper lacks. It looks at the expert's rules, which a trace does not
-# show. And it trains on repeated digits, which the [RLG](../book/glossary.md#rlg) test also uses, though in far longer numbers.
+# show. And it trains on repeated digits, which our test also uses, though in far longer numbers.
 # [The results](05_results.ipynb#how-few-traces-will-do) measure how much it matters.
 #
 # ## Training
 #
-# The network, the loss and the test are those of [the last chapter](01_add2.ipynb).
+# The network, the loss and the test are those of [the last chapter](01_add2.ipynb). The test's result is the [RLG](../book/glossary.md#rlg), or
+# *robust length generalisation*: the longest numbers on which the network took the expert's every step.
 
 # %%
 run = train(task, **training.options(parameters))
@@ -127,8 +141,10 @@ assert answer == "1" + "0" * 10_000
 # %% [markdown]
 # ## The paper's result, and ours
 #
-# As before, `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. Lengths are those of the networks,
-# not of their tables. [The results](05_results.ipynb) give the details.
+# Each row is a way of training, or [recipe](../book/glossary.md#recipe), and *Steps* counts its updates. Semicolons separate [seeds](../book/glossary.md#seed).
+# [PLG](../book/glossary.md#plg) is the longest length at which random sums were all right, and [RLG](../book/glossary.md#rlg) also asks for sums of repeated
+# digits. `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. Both are lengths of the networks; the last column
+# counts the seeds whose table of rules was proved right at every length. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("add10")

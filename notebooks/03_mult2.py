@@ -9,15 +9,26 @@
 # %% [markdown]
 # # Binary multiplication
 #
-# Addition keeps to two rows of the grid. Multiplication spreads over the plane, and takes about $15n^2$
-# steps for two numbers of $n$ bits. The paper shows that the same linear network copes: at [width](../book/glossary.md#width) 32,
-# trained on 750 products of up to five bits, it makes no mistake up to 600 bits. That is some five million
-# right actions in a row.
+# **Question.** Can the same small linear network learn to multiply, which spreads over many rows of the grid?
 #
-# This chapter looks at what the [expert](../book/glossary.md#expert) does, and at how near a trained [DFST](../book/glossary.md#dfst) comes to a mistake
-# in so long a run.
+# **Answer.** Yes, with no change but more weights, since the grid holds the rows and the network need only remember what it is doing.
+# Its small errors add up over a long run, though, so its lead over a wrong action shrinks as the numbers grow.
+#
+# Multiplying two numbers of $n$ bits takes the [expert](../book/glossary.md#expert) about $15n^2$ steps. The paper's [DFST](../book/glossary.md#dfst), of [width](../book/glossary.md#width) 32 and
+# trained on 750 products of up to five bits, makes no mistake up to 600 bits. That is some five million right actions in a row.
 #
 # *You need [binary addition](01_add2.ipynb). It runs in about half a minute.*
+
+# %% [markdown]
+# ## Try it
+#
+# A trained network comes with the library. Give it two binary numbers, and watch it work. `λ` is an empty cell.
+#
+# <div class="try-it" data-tasks="mult2">
+# In the built book, it runs here. In a notebook, run <code>play("mult2", "1011x110")</code> after the imports below.
+# </div>
+#
+# ## Settings
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -84,7 +95,7 @@ for rule in rules_fired(task.table, cells):  # it changes `cells` as it goes
 #
 # Nothing in a [trace](../book/glossary.md#trace) says which phase the expert is in, or which row it is on. The network sees one cell
 # at a time, as it did for addition, and must keep the phase in its state. The network, the loss and the test
-# are [unchanged](01_add2.ipynb).
+# are [unchanged](01_add2.ipynb). The test's result, the [RLG](../book/glossary.md#rlg), is the longest length with no mistake.
 
 # %%
 run = train(task, **training.options(parameters))
@@ -105,7 +116,7 @@ play(run.model, "1011x110")
 # %% [markdown]
 # ## How near is a mistake?
 #
-# The [RLG](../book/glossary.md#rlg) says only whether the network was right. To see how safely, take the score $s_c$ of the
+# The RLG says only whether the network was right. To see how safely, take the score $s_c$ of the
 # expert's choice $c$, less the best of the other scores $s_k$. This is the *margin*:
 #
 # $$\text{margin} = s_c - \max_{k \ne c} s_k.$$
@@ -153,7 +164,10 @@ training.plot_margins(margin, run.config.max_digits).captioned(
 #
 # ## The paper's result, and ours
 #
-# `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. [The results](05_results.ipynb) give the details.
+# Each row is a way of training, or [recipe](../book/glossary.md#recipe), and *Steps* counts its updates. Semicolons separate [seeds](../book/glossary.md#seed).
+# [PLG](../book/glossary.md#plg) is the longest length at which random products were all right, and [RLG](../book/glossary.md#rlg) also asks for products of repeated
+# digits. `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. Both are lengths of the networks; the last column
+# counts the seeds whose table of rules was proved right at every length. [The results](05_results.ipynb) give the details.
 
 # %% tags=["hide-input"]
 results.results_table("mult2")

@@ -9,15 +9,28 @@
 # %% [markdown]
 # # Decimal multiplication
 #
-# This is the paper's largest task. The [expert](../book/glossary.md#expert) has the same three phases as in binary. But while it
-# multiplies a row, its state must hold the digit that it multiplies by and the carry. That takes 107 states and
-# 1,035 rules. The paper trains a [DFST](../book/glossary.md#dfst) of [width](../book/glossary.md#width) 108 on 10,000 products of up to five
-# digits, for three million steps. It sees no mistake up to 180 digits, the shortest reach of its four tasks.
+# **Question.** When an algorithm has a thousand rules, does the network learn the rare ones less well?
 #
-# Some of those rules fire thousands of times more often than others. This chapter asks whether the rare ones
-# are learned less well.
+# **Answer.** Hardly: a rule that seldom fires ends up with nearly as small an error as a common one. Training takes far longer than
+# for addition, and the network then multiplies numbers of hundreds of digits.
+#
+# This is the paper's largest task. The [expert](../book/glossary.md#expert) has the same three phases as in binary. But while it multiplies a row, its
+# state must hold the digit that it multiplies by and the carry. That takes 107 states and 1,035 rules. The paper trains a
+# [DFST](../book/glossary.md#dfst) of [width](../book/glossary.md#width) 108 on 10,000 products of up to five digits, for three million updates. It sees no
+# mistake up to 180 digits, the shortest reach of its four tasks.
 #
 # *You need [binary multiplication](03_mult2.ipynb). It runs in about half a minute.*
+
+# %% [markdown]
+# ## Try it
+#
+# A trained network comes with the library. Give it two numbers, and watch it work. `λ` is an empty cell.
+#
+# <div class="try-it" data-tasks="mult10">
+# In the built book, it runs here. In a notebook, run <code>play("mult10", "987x65")</code> after the imports below.
+# </div>
+#
+# ## Settings
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, full or paper, which choose the fast, long or paper recipe
@@ -53,8 +66,9 @@ task = get_task("mult10")
 # ## A short run
 #
 # By default this notebook trains for 1,500 steps, which is **too few to learn the task**. It gives us a
-# half-trained network to look at. With `-p steps 20000` it runs the whole `fast` [recipe](../book/glossary.md#recipe) in about two
-# minutes, and with `-p profile full` the `long` one in about an hour. Add `-p recipe settled` for the one that reaches furthest.
+# half-trained network to look at, whose [RLG](../book/glossary.md#rlg), the longest length with no mistake, is still 0. Set the parameter `steps` to 20000
+# for the whole `fast` [recipe](../book/glossary.md#recipe), which takes about two minutes. The `profile` `full` runs the `long` one, in about an hour, and
+# the `recipe` `settled` reaches furthest.
 
 # %%
 run = train(task, **training.options(parameters, steps=1500))
@@ -142,6 +156,11 @@ training.plot_rule_errors(by_rule).captioned(
 # almost sure to meet even the rarest rule.
 #
 # ## The paper's result, and ours
+#
+# Each row is a way of training, or [recipe](../book/glossary.md#recipe), and *Steps* counts its updates. Semicolons separate [seeds](../book/glossary.md#seed).
+# [PLG](../book/glossary.md#plg) is the longest length at which random products were all right, and [RLG](../book/glossary.md#rlg) also asks for products of repeated
+# digits. `≥` marks a test that reached its [cap](../book/glossary.md#cap) with no mistake. Both are lengths of the networks; the last column
+# counts the seeds whose table of rules was proved right at every length.
 #
 # The recipe of the authors' code had all the paper's steps. The paper's own had only an eighth, so its row does not
 # test the paper's figure. [The results](05_results.ipynb) describe each recipe.

@@ -9,12 +9,14 @@
 # %% [markdown]
 # # Mazes and ARC
 #
-# The SE-RRM paper tries its network on two more benchmarks. It finds the shortest path in 89% of hard 30×30 mazes. And it
-# solves 45% of the tasks of ARC-AGI-1, a set of picture puzzles in which a rule must be guessed from a few examples. With two
-# million weights, that matches larger models.
+# **Question.** Does the Sudoku network also learn mazes and picture puzzles, and does that carry over to larger ones?
 #
-# Those runs need a GPU. This chapter runs the same machinery on small mazes and small tasks, and asks whether what it
-# learns reaches past its data.
+# **Answer.** It learns small mazes in minutes, but is lost on one a few cells wider unless it is told which cells are adjacent. On small
+# picture puzzles it beats copying the input, though our training is far too short to test the paper's score.
+#
+# The paper's network, [SE-RRM](../book/glossary.md#se-rrm), finds the shortest path in 89% of hard 30×30 mazes. And it solves 45% of the tasks of
+# ARC-AGI-1, a set of picture puzzles in which a rule must be guessed from a few examples. With two million weights, that matches its larger
+# forerunners, HRM and TRM. Those runs need a GPU, so this chapter runs the same machinery on small mazes and small tasks.
 #
 # *You need [Sudoku](11_sudoku.ipynb), for the model, and the `studies` extra. It runs in about a minute.*
 
@@ -122,7 +124,7 @@ maze_report.curves(maze_records).captioned(
 
 # %% [markdown]
 # This is what training took. For a run on a GPU, the CPU time is an estimate from a few uncompiled updates.
-# `--profile paper` has the paper's model and recipe, on Maze-Hard. Our trial of it shows that it runs, and no more.
+# `--profile paper` has the paper's model and recipe, on Maze-Hard; we have no score from it.
 
 # %% tags=["hide-input"]
 maze_report.training_table(maze_records)
@@ -205,8 +207,7 @@ arc_report.guessed(split.test, guesses).captioned(
 arc_report.main_table(arc_records)
 
 # %% [markdown]
-# Each run has one seed. Its weights are counted without the task embeddings. The paper's model has a 30×30 canvas,
-# and again our trial only shows that it runs.
+# Each run has one seed. Its weights are counted without the task embeddings.
 
 # %% tags=["hide-input"]
 arc_report.training_table(arc_records)
@@ -233,9 +234,7 @@ training data, it solves {arc_report.solved(found["test"]["demonstration"])}.
 # ARC-AGI-2 has jobs of its own (`--only "*-agi-2"`). The two generations never mix, as most of the
 # first's evaluation tasks are training tasks of the second. Only two of its 120 evaluation tasks fit
 # 10×10, so a score there needs `--profile paper`, with its 30×30 canvas and a GPU.
-
-# %% tags=["hide-input"]
-arc_report.main_table(arc_records, generation=2)
+# [The verdicts](../book/claims.md) have our result on those two.
 
 # %% [markdown]
 # **Takeaway.** In the recorded runs both networks learn to draw shortest paths in minutes on one core. The one with the
