@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from dfst_lib.errors import BadInput, excerpt
 from dfst_studies.harness.job import Job
-from dfst_studies.harness.records import Records
+from dfst_studies.harness.records import PUBLISHED, Records
 from dfst_studies.harness.shipping import Shipment
 from dfst_studies.serrm.needs import runnable
 from dfst_studies.serrm.sudoku import plans
@@ -126,7 +126,11 @@ def jobs(profile: str, device: str = "cpu", data: str | None = None) -> list[Job
 
 
 def shipments() -> list[Shipment]:
-    """The package's two models."""
-    records = Records.read("sudoku").of(every_job("full"), **SHIPPED_JOB._asdict())
-    target = SHIPPED / "serrm.safetensors"
-    return [*(Shipment(r, r["outcome"]["digest"], target) for r in records), *ours.shipments()]
+    """The package's two models. The weights of the others are kept beside their records."""
+    records, found = Records.read("sudoku"), ours.shipments()
+    for job in every_job("full"):
+        if job.fields.kind == "train" and (record := records.get(job)):
+            target = job.path(PUBLISHED).with_suffix(".safetensors")
+            target = SHIPPED / "serrm.safetensors" if job.fields == SHIPPED_JOB else target
+            found.append(Shipment(record, record["outcome"]["digest"], target))
+    return found
