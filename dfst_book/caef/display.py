@@ -10,12 +10,13 @@ from matplotlib.ticker import NullFormatter, ScalarFormatter
 from dfst_book.caef import results
 from dfst_book.caef.results import SHIPPED_PLAN, cell, counts, outcomes
 from dfst_book.page import GREY, NOT_RUN, Picture, Text, picture, table
-from dfst_studies.caef import layout
 from dfst_studies.caef.driver import Query
+from dfst_studies.caef.layout import lay_out
 from dfst_studies.caef.machines import reference
 from dfst_studies.caef.notation import OPERATORS
 from dfst_studies.caef.scoring import Cell, Scored, cell_problems
 from dfst_studies.caef.study import LENGTHS, LONG_TESTS, LOOPS, PROBLEMS, RIVAL_LENGTHS
+from dfst_studies.caef.tokens import VOCABULARY, encode_prompt
 from dfst_studies.harness.proportion import Proportion
 from dfst_studies.harness.records import Records
 
@@ -204,12 +205,12 @@ def plot_methods() -> Picture:
 
 def layout_table(block: str) -> Text:
     """Each token of an executor's prompt: its column, its label and the digits that it sees."""
-    tokens = list(layout.encode_prompt("add", block))
-    found = layout.lay_out(torch.tensor([tokens]))
-    names, visible = [layout.VOCABULARY[token].strip() for token in tokens], found.visible(0, True)
+    tokens = list(encode_prompt("add", block))
+    found = lay_out(torch.tensor([tokens]))
+    names, visible = [VOCABULARY[token].strip() for token in tokens], found.visible(0, True)
     rows = []
     for place in range(1, len(tokens) - 1):
         seen = (visible[0, 0, place] & ~found.word[0])[: place + 1].nonzero()[:, 0]
-        label, digits = layout.VOCABULARY[found.label[0, place]], " ".join(names[i] for i in seen)
+        label, digits = VOCABULARY[found.label[0, place]], " ".join(names[i] for i in seen)
         rows.append([names[place], int(found.column[0, place]), label.strip(), digits or None])
     return table(["Token", "Column", "Label", "Digits that it sees"], rows)
