@@ -292,7 +292,7 @@ def anneal(
                 costs[1, each], bench.rerun[reruns] = cost, each
                 reruns, work = reruns + 1, work - steps
                 rise += bench.weights[each] * (cost - before)
-                broken += np.int64(cost > 0) - np.int64(before > 0)
+                broken += int(cost > 0) - int(before > 0)
                 keep = rise <= (0.0 if each == target else allowed + HOPE)
             each = each + 1 if each + 1 < count else 0
             if each == target:
