@@ -1,7 +1,7 @@
 """Guess, and take a guess back when the network raises its alarm. No rule of Sudoku is here."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple, Protocol
@@ -25,17 +25,18 @@ class Judge(Protocol):
 
 @dataclass(frozen=True)
 class Settings:
-    """How to search, at every size. They were chosen on validation puzzles."""
+    """How to search. The defaults were chosen on validation puzzles."""
 
-    drop: float = 1e-3  #: a candidate less likely than this is dropped
-    alarm: float = 2.0  #: a logit above this takes the last guess back
+    drop: float = 2e-3  #: a candidate less likely than this is dropped
+    alarm: float = 1.2  #: a logit above this takes the last guess back
+    caution: float = 0.5  #: added to `alarm` whenever the judge has refuted every branch
     sure: float = 0.9  #: a cell is doubtful while no digit is this likely
     settled: float = 0.3  #: guess once no chance has moved by this much in a step,
-    patience: float = 4  #: or else after this many steps
-    retreats: float = 16  #: start again after taking so many guesses back,
-    growth: float = 1.5  #: and allow this many times more
+    patience: float = 2  #: or else after this many steps
     noise: float = 0.3  #: in the choice of a cell, so that each start goes its own way
-    caution: float = 0.5
+    retreats: float = 2_000  #: start again after taking so many guesses back,
+    large_retreats: float = 4  #: or so many above 9×9, where an early mistake lies too deep,
+    growth: float = 1.2  #: and then allow this many times more
 
 
 class Step(NamedTuple):
@@ -47,14 +48,14 @@ class Step(NamedTuple):
 
 
 def _descend(
-    grid: np.ndarray, judge: Judge, how: Settings, rng: np.random.Generator
-) -> Iterator[Step]:
-    """One depth-first search. It ends when it has no guess to take back, or may take back none."""
+    grid: np.ndarray, judge: Judge, how: Settings, retreats: float, rng: np.random.Generator
+) -> Generator[Step, None, bool]:
+    """Search depth first. Returns True if no branch is left, or False after so many `retreats`."""
     side, groups = len(grid), groups_of(len(grid))
     live = np.flatnonzero(candidates_of(grid))
     state, before = judge.start(len(live)), np.zeros((grid.size, side))
     untried = deque[tuple[np.ndarray, np.ndarray]](maxlen=REMEMBERED)
-    waited, retreats, guessed = 0, 0, False
+    waited, guessed = 0, False
     while True:
         chances = np.zeros_like(before)
         state, chances.flat[live], alarm = judge.step(state, groups[live])
@@ -65,9 +66,9 @@ def _descend(
         doubtful, keep, before = best < how.sure, chances.flat[live] >= how.drop, chances
         guessed = False
         if alarm > how.alarm or (stuck and not doubtful.any()):
-            if not untried or retreats >= how.retreats:
-                return
-            (live, state), retreats, waited = untried.pop(), retreats + 1, 0
+            if not untried or retreats < 1:
+                return not untried
+            (live, state), retreats, waited = untried.pop(), retreats - 1, 0
             continue
         if stuck:
             cell = (doubtful * (best + how.noise * rng.random(grid.size))).argmax()
@@ -80,6 +81,10 @@ def _descend(
 
 def search(grid: np.ndarray, judge: Judge, how: Settings) -> Iterator[Step]:
     """Steps without end. The caller stops at a valid grid."""
+    retreats = how.retreats if len(grid) <= 9 else how.large_retreats
     for start in count():
-        yield from _descend(grid, judge, how, np.random.default_rng(start))
-        how = replace(how, retreats=how.retreats * how.growth, alarm=how.alarm + how.caution)
+        if (yield from _descend(grid, judge, how, retreats, np.random.default_rng(start))):
+            # If there is a solution, the judge has ruled it out by mistake: trust it less.
+            how = replace(how, alarm=how.alarm + how.caution, drop=how.drop / 2)
+        else:
+            retreats *= how.growth

@@ -50,7 +50,7 @@ SETS = {
     "goomii17": SetConfig(side=16, count=500, public="16x16 goomii17"),
     "25x25": SetConfig(side=25, count=30, share=0.5, stream=TEST),
 }
-#: The puzzles on which the search's settings were chosen.
+#: Puzzles for choosing the search's settings, on which no test set may have a say.
 VALIDATION_SETS = {
     "validation-9x9": SetConfig(side=9, count=60, public=HELD_OUT),
     "validation-16x16": SetConfig(side=16, count=30, share=0.6, stream=VALIDATION),
@@ -71,7 +71,7 @@ def _scorings(profile: str) -> Iterator[tuple[str, str, SetConfig, int]]:
         yield method, name, SETS[name], most
     for name, puzzles in VALIDATION_SETS.items():
         yield "network", name, puzzles, MOST_STEPS["network"]
-    yield "no-alarm", "top1465", SETS["top1465"], 256
+    yield "no-alarm", "top1465", SETS["top1465"], 100
 
 
 def every_job(profile: str, data: str | None = None) -> Iterator[Job[Part]]:
