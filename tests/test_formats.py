@@ -86,6 +86,11 @@ def test_the_studies_models():
     assert caef.load_model(folder / "caef.safetensors").slots == {"add": 0}
 
 
+def test_our_sudoku_network():
+    path = V1.with_name("v3") / "sudoku-ours.safetensors"
+    assert next(dfst_lib.solve_sudoku(["1..4..1.2......1"], 200, path)).valid
+
+
 def test_a_studys_checkpoint_resumes():
     path = Path(shutil.copy(V1 / "studies/checkpoint.safetensors", "checkpoint.safetensors"))
     model, seen = torch.nn.Linear(1, 1), []

@@ -12,7 +12,7 @@ COMMANDS = {
     "reproduce": ("harness.command", "Run a study's jobs, or check their records."),
     "collect": ("harness.command", "Make a table of executed notebooks or run folders."),
     "download": ("harness.command", "Fetch the public Sudoku, maze and ARC sets."),
-    "sudoku": ("serrm.sudoku.command", "Solve Sudoku with a trained SE-RRM."),
+    "sudoku": ("serrm.sudoku.command", "Solve Sudoku with a trained network."),
     "caef": ("caef.command", "Do arithmetic with a language model as a Turing machine."),
 }
 
