@@ -54,7 +54,7 @@ def _puzzles(given: PathLike | Iterable[Any]) -> list[Puzzle]:
     if isinstance(given, str | os.PathLike):
         return read_puzzles(given)
     try:
-        items = list(given)
+        items: list[Any] = list(given)
         if all(isinstance(item, Puzzle) for item in items):
             return items
         if all(isinstance(item, str) for item in items):
@@ -80,7 +80,7 @@ def _attempts(
     from dfst_studies.serrm.sudoku.model import Network  # loads torch
 
     network = model if isinstance(model, Network) else Network.load(model)
-    network = Network(network.model) if as_published else network
+    network = Network(network.model) if as_published or model == "serrm" else network
     if side := next((side for side in sorted(sides) if not network.takes(side)), None):
         raise BadInput(f"this model has no embedding for the digits of a {side}×{side} puzzle")
     return lambda grid: network.attempts(grid, steps or SERRM_STEPS[len(grid)])

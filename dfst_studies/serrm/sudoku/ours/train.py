@@ -82,12 +82,12 @@ class Slots(nn.Module):
     def _play(self, chances: Tensor, alarm: Tensor, wrong: Tensor) -> None:
         """Drop unlikely candidates. Then each slot may go back, finish, or guess."""
         plan, best = self.plan, chances.amax(-1)
-        self.alive &= chances >= plan.drop
-        self.steps_left -= 1
+        self.alive.logical_and_(chances >= plan.drop)
+        self.steps_left.sub_(1)
         self.wrong_steps.add_(1).mul_(wrong)
         back = wrong & ((alarm > plan.alarm) | (self.wrong_steps >= plan.most_wrong_steps))
         doubtful = best < plan.sure
-        self.steps_left *= wrong | doubtful.any(1)
+        self.steps_left.mul_(wrong | doubtful.any(1))
         guessing = ~back & doubtful.any(1) & (torch.rand(plan.slots) < plan.guessing)
         # Guessing only the likeliest cell says so little that contradictions seldom come to light.
         cells = ((best + torch.rand_like(best)) * doubtful).argmax(1)
