@@ -41,7 +41,7 @@ def _for_the_book(notebook: dict[str, Any]) -> dict[str, Any]:
             what = "the code that checks it" if after_prose else "the solution"
             prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
             cell["metadata"]["mystnb"] = prompts
-        after_prose = "".join(cell["source"]).startswith("<details>")
+        after_prose = "".join(cell["source"]).endswith("</details>")
         if "outputs" in cell:
             cell["outputs"] = [o for o in cell["outputs"] if RESULTS_MIME not in o.get("data", ())]
     return notebook

@@ -19,7 +19,7 @@ FAULTS = """() => {
   return {
     unrendered: all(".math").filter((m) => !m.querySelector(".katex")).map((m) => m.textContent),
     clipped: all("div.math .base").filter((m) => left(m) < left(m.closest("div"))).map(left),
-    wide: all("div.math").filter(overflows).map((m) => m.textContent),
+    wide: all(":is(div.math, div.math .katex-html)").filter(overflows).map((m) => m.innerText),
     tiny: all("div.math").filter((m) => parseInt(m.style.fontSize) < 70).map((m) => m.innerText),
     wrong: all(".katex-error, .stderr, .traceback").map((m) => m.textContent),
     undescribed: all("img").filter((i) => !i.naturalWidth || !/ .* /.test(i.alt)).map((i) => i.src),
