@@ -85,10 +85,11 @@ def _model_jobs(
 
 
 def _full_models() -> Iterator[tuple[str, ModelConfig, dict[str, SetConfig]]]:
-    """The shipped model has the most test puzzles; the others have the first few of the same."""
-    amounts, first, fewer = plans.AMOUNTS["full"], plans.FIRST_STAGE, _sets(100, 10, 3)
+    """The shipped model has the most test puzzles, but for those of 4×4, which cost little."""
+    amounts, first, most = plans.AMOUNTS["full"], plans.FIRST_STAGE, _sets(300, 30, 30)
+    fewer = _sets(50, 10, 3) | {"4x4": most["4x4"]}
     for seed in SEEDS:
-        sets = _sets(300, 30, 30) if seed == SHIPPED_JOB.seed else fewer
+        sets = most if seed == SHIPPED_JOB.seed else fewer
         yield "serrm", _config(amounts, seed, first, plans.SPREAD_STAGE), sets
     yield "no-spread", _config(amounts, 0, first), fewer
     yield "vanilla", _config(amounts, 0, plans.VANILLA), fewer
