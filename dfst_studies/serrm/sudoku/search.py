@@ -122,10 +122,29 @@ def complete(board: np.ndarray, units: np.ndarray, turns: np.ndarray, guesses: i
     return GAVE_UP
 
 
+def _can_fill(masks: list[int]) -> bool:
+    """Whether a unit's cells can all get different digits: a matching, by augmenting paths."""
+    holders: dict[int, int] = {}
+
+    def place(cell: int, tried: set[int]) -> bool:
+        for digit in range(len(masks)):
+            if masks[cell] >> digit & 1 and digit not in tried:
+                tried.add(digit)
+                if digit not in holders or place(holders[digit], tried):
+                    holders[digit] = cell
+                    return True
+        return False
+
+    return all(place(cell, set()) for cell in range(len(masks)))
+
+
 def has_no_solution(grid: np.ndarray, guesses: int) -> bool:
-    """Whether a search of up to so many `guesses` shows that the puzzle has no solution."""
-    board = board_of(grid)
-    return complete(board, units_of(len(grid)), np.zeros_like(board), guesses) == IMPOSSIBLE
+    """Whether the puzzle can be shown to have no solution, within so many `guesses`."""
+    board, units = board_of(grid), units_of(len(grid))
+    # Search alone can take millions of guesses to see that three digits have only two places.
+    if not (fill_singles(board, units) and all(map(_can_fill, board[units].tolist()))):
+        return True
+    return complete(board, units, np.zeros_like(board), guesses) == IMPOSSIBLE
 
 
 @kernel

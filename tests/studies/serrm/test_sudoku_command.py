@@ -23,6 +23,8 @@ from dfst_studies.serrm.sudoku.rules import is_valid
 
 HARD = "8..........36......7..9.2...5...7.......457.....1...3...1....68..85...1..9....4.."
 HOPELESS = "82" + HARD[2:]  # no givens clash, but the one solution has a 1 there
+#: From Norvig's essay. In the bottom middle box, 1, 5 and 6 have two places between them.
+CROWDED = ".....5.8....6.1.43..........1.5........1.6...3.......553.....61........4........."
 SMALL = "1..4..1.2......1"
 
 
@@ -58,6 +60,10 @@ def test_the_defaults_solve_hard_puzzles_and_those_with_many_solutions():
     grids = [*hard, *loose, blanked(25, 1, 0.45, 0).grids[0]]
     for grid, answer in zip(grids, solve_sudoku(grids), strict=True):
         assert answer.valid and is_valid(np.array(answer.grid), grid)
+
+
+def test_doubt_about_a_large_empty_grid_is_not_taken_for_a_contradiction():
+    assert next(solve_sudoku(["." * 256], seconds=600, steps=5_000)).valid
 
 
 def test_serrm_is_the_plain_network(dfst):
@@ -122,8 +128,9 @@ def test_a_puzzle_without_a_solution_is_named(dfst, options):
     assert json.loads(out) | {"grid": None} == {"grid": None, "valid": False, "impossible": True}
 
 
-def test_a_puzzle_without_a_solution_does_not_use_up_the_time_limit():
-    (answer,) = solve_sudoku([HOPELESS])
+@pytest.mark.parametrize("puzzle", [HOPELESS, CROWDED])
+def test_a_puzzle_without_a_solution_does_not_use_up_the_time_limit(puzzle):
+    (answer,) = solve_sudoku([puzzle])
     assert answer.steps <= 4 * solve.FIRST_DOUBT and "has no solution" in str(answer)
 
 

@@ -19,8 +19,6 @@ from dfst_studies.serrm.sudoku.ours.search import Settings
 from dfst_studies.serrm.sudoku.ours.train import Practice, train
 from dfst_studies.serrm.train import CHECKPOINT, WEIGHTS
 
-HELD_OUT = "Sudoku-Extreme, held out"  #: the `public` name of the 9×9 validation puzzles
-
 
 class Training(TypedDict):
     """All that decides a trained network."""
@@ -85,10 +83,7 @@ def scoring_job(
 ) -> Scored:
     """One method on one set, with these limits for each puzzle."""
     path, outcome = _weights(folder, training, data)
-    if puzzles.get("public") == HELD_OUT:
-        grids = split_extreme(data or "")[1].grids[: puzzles["count"]]
-    else:
-        grids = puzzles_of(puzzles, data).grids
+    grids = puzzles_of(puzzles, data).grids
     network, how = weights.load(path), Settings(**settings)
     scoring.solver(method, network, how, 1, seconds)(grids[0])  # compile before any timing
     efforts = [*map(scoring.solver(method, network, how, most_steps, seconds), grids)]

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from math import log
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -82,9 +83,11 @@ def _descend(
 def search(grid: np.ndarray, judge: Judge, how: Settings) -> Iterator[Step]:
     """Steps without end. The caller stops at a valid grid."""
     retreats = how.retreats if len(grid) <= 9 else how.large_retreats
+    # The alarm sums over cells. On a large grid with few givens, mere doubt can thus set it off.
+    scaled_alarm = how.alarm + log(grid.size / 9**2)
     for start in count():
         if (yield from _descend(grid, judge, how, retreats, np.random.default_rng(start))):
             # If there is a solution, the judge has ruled it out by mistake: trust it less.
             how = replace(how, alarm=how.alarm + how.caution, drop=how.drop / 2)
         else:
-            retreats *= how.growth
+            how, retreats = replace(how, alarm=max(how.alarm, scaled_alarm)), retreats * how.growth

@@ -11,11 +11,10 @@ from dfst_studies.harness.records import Outcome, Records
 from dfst_studies.harness.shipping import Shipment
 from dfst_studies.neural.optimizer import Recipe
 from dfst_studies.serrm.needs import without
-from dfst_studies.serrm.sudoku.data import TEST, VALIDATION
+from dfst_studies.serrm.sudoku.data import TEST
 from dfst_studies.serrm.sudoku.extreme import extreme_path
 from dfst_studies.serrm.sudoku.jobs import SetConfig
 from dfst_studies.serrm.sudoku.ours.jobs import (
-    HELD_OUT,
     Training,
     scoring_job,
     speed_job,
@@ -50,12 +49,6 @@ SETS = {
     "goomii17": SetConfig(side=16, count=500, public="16x16 goomii17"),
     "25x25": SetConfig(side=25, count=30, share=0.5, stream=TEST),
 }
-#: Puzzles for choosing the search's settings, on which no test set may have a say.
-VALIDATION_SETS = {
-    "validation-9x9": SetConfig(side=9, count=60, public=HELD_OUT),
-    "validation-16x16": SetConfig(side=16, count=30, share=0.6, stream=VALIDATION),
-    "validation-25x25": SetConfig(side=25, count=10, share=0.5, stream=VALIDATION),
-}
 QUICK_SETS = {"4x4": SetConfig(side=4, count=5, stream=TEST)}
 #: Each method's most steps for a puzzle. The network has only the command's time limit.
 MOST_STEPS = {"network": 10**9, "no-guesses": 32, "singles": 10_000, "classical": 100_000}
@@ -69,8 +62,6 @@ def _scorings(profile: str) -> Iterator[tuple[str, str, SetConfig, int]]:
         return
     for (method, most), name in product(MOST_STEPS.items(), SETS):
         yield method, name, SETS[name], most
-    for name, puzzles in VALIDATION_SETS.items():
-        yield "network", name, puzzles, MOST_STEPS["network"]
     yield "no-alarm", "top1465", SETS["top1465"], 100
 
 
@@ -99,8 +90,7 @@ def jobs(profile: str, data: str | None = None) -> list[Job[Part]]:
     """A profile's jobs. It warns if `data` lacks the training puzzles."""
     found = [] if profile == "paper" else [*every_job(profile, data)]
     if data and Path(data).exists() and not (path := extreme_path(data)).exists():
-        reading = Part("train"), Part("score", "network", "validation-9x9")
-        return without(found, lambda job: job.fields in reading, f"your own copy of {path}")
+        return without(found, lambda job: job.fields.kind == "train", f"your own copy of {path}")
     return found
 
 
