@@ -9,7 +9,7 @@ from dfst_book.results import span
 from dfst_lib.grid.table import AgentTable
 from dfst_studies.discovery import study
 from dfst_studies.discovery.untouched import UNTOUCHED
-from dfst_studies.harness.records import Records
+from dfst_studies.harness.records import Outcome, Records
 
 TITLES = {
     "coladd2": "add two rows, base 2",
@@ -41,10 +41,15 @@ def recorded(task: str, learner: str = "annealing") -> Records:
     return Records.read(study.STUDY).of(study.jobs("full"), task=task, learner=learner)
 
 
+def _found(outcome: Outcome) -> bool:
+    """Whether its table passed the fresh inputs, and no proof refuted it."""
+    return bool(outcome and outcome["found"] and outcome.get("verdict") != "refuted")
+
+
 def _times(records: Records) -> list[float]:
     """Each seed's search time; infinite if it found nothing that passed the test."""
-    outcomes = (record["outcome"] or {} for record in records)
-    return [outcome["search_seconds"] if outcome.get("found") else inf for outcome in outcomes]
+    outcomes = (record["outcome"] for record in records)
+    return [outcome["search_seconds"] if _found(outcome) else inf for outcome in outcomes]
 
 
 def _seconds(seconds: float) -> str | None:
@@ -55,7 +60,7 @@ def _row(task: str) -> list[object]:
     """Found, median time, limit, proved, rules."""
     if not (records := recorded(task)):
         return [TITLES[task], NOT_RUN, None, None, None, None]
-    found = [outcome for outcome in records.outcomes if outcome["found"]]
+    found = [outcome for outcome in records.outcomes if _found(outcome)]
     verdicts = [outcome["verdict"] for outcome in found if "verdict" in outcome]
     return [
         TITLES[task],
@@ -85,10 +90,11 @@ def readme_table() -> str:
     return results_table(IN_README).markdown
 
 
-def false_finds() -> tuple[int, int]:
-    """How many tables failed a fresh input, and how many had fitted the examples."""
+def false_finds() -> tuple[int, int, int]:
+    """How many tables fitted every example, failed a fresh input, or were refuted only by proof."""
     fitted = [o for task in TITLES for o in recorded(task).outcomes if "right" in o]
-    return sum(not outcome["found"] for outcome in fitted), len(fitted)
+    passed = [outcome for outcome in fitted if outcome["found"]]
+    return len(fitted), len(fitted) - len(passed), len(passed) - sum(map(_found, passed))
 
 
 def smallest(task: str) -> AgentTable:

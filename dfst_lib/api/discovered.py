@@ -91,8 +91,8 @@ class Discovery:
                 return [f"not proved: {task.name} has no specification"]
             return ["not proved: that needs a task with a specification, named by --task"]
         if self.proof.verdict == "refuted":
-            again = f"to try next: add {excerpt(self.proof.input, 200)} to the examples"
-            return [self.proof.headline, again]
+            again = f"another --seed, or add {excerpt(self.proof.input, 200)} to the examples"
+            return [self.proof.headline, f"to try next: {again}"]
         if self.proof.verdict == "unknown":
             return [f"not proved: {self.proof}"]
         return [self.proof.headline, f"certificate: {self.proof.certificate_path}"]
