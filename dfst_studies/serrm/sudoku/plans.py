@@ -77,10 +77,10 @@ _BRIEF = replace(SPREAD_STAGE.with_steps(400), batch=4, spread=Spread(slots=2))
 #: A brief second stage, with all of Spread and with one part of it left out.
 ABLATION = {
     "whole": _BRIEF,
-    **{
-        f"no-{part}": replace(_BRIEF, spread=replace(_BRIEF.spread, **{part: False}))
-        for part in ("coordinates", "embedding", "flattening", "nearness")
-    },
+    "no-nearness": replace(_BRIEF, spread=Spread(2, nearness=False)),
+    "no-coordinates": replace(_BRIEF, spread=Spread(2, coordinates=False)),
+    "no-embedding": replace(_BRIEF, spread=Spread(2, embedding=False)),
+    "no-flattening": replace(_BRIEF, spread=Spread(2, flattening=False)),
 }
 
 _TINY = replace(

@@ -15,7 +15,7 @@ from dfst_studies.serrm.model import SERRM, Architecture, Recurrent
 class UnitAttention(Attention):
     """A third of the heads attend within rows, a third within columns, a third within boxes."""
 
-    def forward(self, x: Float[Tensor, "batch cell width"], *_: object) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Float[Tensor, "batch cell width"], *_: object) -> Tensor:
         box = isqrt(side := isqrt(x.shape[1]))
         cells = (len(x), box, box, box, box)  # band, row in it, stack, column in it
         thirds, parts = self.qkv(x).view(*cells, 3, 3, -1).unbind(-2), []
@@ -56,9 +56,8 @@ def adjusted(model: Recurrent, by: Adjustment | None) -> Recurrent:
     model.spacing = by.scale
     for name, weight in model.named_parameters():
         if name.endswith("embedding"):
-            weight *= by.strength
+            weight.mul_(by.strength)
         elif name.endswith("qkv.weight"):  # its first third makes the queries
-            weight[: len(weight) // 3] *= (
-                by.sharpness if "positions" in name else by.symbol_sharpness
-            )
+            factor = by.sharpness if "positions" in name else by.symbol_sharpness
+            weight[: len(weight) // 3].mul_(factor)
     return model
