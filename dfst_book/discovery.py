@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import inf
-from statistics import median, median_low
+from statistics import median
 
 from dfst_book.page import NOT_RUN, Picture, Text, picture, table
 from dfst_book.results import span
@@ -104,11 +104,11 @@ def smallest(task: str) -> AgentTable:
 
 
 def chain() -> str:
-    """How many runs of `discover --train` ended with proved weights, and in what time."""
-    runs = (records := recorded("coladd2", "chain")).outcomes
-    proved = sum(run["verdict"] == run["network"] == "proved" for run in runs)
-    seconds = _seconds(median_low(run["chain_seconds"] for run in runs)) if runs else NOT_RUN
-    return f"{proved} of {len(records)} seeds, in a median of {seconds}"
+    """How the recorded run of `discover --train` ended, and in what time."""
+    for run in recorded("coladd2", "chain").outcomes:
+        verdicts = f"the table {run['verdict']} and the weights {run['network']}"
+        return f"took {_seconds(run['chain_seconds'])} of one core, and ended with {verdicts}"
+    return f"is {NOT_RUN}"
 
 
 def rivals_table() -> Text:

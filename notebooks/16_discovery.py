@@ -11,7 +11,7 @@
 #
 # **Question.** Can a computer find an algorithm by itself, from nothing but inputs and their outputs?
 #
-# **Answer.** Yes, if the algorithm is short: a random search over tables of rules finds ways to add, subtract and reverse, in seconds.
+# **Answer.** Yes, if the algorithm is short: a random search over tables of rules finds ways to add, subtract and reverse, mostly in seconds.
 # For the arithmetic, we can then prove that what it found is right for numbers of every length.
 #
 # So far, someone had to write the [expert](../book/glossary.md#expert) that a network learns from. The paper names that as an open problem.
@@ -130,7 +130,7 @@ Player("111+1101", {"the paper's expert": get_task("add2").table})
 
 # %% [markdown]
 # It is not the method taught in school. It goes from *left to right*. For each 1 in the upper row, it adds 1 to the lower row, and
-# carries backwards as far as it must. Each arrow below is labelled with what is read, what is written, and the move.
+# carries backwards as far as it must.
 
 # %%
 draw(adder)
@@ -277,25 +277,25 @@ print(refuted.verdict, "by an input that starts with the secret:", refuted.input
 # ## From the table to a network
 #
 # A proved table is as good as an expert. We gave `discover` the argument `train=True` above, so its table's [traces](../book/glossary.md#trace) went on to teach a
-# [softmax DFST](14_weights.ipynb), whose weights were proved to act as the table does.
+# [DFST](../book/glossary.md#dfst) with a [softmax](14_weights.ipynb), whose weights were proved to act as the table does.
 
 # %%
 print(found.training.verdict.verdict, "|", solve("0110/1011", model=found.training))
-Text(f"In our records, this whole chain ends in proved weights for {discovery.chain()}.")
+Text(f"Our one recorded run of this whole chain {discovery.chain()}.")
 
 # %% [markdown]
 # ## What it finds, and what it does not
 #
 # Every task gets the same settings, and one core. A table counts as *found* only if it is also right on 1,000 fresh inputs of up to
-# 1,000 columns. Times are CPU time for searching and shrinking; the median counts a seed that found nothing as endless. *Proved* is blank
+# 1,000 columns, and no proof refutes it. Times are CPU time for searching and shrinking; the median counts a seed that found nothing as endless. *Proved* is a dash
 # where a task has no specification, and *Rules* gives the smallest and the largest table.
 
 # %%
 discovery.tuned_table()
 
 # %% [markdown]
-# Two tasks are out of reach so far. A palindrome's answer is a single bit, so nearly right and quite wrong cost the same, and the search
-# learns the short examples by heart. The paper's one-row `a+b` needs a long walk to pair up each two digits. Both had few seeds and little time:
+# Two tasks were not found. A palindrome's answer is a single bit, so nearly right and quite wrong cost the same, and the search
+# learns the short examples by heart. The paper's one-row `a+b` needs a long walk to pair up each two digits. Each had just one short run:
 # `dfst reproduce discovery --profile paper` gives every task ten seeds of ten minutes.
 #
 # We tuned the search on some of those tasks, though with other seeds. So before tuning we wrote down three more, and ran them only
@@ -305,9 +305,10 @@ discovery.tuned_table()
 discovery.untouched_table()
 
 # %% tags=["hide-input"]
-failed, fitted = discovery.false_finds()
+fitted, failed, refuted = discovery.false_finds()
 Text(
-    f"Of the {fitted} tables in all that fitted every example, {failed} then failed on a fresh input, and are not counted as found."
+    f"Of the {fitted} tables in all that fitted every example, {failed} then failed on a fresh input. Another {refuted} passed all "
+    "1,000 and yet was wrong, which only the proof showed. We count none of these as found."
 )
 
 # %% [markdown]
@@ -328,7 +329,7 @@ discovery.rivals_table()
 
 # %% tags=["hide-input"]
 Text(
-    f"Each seed had {study.RIVAL_SECONDS} CPU-seconds. The rivals were tuned less than the search, over a few rates and sizes, and the "
+    f"Each seed had only {study.RIVAL_SECONDS} CPU-seconds. Annealing wins at that limit, but the rivals were tuned less, over a few rates and sizes, and the "
     "soft table runs in torch while the others are compiled. More time or tuning may well carry them further."
 )
 
@@ -341,14 +342,10 @@ Text(
 # machines. We know of no earlier automatic, checked proof of a discovered agent that moves both ways and rewrites its input. The
 # [bibliography](../book/bibliography.md#methods) has the sources.
 #
-# ## Takeaway
-#
-# For short algorithms, the expert can be found and need not be written. The network is then the last step, and not the one that
+# **Takeaway.** For short algorithms, the expert can be found and need not be written. The network is then the last step, and not the one that
 # discovers. To try your own examples, see [Discovering an algorithm](../book/discovering.md).
 #
-# ## Exercise
-#
-# Give `discover` only even binary numbers, each with the number after it, and say that the task is `inc2`, adding one. What will it find,
+# **Exercise.** Give `discover` only even binary numbers, each with the number after it, and say that the task is `inc2`, adding one. What will it find,
 # and what will the proof say?
 #
 # <details><summary>Solution</summary>

@@ -32,10 +32,11 @@ PLAN = {
     **dict.fromkeys(("coladd2", "coladd3"), (10, 10)),
     "coladd10": (90, 10),
     **dict.fromkeys(EASY, (10, 10)),
-    **dict.fromkeys(("reverse", "duplicate", "colsum2"), (60, 10)),
-    "palindrome": (15, 3),
-    "add2": (15, 3),
-    **dict.fromkeys(UNTOUCHED, (5, 10)),
+    **dict.fromkeys(("duplicate", "colsum2"), (60, 10)),
+    "reverse": (60, 5),
+    "palindrome": (15, 1),
+    "add2": (15, 1),
+    **dict.fromkeys(UNTOUCHED, (5, 3)),
 }
 #: For each learner: its class, and its states in each row.
 LEARNERS = {
@@ -126,7 +127,7 @@ def _seeds(count: int) -> range:
 def jobs(profile: str) -> list[Job[Trial]]:
     if profile == "quick":
         return [job_for(task, "annealing", 0, 30) for task in ("inc2", "coladd2")]
-    found = [job_for("coladd2", "chain", seed) for seed in _seeds(3)]
+    found = [job_for("coladd2", "chain", FIRST_SEED)]
     for task, (seconds, seeds) in PLAN.items():
         seconds, seeds = (600, 10) if profile == "paper" else (seconds, seeds)
         found += [job_for(task, "annealing", seed, seconds) for seed in _seeds(seeds)]
