@@ -23,8 +23,9 @@ def test_each_new_record_names_a_clean_ancestor_of_this_commit(root):
     if subprocess.run(["git", "-C", root, "cat-file", "-e", RELEASE]).returncode:
         pytest.skip("this copy has no git history")
     history = {commit[:12] for commit in git(root, "rev-list", "HEAD")}
-    names = git(root, "diff", "--name-only", "--no-renames", "--diff-filter=AM", RELEASE, "results")
-    names += git(root, "ls-files", "--others", "--exclude-standard", "results")
+    records = "results/*.json"
+    names = git(root, "diff", "--name-only", "--no-renames", "--diff-filter=AM", RELEASE, records)
+    names += git(root, "ls-files", "--others", "--exclude-standard", records)
     commits = {name: json.loads((root / name).read_bytes())["commit"] for name in names}
     assert commits and {name: c for name, c in commits.items() if c not in history} == {}
 
