@@ -75,10 +75,17 @@ def studies() -> str:
     )
 
 
+def discovery() -> str:
+    """The tables found from examples alone."""
+    return import_module("dfst_book.discovery").readme_table()
+
+
 def _part(name: str) -> str:
     if name in CLAIMS:
         return claims_table(import_module(f"dfst_book.{name}").claims()).markdown
-    return {make.__name__: make for make in (headline, softmax, answers, studies)}[name]()
+    return {make.__name__: make for make in (headline, softmax, discovery, answers, studies)}[
+        name
+    ]()
 
 
 def refreshed(page: str) -> str:
@@ -99,7 +106,7 @@ def main() -> None:
         for path in pages:
             write_atomic(path, refreshed(read_text(path)))
         if not pages:
-            print(*map(_part, ["headline", "softmax", "answers", *CLAIMS]), sep="\n\n")
+            print(*map(_part, ["headline", "softmax", "discovery", "answers", *CLAIMS]), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -9,55 +9,57 @@
 # %% [markdown]
 # # Sudoku at sizes never seen
 #
-# A person who can solve 9×9 Sudoku can begin on 16×16 at once. Most networks cannot, as they have no embedding for the new
-# digits. Freinschlag and others (2026) build a network, SE-RRM, that treats all digits alike. Trained only on 9×9, it
-# solves 95% of 4×4 puzzles, and gets about half of the cells right at 16×16 and a third at 25×25.
+# **Question.** Can a network that has only seen 9×9 Sudoku play at 4×4, 16×16 and 25×25?
 #
-# This chapter builds that network, and tests those claims. We train it at two scales: *large* has a twentieth of the paper's
-# weights, and *small* a fortieth. The *shipped* model is the small one, trained further with dropout. *Spread* is the small one,
-# given wider heads and trained further on [puzzles of our own design](#what-decides-extrapolation). In the first table, neither is told the boxes or rescaled.
+# **Answer.** The paper's network can, about as well as rows and columns alone allow, once its training has prepared it for other sizes. A
+# far smaller one of ours, which is told the boxes and takes back its wrong guesses, solves whole puzzles at every size.
 #
-# Below, {term}`FSR` is the share of puzzles solved, and {term}`GPA` the share of blank cells that are right. The authors' code
-# counts the givens too. We take their figures to be of blanks alone, as at 25×25 theirs seems too low to include
-# givens. Their test puzzles were not available, so ours come from [public sets](../bibliography.md#data).
+# Most networks cannot even read a larger grid, as they have no embedding for its new digits. Freinschlag and others (2026) build one,
+# [SE-RRM](../book/glossary.md#se-rrm), that treats all digits alike. We build it, test their claims with a fortieth of their weights, and then build ours.
 #
 # *You need no other chapter, but the `studies` extra. It runs in under a minute.*
 
 # %% tags=["parameters"]
 profile = "quick"
-model = "grouped"  # or serrm, hinted, ablated, vanilla, vanilla-augmented
+model = "serrm"  # or vanilla
 seed = 0
 steps = None  # updates; by default the profile's
 device = "cpu"
 
 # %%
+import numpy as np
 import torch
-from IPython.display import display
 
 from dfst_book.claims import claims_table
-from dfst_book.page import Text, keep_results, table
+from dfst_book.page import Text, keep_results, source, table
 from dfst_book.parameters import read_parameters
-from dfst_book.sudoku import claims, extrapolation, figures, main_claim
-from dfst_book.sudoku.results import PAPER_GPA, Results
+from dfst_book.sudoku import claims, figures, main_claim, ours
 from dfst_lib import solve_sudoku
 from dfst_studies.neural.blocks import normalised
-from dfst_studies.serrm.sudoku.data import GENERATED, PUBLIC, build_corpus, generate, side_of
-from dfst_studies.serrm.sudoku.jobs import Place
+from dfst_studies.serrm.sudoku.data import Puzzles, blanked, generate
 from dfst_studies.serrm.sudoku.model import Network
-from dfst_studies.serrm.sudoku.reading import Puzzle
+from dfst_studies.serrm.sudoku.ours.network import Deducer, group_sums
+from dfst_studies.serrm.sudoku.scoring import baselines, network_scores
 from dfst_studies.serrm.sudoku.study import chosen
-from dfst_studies.serrm.sudoku.train import accuracy, describe, learn
+from dfst_studies.serrm.sudoku.train import learn
 
 read = read_parameters(globals(), "profile seed steps device", own="model")
 seed, device = read.get("seed", 0), read.get("device", "cpu")
 plan, amounts = chosen(profile, model, read.get("steps"))
-results, small = Results(), Results(scale="small")
-
-# %% tags=["remove-input"]
-extrapolation.beside_the_paper(results)
 
 # %% [markdown]
-# ## A state for each symbol
+# | Model | Is told the boxes | Searches | `dfst sudoku solve` |
+# | --- | --- | --- | --- |
+# | Ours | yes | yes | **uses this by default** |
+# | SE-RRM, the paper's | no | no | with `--model serrm` |
+# | Vanilla, its rival | no | no | |
+#
+# All three train on 9×9 puzzles alone. The paper's SE-RRM solves 93.7% of Sudoku-Extreme, a collection of very hard ones, and 95.5% of 4×4 puzzles. At 16×16
+# and 25×25 it solves none, but gets 52% and 31% of the cells right. We take those to be of the blanks, as the second seems too low to include givens. The paper's test
+# puzzles were not available to us, so ours are generated, or come from [public sets](../book/bibliography.md#data) such as *top1465*, a list of hard 9×9 puzzles.
+
+# %% [markdown]
+# ## The paper's network
 #
 # A recurrent reasoning model, such as the Hierarchical or the Tiny Recursive Model (HRM, TRM), keeps a
 # vector for each cell, and applies the same two transformer blocks to them again and again. Each digit has a learned embedding, so a digit that
@@ -67,14 +69,13 @@ extrapolation.beside_the_paper(results)
 # "this cell holds me". With $K$ symbols, the blank among them, the puzzle is embedded as
 #
 # $$
-# e_{s,c} = \sqrt K \cdot \begin{cases}
-# E_\text{blank} & \text{if } c \text{ is blank and } s \text{ is the blank,} \\
-# E_\text{digit} & \text{if } c \text{ holds the digit } s, \\
-# 0 & \text{otherwise.}
+# e_{s,c} = \begin{cases}
+# \sqrt K \, E_s & \text{if } c \text{ holds } s, \\
+# 0 & \text{otherwise,}
 # \end{cases}
 # $$
 #
-# Four more positions, with learned embeddings and no coordinates, stand beside the cells as scratch space.
+# where $E_s$ is one learned vector for the blank, and one for all the digits. Four more positions, with learned embeddings and no coordinates, stand beside the cells as scratch space.
 # We write each part ourselves, and borrow the weights of the shipped model to check it.
 
 # %%
@@ -95,14 +96,14 @@ def embed(grid):  # to [symbol, position, width]
 #
 # $$
 # \begin{aligned}
-# z &\leftarrow \operatorname{norm}(z + \text{attention over cells}), \\
-# z &\leftarrow \operatorname{norm}(z + \text{attention over symbols}), \\
+# z &\leftarrow \operatorname{norm}(z + A_\text{cells}(z)), \\
+# z &\leftarrow \operatorname{norm}(z + A_\text{symbols}(z)), \\
 # z &\leftarrow \operatorname{norm}(z + \operatorname{MLP}(z)).
 # \end{aligned}
 # $$
 #
-# Attention over cells knows each cell's row and column, by *rotary positions*: queries and keys are turned through angles
-# in proportion to them. Our model is 48 wide. Over cells it has three attention heads of 16 features: four
+# $A$ is attention. That over cells knows each cell's row and column, by *rotary positions*: queries and keys are turned through angles
+# in proportion to them. Nothing tells it that boxes exist. Our model is 48 wide. Over cells it has three attention heads of 16 features: four
 # pairs turn with the row and four with the column, by $10^{-j/4}$ radians a cell for $j = 0, \dots, 3$. Over
 # symbols it has one such head, with no positions at all. Its MLP is gated (SwiGLU), and 96 wide.
 #
@@ -136,7 +137,7 @@ print("our step matches the library's")
 #
 # $$f(\pi \cdot \text{puzzle}) = \pi \cdot f(\text{puzzle}),$$
 #
-# whatever the weights have learned. This {term}`symbol equivariance` is the SE of the name. We can test it.
+# whatever the weights have learned. This [symbol equivariance](../book/glossary.md#symbol-equivariance) is the SE of the name. We can test it.
 
 # %%
 names = torch.tensor([0, 4, 9, 2, 3, 5, 7, 8, 1, 6])  # the blank stays a blank
@@ -145,7 +146,7 @@ torch.testing.assert_close(renamed[:, names], logits, atol=1e-3, rtol=1e-3)
 print("renaming the digits renames the output")
 
 # %% [markdown]
-# ## Deep supervision
+# ### Deep supervision
 #
 # Backpropagating through sixteen steps would take sixteen times the memory. So *every* step has its own loss against the
 # solution $y$, and its own update:
@@ -169,49 +170,28 @@ for _ in range(16):
 Text(f"The loss is {losses[0]:.2f} after the first step, and {losses[-1]:.2g} after the sixteenth.")
 
 # %% [markdown]
-# The library does this for a batch of puzzles, and replaces each one as it ends.
-#
-# ## Our variants
-#
-# The paper's model is never told that boxes exist, and has to find them. A small model learns
-# slowly, and needs weight decay and a low rate to stay stable.
-# Three variants are ours, not the paper's:
-#
-# - **Rescaled** has SE-RRM's weights. At size N its coordinates are multiplied by 3/√N, so that a box spans
-#   what it did in training. That tells it the size of a box. Its attention and its embedding are scaled too, by
-#   [the factors below](#other-sizes).
-# - **Hinted** has SE-RRM's architecture, and is rescaled likewise. For the first half of its training
-#   an extra cross-entropy makes one attention head attend evenly to a cell's row, one to its column and one to
-#   its box. So **its
-#   training is told the 9×9 boxes**, though at test time it has only the grid.
-# - **Grouped** has no rotary positions and no scratch space. Each attention head is confined to a row, a column
-#   or a box:
-#   **it is told the boxes**, at every size.
-#
-# ## Live: a few seconds of training
-#
-# By default this trains Grouped, which learns fastest; `model = "serrm"` is the paper's architecture.
-# The generator digs cells out of a random full grid for as long as the solution stays unique. A
-# *minimal* puzzle has no given to spare. We count the puzzles that are entirely right (the fully solved rate, {term}`FSR`) and
-# the blank cells that are right (the grid-point accuracy, {term}`GPA`). *Guess* picks any digit that the givens do not rule out.
+# The library does this for a batch of puzzles, and replaces each one as it ends. Here it trains a tiny model for a few seconds. The puzzles are
+# generated, by digging cells out of a full grid for as long as the solution stays unique; a *minimal* one has no given to spare. *Guessing* picks
+# any digit that the cell's row and column lack.
 
 # %%
-corpus = build_corpus(amounts, ["4x4", "9x9 minimal"])
 print(f"{model}, profile {profile}, seed {seed}: {plan.recipe.steps:,} updates on 9×9 puzzles")
-network, history = learn(plan, corpus, seed, device, rounds=4, watch=None)
+network, history = learn(plan, amounts.pool(), seed, device, rounds=4)
 
-live = {name: accuracy(network, puzzles) for name, puzzles in corpus.test.items()}
-guess = {name: describe(puzzles)["guess"]["blanks"] for name, puzzles in corpus.test.items()}
-if steps is None:
-    assert history.losses[-1][1] < 0.8 * history.losses[0][1]
-    assert model != "grouped" or live["9x9 minimal"]["gpa"] > guess["9x9 minimal"] + 0.1
+live, rows = {}, []
+for name, puzzles in {
+    "4x4": generate(4, 20, [seed, 1], 9),
+    "9x9 minimal": generate(9, 20, [seed, 1]),
+}.items():
+    (found,), guess = network_scores(network, puzzles, [16]), baselines(puzzles)["guessing"]
+    live[name] = {"fsr": found["solved"] / 20, "gpa": found["blanks"]}
+    rows.append((name, *(f"{share:.0%}" for share in (*live[name].values(), guess["blanks"]))))
+assert steps or history.losses[-1][1] < 0.9 * history.losses[0][1]
 keep_results(read, live)
-rows = [(n, *(f"{x:.0%}" for x in (*live[n].values(), guess[n]))) for n in live]
-table(["Live", "FSR", "GPA", "Guess's GPA"], rows)
+table(["Live", "Solved", "Blanks right", "By guessing"], rows)
 
 # %% [markdown]
-# The default run is too short to solve most minimal puzzles, so from here on we use the shipped models.
-# This is SE-RRM, on a fresh puzzle.
+# That is far too short to find the boxes. This is the shipped model, on a fresh puzzle.
 
 # %%
 (grid,), (solution,) = generate(9, 1, [seed, 1], difficulty="easy")
@@ -220,251 +200,235 @@ figures.solving(shipped, grid, solution, steps=32).captioned(
 )
 
 # %% [markdown]
-# And this is Grouped, the model behind `dfst sudoku solve FILE`, at each size. The network alone fills
-# in the grid, and [breaks its own ties](../studies.md#solving-sudoku). The rules are used only to see
-# whether the grid is valid yet.
-
-# %%
-for side, blanks in {4: 10, 9: 50, 16: 110, 25: 187}.items():
-    (answer,) = solve_sudoku([Puzzle(1, generate(side, 1, 0, blanks, "easy").grids[0])])
-    print(f"{side}×{side}, {blanks} blanks: {'valid' if answer.valid else 'not valid'}")
-    assert answer.valid
+# ### Larger grids
+#
+# Nothing in 9×9 puzzles says that a 16×16 grid has boxes of 4×4. So this network has little but rows and columns to reason from. And
+# at our size it does not even do that, as a large grid brings three things that training never showed: distant lines, a larger factor $\sqrt K$, and more
+# symbols to spread its attention over.
+#
+# **Spread** is our remedy: a short second stage of training, still on 9×9 grids. Three puzzles in eight have 40% to 70% of their cells blank, and
+# pose as part of a grid of another size. Each draws its own side $N$ from 4, 16, 25 and 25. With $f = \sqrt{(N + 1)/10}$:
+#
+# 1. its rows and columns are rolled round by random amounts, so the boxes are out of place, though near cells still tend to differ;
+# 2. its nine rows get nine random coordinates from 0 to $N - 1$, in order, and its columns likewise (for $N = 4$, they keep 0 to 8);
+# 3. its embedding is multiplied by $f$, as it would be at that size;
+# 4. its logits of attention over symbols are divided by $f$, which flattens that attention as more symbols would.
+#
+# At test time the network is the paper's, as written above, with no correction for the size.
+#
+# The share of blanks that any method gets right depends mostly on how many there are, and we do not know that for the paper's puzzles. So we blank solved
+# grids at random, and draw a curve. An answer counts if it is the original digit, though another may fit too. *Belief propagation* is a classical
+# way to reason with probabilities; like guessing, it knows only rows and columns here.
 
 # %% tags=["remove-input"]
-cost = results.outcome(Place("cost", "solving"))
-Text(
-    f"Recorded on one CPU core, over 50 minimal 9×9 puzzles: {cost['median_seconds']:.2f} s in the "
-    f"median and {cost['most_seconds']:.2f} s at most. At 25×25 the process peaks at "
-    f"{cost['peak_bytes'] / 1e9:.1f} GB, as it solves one puzzle at a time."
+figures.curves().captioned(
+    "The shipped `serrm` after 8 steps, on 30 puzzles a point, with 95% intervals. *Without* is the "
+    "same network before its second stage, on the first 10 of them at 16×16, and the first 3 at 25×25."
 )
 
 # %% [markdown]
-# ## The recorded study
+# **With Spread, the network follows belief propagation at both sizes.** It is a little above it where many cells are blank, presumably as it also knows that near cells
+# tend to differ. The paper's two figures lie on these curves, at about half of the cells blank. So they are within reach of rows and columns alone, and do not show that
+# a network has found the new boxes.
 #
-# The paper trains 2M weights on Sudoku-Extreme, a collection of very hard 9×9 puzzles, and reports these figures, in percent. HRM's and TRM's
-# are as it quotes them. Its test sets were not available to us, so no figure
-# of ours is on the same puzzles.
+# The table divides each model's share of blanks right by belief propagation's, on the same puzzles. Seed 0 is the shipped one, on which Spread was tuned, with validation
+# puzzles. The other rows have 10 puzzles a point at 16×16, and 3 at 25×25. Seed 1 falls well short at 25×25.
 
-# %% tags=["hide-input"]
-figures.paper_table()
+# %% tags=["remove-input"]
+figures.seeds_table()
 
 # %% [markdown]
-# Our models are far smaller, and train on generated 9×9 puzzles, none of which is a test puzzle, even
-# relabelled. They have one seed each, but for those under *What decides extrapolation?* A step is two passes (four for Grouped), where the paper's is
-# eighteen. Their recipe [differs too](#what-decides-extrapolation), and only Grouped has dropout. Half of the training puzzles have extra
-# givens, and one that the model has solved is soon replaced. An answer is the likeliest of the digits 1 to N.
+# ### What matters in Spread
 #
-# Three rivals get as many floating-point operations as SE-RRM: an ablation with **no equivariance** (an embedding for
-# each digit, and a head that sees them all), and the **vanilla** TRM-style model, with and without
-# permuted digits as augmentation. They cannot take a grid above 9×9. The ablation has SE-RRM's recipe.
-# The vanilla model has the best of three settings, tried at small scale on validation puzzles. Our
-# puzzles already use all digits alike, so augmentation adds no new kind of puzzle. Its effect changes with the
-# scale and the test set, and with one seed may be luck.
-#
-# `dfst reproduce sudoku --profile full --data data` runs two scales. The tables are of the `large` one,
-# trained with `--device cuda`, up to the section *On one CPU core*. Its CPU hours are estimated from a few
-# uncompiled updates.
-# `--profile paper` has the paper's model and recipe, on generated puzzles. We ran 48 updates of it on a GPU, at half the batch:
-# enough to show that it runs, and no more.
+# Each row is a brief second stage, of 400 updates on four puzzles, from seed 0's first stage, with one part of Spread left out. It is scored on validation puzzles: 200 minimal ones of 4×4,
+# six of 16×16 with 40% blank, and three of 25×25 with 30%.
 
-# %% tags=["hide-input"]
-figures.costs(results)
+# %% tags=["remove-input"]
+figures.ablation_table()
 
 # %% [markdown]
-# Scores are percentages after 16 steps, as in the paper, with 95% intervals: Wilson's for FSR, and a
-# bootstrap over puzzles for GPA. *GPA, all* counts the givens too, which flatters any model that can
-# copy. top1465 is a public list of hard puzzles, and the other [public sets](../bibliography.md#data)
-# bear their authors' names, but for *17-clue* and *forum hardest*. Each is sampled evenly. The remaining sets are generated.
-# After a set's name come its number of puzzles, and their mean number of blanks.
+# **The coordinates matter most:** without them, large grids fail. The embedding's factor helps at 4×4 and 25×25, and rolling the lines helps at 4×4. So does the flatter
+# attention, but it shows no gain on large grids here. These runs are short and have one seed, so small differences mean little.
 #
-# ### The trained size
+# ### Up to 9×9, and the rival
+#
+# The rival is the *vanilla* recurrent model, after TRM, with one vector for each cell and 1D positions. It gets as many floating-point operations as both of
+# SE-RRM's stages, and the best of three settings. It cannot read a grid above 9×9.
+#
+# Scores are after 128 steps, which are 256 passes; the paper's 16 steps are 288. An answer is final once a step leaves it unchanged, with each digit at least 90% likely.
+# The 4×4 puzzles are all 288 of Black-Phoenix's public set. Seed 0 has 100 minimal puzzles and 300 of top1465, and the other rows have 50 of each.
+# Brackets hold 95% intervals.
 
-# %% tags=["hide-input"]
-nine = ["9x9 minimal", "9x9 top1465"]
-display(*(figures.set_table(results, name) for name in nine))
+# %% tags=["remove-input"]
+figures.solved_table()
 
 # %% [markdown]
-# The vanilla model, with no symbol axis and only 1D positions, is far behind. Equivariance itself shows
-# on the hard puzzles: the ablation keeps that axis and 2D positions, and solves fewer than SE-RRM.
+# The vanilla model is far behind at this small budget. **Spread has a price:** it gains at 4×4, but the same network solves far more hard 9×9 puzzles without it. On those,
+# the seeds differ widely.
 #
-# ### Other sizes
-#
-# On a larger grid attention spreads over more cells, so our variants multiply the logits of attention over
-# cells by $(\ln N / \ln 9)^p$, for a $p$ from 0 to 3. They may do the same over symbols with $p = 1$, and may
-# replace the embedding's $\sqrt K$ by $\sqrt{10}$, its value in training. We choose these *test-time factors* on generated
-# validation puzzles: 64 at 16×16, and 16 at 25×25.
-
-# %% tags=["hide-input", "hide-output"]
-figures.adjustments(results)
-
-# %% tags=["hide-input"]
-other = ["4x4", "4x4 Black-Phoenix", "16x16", "16x16 goomii17", "25x25", "25x25 Lloyd"]
-display(*(figures.set_table(results, name) for name in other))
-
-# %% [markdown]
-# The remaining sets, as FSR / GPA on blanks. An *easy* puzzle always has a cell with one digit left, or
-# a digit with one cell left. A *medium* one also needs digits that a box confines to one line, or a
-# line to one box. A *hard* one needs more.
-
-# %% tags=["hide-input"]
-rest = sorted((name for name in [*GENERATED, *PUBLIC] if name not in nine + other), key=side_of)
-figures.overview(results, rest, figures.EQUIVARIANT)
-
-# %% [markdown]
-# ### Thinking for longer
-#
-# The weights are fixed, and only the number of steps grows. Grids above 9×9 are run for at most 32.
-
-# %% tags=["hide-input"]
-figures.scaling(results, "9x9 minimal", "16x16 goomii17").captioned(
-    "The share of puzzles solved, against the steps taken at test time. At the trained size, more"
-    " steps solve more puzzles."
-)
-
-# %% [markdown]
-# ### On one CPU core
-#
-# The `small` scale has narrower models, trained on one thread (Hinted by AdamW). Its test-time factors
-# come from only eight puzzles at 16×16 and one at 25×25. To save time, an answer is final once a step leaves it
-# unchanged and the network gives each cell at least 90%. The second table has FSR / GPA on blanks.
-
-# %% tags=["hide-input"]
-display(figures.costs(small))
-figures.overview(small, [*nine, "4x4 Black-Phoenix", "16x16 goomii17", "25x25 Lloyd"])
-
-# %% [markdown]
-# With so little training the ablation is still on a plateau, and the vanilla model is still improving.
-# More training helps on hard 9×9 puzzles, but **not always at other sizes**. The small
-# Hinted fills in more of a 16×16 grid than the large one does.
-
-# %% tags=["hide-input"]
-Text(
-    f"Of the sparse 25×25 puzzles, with 300 blanks, the small Grouped solves "
-    f"{small.fsr('Grouped', '25x25 sparse')} and the large one {results.fsr('Grouped', '25x25 sparse')}. "
-    "The factors for that size are chosen on puzzles with 187 blanks, which may not suit these."
-)
-
-# %% [markdown]
-# ## What decides extrapolation?
-#
-# With no rescaling, our SE-RRM does worse than guessing above 9×9. It departs from the authors' in many ways:
+# `dfst reproduce sudoku --profile full --data data` computes all of this. `--profile paper` has the authors' sizes and recipe, on generated puzzles; it needs a GPU, and we have not run it to its end.
 #
 # | | The authors' | Ours |
 # | --- | --- | --- |
-# | Rotary positions | heads of 64 at base 10,000, so most pairs hardly turn across a grid | heads of 16 at base 10, so most do |
-# | Attention dropout | 0.2 | none |
-# | Weight decay | 1 | 0.05 or less |
-# | Rounds in a step | three | one |
+# | Width; heads over cells | 256; four of 64 | 48; three of 16 |
+# | Rotary base | 10,000 | 10 |
+# | Passes in a step | 18, the last 6 with gradients | 2 |
 # | Symbols | the digits, the blank, and one for padding | no padding |
-# | Loss | *stablemax*, a softmax that grows linearly for positive logits | softmax |
-# | Optimiser | Adam with `atan2` for its division, and a running average of the weights | {term}`Muon` |
-# | Training puzzles | Sudoku-Extreme | generated |
-#
-# So we put their choices back, singly and in pairs. From random weights that would be costly, as a model is slow to find
-# the boxes. So each run takes the small SE-RRM, and trains it for 640 more updates (the jobs `choice-*`).
-#
-# That shows what a choice does to a trained model, and not what it would do from the start. We could not afford the authors' width of 256, or their
-# eighteen passes a step. Each row is one seed, scored on validation puzzles alone: 100 of 4×4, 24 of 9×9, eight of 16×16 and one of 25×25.
-#
-# Two choices are ours. Each tests one cause of the failure, and changes only the training puzzles, which stay 9×9.
-#
-# - A model that expects boxes of 3×3 is misled at every other size. In a *scrambled* puzzle, rows and columns are shuffled with no regard to the
-#   boxes, which leaves only rows and columns to trust. Half of each batch is scrambled.
-# - A model has never seen two cells more than eight lines apart. A *spread* puzzle is a scrambled one whose nine rows get nine random coordinates
-#   from 0 to 24, in order, and its columns likewise. Each place in the batch keeps its coordinates for the whole run. So training shows
-#   distances up to those of a 25×25 grid. At test time the coordinates are 0, 1, 2, … as usual.
-
-# %% tags=["hide-input"]
-extrapolation.choices_table(results)
+# | Puzzles | 1,000 of Sudoku-Extreme, shuffled | 5,000 generated ones, shuffled; half have extra givens, and a solved one is soon replaced |
+# | Updates × batch | 36,764 × 272 | 9,000 × 8, then 2,000 × 8 with Spread |
+# | Optimiser | Adam with `atan2`, and an average of the weights | [Muon](../book/glossary.md#muon) |
+# | Weight decay; dropout | 1; 0.2 | 0.05; none |
+# | Loss | *stablemax*, a softmax that grows linearly | softmax |
 
 # %% [markdown]
-# **Much of the collapse above 9×9 comes from unseen distances.** Scrambled puzzles alone change little there, and spoil 9×9. With the same puzzles spread,
-# every run gains at both larger sizes. The best has the authors' rotary positions too, though these do nothing for large grids alone.
+# ## Ours: a small network that takes guesses back
 #
-# **None of the authors' choices beats guessing above 9×9** in these short runs. At 4×4, dropout does best of them, and then their weight decay with their optimiser. Under
-# Muon, weight decay helps most on larger grids. But it undoes dropout's gain at 4×4, and at
-# full strength it ruins 9×9. Under Adam, whose rate is a sixth of Muon's, the same decay shrinks the weights a sixth as fast, and neither ruins 9×9 nor helps above it.
+# SE-RRM has to find the boxes, and has to reach its answer with no way back. Our second network, the default of
+# `dfst sudoku solve`, has neither burden. It is told which cells share a row, a column or a box, and it searches.
+# It too trains on 9×9 alone.
 #
-# The 4×4 column swings widely from run to run. *Spread*'s seed 0, below, is the last run trained again on another processor, and does far worse at 4×4.
+# A *candidate* $i$ is one digit in one cell: a given has one, and a blank starts with all $N$. A candidate is in four *groups*:
+# its cell, and its digit's places in its row, its column and its box. These groups are the network's only input. It is
+# not told that a group has exactly one true member; it learns that.
 #
-# ### The tested models
+# Each candidate has a state $h_i$ of 32 numbers, all alike at first. In a *cycle* it sends 8 numbers to each of its groups $g$,
+# hears the sum of what the others sent, and updates its state:
 #
-# *Final* is the run with dropout, which of the authors' choices was best at 4×4 on validation, and lost nothing at 9×9. Its seed 0 is shipped as `serrm`.
-# `dfst sudoku solve FILE --model serrm --as-published` runs it as the paper would, with no rescaling.
-# Each further seed starts from a small SE-RRM of its own. On top1465, seed 0 solves fewer than the model that it started from,
-# which is shipped as `serrm-base`. Our few validation puzzles did not show that price, and we did not test whether the dropout or the
-# further training is its cause.
+# $$
+# \begin{aligned}
+# p_i &= \operatorname{softmax}_\text{cell}(u \cdot h_i), \\
+# m_{ig} &= p_i \, \sigma(W_g h_i), \\
+# r_{ig} &= \log\Big(\epsilon + \sum_{j \in g,\, j \ne i} m_{jg}\Big), \\
+# h_i &\leftarrow \operatorname{norm}(h_i + \operatorname{MLP}(h_i, r_i)).
+# \end{aligned}
+# $$
 #
-# *Extreme* has 1,500 updates with dropout, and shuffles of Sudoku-Extreme puzzles as half of its data. A puzzle
-# is left out if a held-out set has it, however shuffled or relabelled. Those puzzles seem too hard for so small a model to learn
-# from: they lower its 9×9 score, on validation too. We had seen its test scores when we settled on *Final*.
-#
-# *Spread* is the ablation's last run. Its wider heads more than double the weights. Its seed 1 is shipped as `serrm-spread`, as seed 0's weights were not kept. *Longer spread* has 2,400 updates, a length that
-# validation did not choose. We tested it first, and ran *Spread* after its two seeds had done poorly at 4×4, on validation as on the test.
-#
-# The last three rows learn nothing. *Guess* picks among the digits that a cell's row, column and box allow. The next row ignores the box. The last
-# one reasons from rows and columns as far as belief propagation can, and takes each cell's likeliest digit. The test sets are 200 of
-# Black-Phoenix's, 200 of top1465, 40 of goomii17's and 10 of Lloyd's.
+# Here $p_i$ is the candidate's *chance*, and $\sigma$ is the sigmoid. The chances in a group add up to about 1 at any size, so a
+# 25×25 grid sounds much like a 9×9 one. No weight belongs to a digit or to a cell.
 
-# %% tags=["hide-input"]
-extrapolation.final_table(results)
+# %%
+recorded = ours.Ours()
+source(group_sums, Deducer.chances, Deducer.cycle)
+
+# %% [markdown]
+# A *step* is four cycles. A second head, the *alarm*, then gives the logit that the true solution is no longer among the candidates:
+#
+# $$a = \log \sum_i p_i \, e^{v \cdot h_i}.$$
+#
+# The search is depth-first, and knows no rule of Sudoku but the check that stops it at a valid grid. After each step:
+#
+# 1. It drops the candidates that the network finds very unlikely, so later steps cost less.
+# 2. If the alarm is high, it goes back to the state before the last guess, and drops the guessed candidate.
+# 3. If the chances have settled, it *guesses*: in about the likeliest of the doubtful cells, it keeps only the likeliest digit.
+#
+# The network can be wrong. So when no guess is left to take back, or too many have been taken back, the search starts again,
+# with a higher bar for the alarm or a larger allowance.
+#
+# The network trains on its own guesses. Sixteen puzzles are in play, with an update after each step. The known solution says whether a guess
+# has gone wrong, which trains the alarm; until one has, it trains the chances too. Half of the guesses are helped to the true digit.
 
 # %% tags=["remove-input"]
-extreme = results.outcome(Place("train", "extreme", seed=0))["extreme"]
-ours, guessed = results.final("16x16 goomii17"), results.guessing("16x16 goomii17")
-Text(f"""
-Of {extreme["offered"]:,} Sudoku-Extreme puzzles, {extreme["removed"]} were removed for matching a held-out one. With the givens
-counted, the shipped model's GPA at 16×16 is {ours.cells.value:.1%}, and guessing alone gets {guessed["cells"]:.1%}. The paper's
-puzzles differ, so the nearness of its {PAPER_GPA[16]}% may be chance.
-""")
+trained = recorded.training
+Text(
+    f"The shipped network has {trained['parameters']:,} weights. Its one run took "
+    f"{trained['seconds'] / 60:.0f} minutes on one core, on {trained['puzzles']:,} puzzles: half "
+    "generated, and half from Sudoku-Extreme. We first removed from those the "
+    f"{trained['removed']} that are a public test puzzle in any disguise."
+)
 
 # %% [markdown]
-# All three seeds of *Final* solve most 4×4 puzzles, and none beats guessing above 9×9 unless it is rescaled. On hard 9×9 puzzles they differ
-# widely, and the shipped one is the best.
+# Here it is, live, on a very hard 9×9 puzzle, and at two sizes that it has never seen.
+
+# %%
+hard = "8..........36......7..9.2...5...7.......457.....1...3...1....68..85...1..9....4.."
+larger = [blanked(side, 1, 0.45, seed=0).grids[0] for side in (16, 25)]
+for answer in [*solve_sudoku([hard]), *solve_sudoku(larger)]:
+    print(f"{len(answer.grid)}×{len(answer.grid)}:", "valid" if answer.valid else "not valid")
+    assert answer.valid
+
+# %% [markdown]
+# ### What it solves
 #
-# Two seeds of *Spread* match the paper at 4×4, and the third solves under half. Above 9×9, every seed of it beats every seed of *Final*. But that only
-# brings it to about the level of guessing at 16×16. At 25×25 its seeds differ widely: two pass the paper's figure, and none is clearly above guessing unless it is rescaled.
-# *Longer spread* does no better than the best of them there, and loses most 4×4 puzzles.
+# These are the command's default settings, which allow a minute for each puzzle. We chose them on other puzzles: held-out ones of Sudoku-Extreme, and
+# generated ones at 16×16 and 25×25. *Forum hardest* is an even sample of the public list forum_hardest_1905, rated 11 or more. The 25×25 puzzles are
+# solved grids with half of their cells blanked at random, and any valid grid counts. Brackets hold 95% intervals, and seconds are the mean on one core.
+# The two larger sets were scored twice, as we then raised the alarm's bar for nearly empty grids; the first time, all of both were solved.
+# The last column is the network alone, with 32 steps and no search.
+
+# %% tags=["remove-input"]
+ours.targets(recorded)
+
+# %% [markdown]
+# This is not a like-for-like win over the paper. Its network does not search, is not told the boxes, and was tested on other puzzles.
+# The last column is the nearer comparison, and on hard 9×9 puzzles the paper's 93.7% is far above it. What search buys is arithmetic: an easy puzzle
+# costs little, and a hard one as much as it needs.
+
+# %% tags=["remove-input"]
+ours.solved_by_arithmetic(recorded).captioned(
+    "The share of puzzles solved within a budget of arithmetic. Only multiplications by weights are"
+    " counted; the paper's are our estimate from its sizes, at 1, 16 and 128 steps."
+)
+
+# %% [markdown]
+# ### Is it the network, or the search?
 #
-# The baselines say what a model can hope for. Nothing in 9×9 puzzles tells it that a 16×16 grid has boxes of 4×4. With rows and columns alone, even
-# careful reasoning fills in only a quarter of these 16×16 puzzles' blanks, far short of the paper's half. So the paper's model finds the new
-# boxes, or its puzzles have more givens, or its GPA counts the givens, as its code does. At 4×4 and on these 25×25
-# puzzles, rows and columns alone go a long way. So a high score there does not show that a model has found the boxes, and not knowing them does not excuse a low one.
+# The control is the same search with *singles* in the network's place: fill any cell that has one digit left, and any digit that has one cell left, and raise
+# the alarm at a contradiction. It gets 10,000 steps for each puzzle. The guesses are means, in which an unsolved puzzle counts with all that it made.
+
+# %% tags=["remove-input"]
+ours.control(recorded)
+
+# %% [markdown]
+# So on the hard puzzles it is mostly the search. The network needs fewer guesses than singles on top1465, and far fewer at 25×25,
+# but about twice as many on the other two hard sets. What it shows is that a few thousand weights can learn, from 9×9 solutions alone, to do
+# the work of those rules at every size.
+
+# %% tags=["remove-input"]
+Text(
+    "The alarm matters too. Within 100 steps the search solves "
+    f"{recorded.solved('top1465', steps=100)}% of top1465. If it ignores the alarm, and goes back "
+    f"only when no cell is left in doubt, it solves {recorded.solved('top1465', 'no-alarm')}%."
+)
+
+# %% [markdown]
+# ### Speed
 #
+# The command runs a compiled copy of the cycle, which a test ties to the code above. The gain is least on the largest grid, where matrix products take most of the time.
+
+# %% tags=["remove-input"]
+ours.speed(recorded)
+
+# %% [markdown]
+# A classical solver is faster still. This one is the plain compiled search that makes our puzzles, stopped after 100,000 branches; the best ones are far faster.
+
+# %% tags=["remove-input"]
+ours.classical(recorded)
+
+# %% [markdown]
 # ## The paper's claims
 #
-# The first row sums up the last three. [The verdict page](../claims.md) states each rule.
+# Only the paper's network decides these, and a result that needs Spread counts as partly reproduced. The first row sums up the last three, and [the verdict page](../book/claims.md#se-rrm) states each rule.
 
-# %% tags=["hide-input"]
+# %% tags=["remove-input"]
 claims_table([main_claim(), *claims()])
 
-# %% tags=["hide-input"]
-Text(
-    "**Takeaway.** Treating digits alike lets one network take every size, and recurrence lets it "
-    f"think for longer: the large SE-RRM solves {results.fsr('SE-RRM', '9x9 minimal', 1)} of minimal "
-    f"9×9 puzzles in one step and {results.fsr('SE-RRM', '9x9 minimal')} in sixteen. But taking a size is "
-    "not solving it. By itself, our SE-RRM beats guessing at neither 16×16 nor 25×25. Rescaled "
-    "beats it at 16×16 only. Training on the distances of a large grid narrows the gap to "
-    "guessing, or closes it. Our variant Grouped, which is told the boxes and has its factors "
-    "chosen at each size, finishes large grids. The small one, which we ship, solves "
-    f"{small.fsr('Grouped', '16x16 goomii17')} of goomii17's puzzles and "
-    f"{small.fsr('Grouped', '25x25 Lloyd')} of Lloyd's 25×25 ones, in which a third of the cells "
-    f"are blank. Of hard 16×16 puzzles, the large one solves {results.fsr('Grouped', '16x16 hard')}. "
-    "The paper solves no grid of either size, but its puzzles are not these. These networks are "
-    "tested, not proved, so each answer needs checking."
-)
+# %% [markdown]
+# **Takeaway.** Treating digits alike lets one network read every size, but reading is not solving. With Spread, SE-RRM carries its reasoning about rows and
+# columns to large grids, which is enough to pass the paper's figures when few enough cells are blank. Finishing a large grid takes the boxes, and a hard one takes
+# search. These networks are tested, not proved, so each answer needs checking.
+#
+# **Exercise.** Does SE-RRM use the boxes of a 16×16 grid? Find out without looking inside it.
 
 # %% [markdown]
-# **Exercise.** How much of Grouped's reach is due to the test-time factors? Take them away, and score
-# two 25×25 puzzles.
+# <details><summary>Solution</summary>
+#
+# Roll the grid by two lines each way. That puts the boxes out of place, but keeps the rows, the columns and nearly all neighbours. A network that had found the
+# boxes would do far worse.
+#
+# </details>
 
-# %% [markdown] tags=["hide-cell"]
-# Much of it. The network has never had to attend to more than nine cells, or nine digits.
-
-# %% tags=["hide-cell"]
-grouped, large = Network.load("grouped"), generate(25, 2, seed, 260, "easy")
-networks = {"with the factors": grouped, "without": Network(grouped.model)}
-table(
-    ["Live", "GPA after 8 steps"],
-    [(name, f"{accuracy(each, large, 8)['gpa']:.1%}") for name, each in networks.items()],
-)
+# %% tags=["hide-cell"] jupyter={"source_hidden": true, "outputs_hidden": true}
+boxed = blanked(16, 4, 0.45, seed)
+rolled = Puzzles(*np.roll(boxed, 2, axis=(2, 3)))
+scores = [network_scores(shipped, puzzles, [4])[0]["blanks"] for puzzles in (boxed, rolled)]
+Text("Blanks right: {:.0%} with the boxes in place, and {:.0%} rolled.".format(*scores))
