@@ -115,7 +115,7 @@ def rivals_table() -> Text:
     """For each task and learner: the seeds that found a table in the same time, and how soon."""
 
     def cell(records: Records) -> str:
-        times = [t if t <= study.RIVAL_SECONDS else inf for t in _times(records)]
+        times = _times(records)
         typical = _seconds(median(times or [inf]))
         return f"{len(times) - times.count(inf)} of {len(times)}" + f"; {typical}" * bool(typical)
 

@@ -13,7 +13,7 @@ from dfst_lib.discovery.kernel import Aim, anneal, new_bench, score
 
 #: Attempts take these in turn: (blank rows, spare symbols, margin, quadratic), as in `Room`.
 #: A table that seldom changes column is the easiest to prove, so a first round keeps to the first.
-ROOMS = ((0, 0, 0, 0), (0, 1, 0, 2), (0, 0, 0, 0), (1, 0, 0, 2), (0, 0, 1, 2))
+ROOMS = ((0, 0, 0, 0), (0, 1, 0, 2), (0, 0, 0, 0), (1, 0, 0, 2), (0, 0, 1, 2), (0, 0, 0, 2))
 FITTING = Aim(rule_cost=0.06, temperature=0.25, insistence=0.1)
 SHRINKING = Aim(rule_cost=0.12, temperature=0.08, insistence=0.0)
 EXAMPLES_PER_SYMBOL = 20  # at the start

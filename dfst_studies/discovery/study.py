@@ -1,7 +1,7 @@
 """How often, and how soon, is an algorithm discovered from examples? And by rivals, at equal time?
 
 Every job has one core, and a limit in CPU-seconds. A search that ends in time is the same under any
-limit, so the `paper` profile, which allows ten minutes, can only add to what `full` finds.
+limit, so the `paper` profile, with ten minutes for every job, can only add to what `full` finds.
 """
 
 import shutil
@@ -23,20 +23,15 @@ from dfst_studies.discovery.untouched import UNTOUCHED
 from dfst_studies.harness.job import Job
 
 STUDY = "discovery"
-FIRST_SEED = 10
+SEEDS = range(20, 30)
 TEST_INPUTS, TEST_SIZE = 1000, 1000
 EASY = "inc2", "inc10", "colsub2", "triple2", "third2", "parity", "gray", "sortbits"
-#: For each task: its limit in CPU-seconds, and its number of seeds. The search was tuned on seeds
-#: below `FIRST_SEED` and from 1,000 up, and never on the `UNTOUCHED` tasks.
-PLAN = {
-    **dict.fromkeys(("coladd2", "coladd3"), (10, 10)),
-    "coladd10": (90, 10),
-    **dict.fromkeys(EASY, (10, 10)),
-    **dict.fromkeys(("duplicate", "colsum2"), (60, 10)),
-    "reverse": (60, 5),
-    "palindrome": (15, 1),
-    "add2": (15, 1),
-    **dict.fromkeys(UNTOUCHED, (5, 3)),
+#: For each task, its limit in CPU-seconds. The search was tuned on seeds below 20 and from 1,000
+#: up, and never on the `UNTOUCHED` tasks.
+LIMITS = {
+    **dict.fromkeys(("coladd2", "coladd3", *EASY), 10),
+    **dict.fromkeys(UNTOUCHED, 60),
+    **dict.fromkeys(("coladd10", "duplicate", "colsum2", "reverse", "palindrome", "add2"), 600),
 }
 #: For each learner: its class, and its states in each row.
 LEARNERS = {
@@ -44,7 +39,7 @@ LEARNERS = {
     "soft": ("dfst_studies.discovery.soft:SoftTable", 8),
     "reinforce": ("dfst_studies.discovery.reinforce:Reinforce", 4),
 }
-RIVAL_TASKS, RIVAL_SECONDS, RIVAL_SEEDS = ("gray", "parity", "inc2", "coladd2"), 3, 3
+RIVAL_TASKS = "gray", "parity", "inc2", "coladd2"
 
 
 class Trial(NamedTuple):
@@ -120,18 +115,11 @@ def job_for(task: str, learner: str, seed: int, seconds: float = 0) -> Job[Trial
     return Job(STUDY, name, search_and_test, trial._asdict() | {"seconds": seconds}, fields=trial)
 
 
-def _seeds(count: int) -> range:
-    return range(FIRST_SEED, FIRST_SEED + count)
-
-
 def jobs(profile: str) -> list[Job[Trial]]:
     if profile == "quick":
         return [job_for(task, "annealing", 0, 30) for task in ("inc2", "coladd2")]
-    found = [job_for("coladd2", "chain", FIRST_SEED)]
-    for task, (seconds, seeds) in PLAN.items():
-        seconds, seeds = (600, 10) if profile == "paper" else (seconds, seeds)
-        found += [job_for(task, "annealing", seed, seconds) for seed in _seeds(seeds)]
-    seconds = 600 if profile == "paper" else RIVAL_SECONDS
-    for learner, task, seed in product(("soft", "reinforce"), RIVAL_TASKS, _seeds(RIVAL_SEEDS)):
-        found.append(job_for(task, learner, seed, seconds))
-    return found
+    trials = [*product(RIVAL_TASKS, ("soft", "reinforce")), *product(LIMITS, ["annealing"])]
+    return [job_for("coladd2", "chain", SEEDS[0])] + [
+        job_for(task, learner, seed, 600 if profile == "paper" else LIMITS[task])
+        for (task, learner), seed in product(trials, SEEDS)
+    ]
