@@ -178,8 +178,8 @@ add2.table
 # And this is the table of the live run. Its states have only numbers, so each is named after the expert's states that
 # the proof below pairs it with. It may merge states that never disagree, or split one in two.
 
-# %%
-draw(run)  # NBVAL_IGNORE_OUTPUT
+# %% tags=["nbval-ignore-output"]
+draw(run)
 
 # %% [markdown]
 # ## The proof

@@ -9,4 +9,5 @@ from dfst_studies.harness.collecting import RESULTS_MIME
 
 def pytest_collectstart(collector):
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("text/markdown", "text/html", "stderr", RESULTS_MIME)
+        shown = "text/markdown", "text/html", "image/svg+xml"
+        collector.skip_compare += (*shown, "stderr", RESULTS_MIME)
