@@ -9,7 +9,8 @@ from matplotlib.colors import ListedColormap
 from dfst_book.claims import Claim, Finding
 from dfst_book.maze import TRAINING, training_row
 from dfst_book.page import NOT_RUN, Picture, Text, picture, table
-from dfst_studies.harness.proportion import Proportion, wilson
+from dfst_lib.learn.interval import wilson
+from dfst_studies.harness.proportion import Proportion
 from dfst_studies.harness.records import Record, Records
 from dfst_studies.serrm.arc.data import COLOURS, Tasks, made_tasks, read_tasks
 from dfst_studies.serrm.arc.study import FULL, LIVE, QUICK_TASKS, Place, every_job

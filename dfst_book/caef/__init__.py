@@ -11,6 +11,7 @@ from dfst_book.caef.results import cell, counts, rival, share
 from dfst_book.claims import Claim, Finding
 from dfst_book.page import NOT_RUN
 from dfst_lib.errors import BadInput
+from dfst_lib.learn.interval import wilson
 from dfst_studies.caef.data import examples
 from dfst_studies.caef.model import Shape, SmallModel
 from dfst_studies.caef.notation import ADAPTERS
@@ -18,7 +19,6 @@ from dfst_studies.caef.plans import BUDGETS, Lesson
 from dfst_studies.caef.scoring import Scored, margins
 from dfst_studies.caef.study import PROBLEMS
 from dfst_studies.caef.train import teach
-from dfst_studies.harness.proportion import wilson
 
 #: The base's lesson. `paper` trains on operands as long as the paper's.
 PROFILES = {

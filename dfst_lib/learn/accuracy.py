@@ -1,8 +1,6 @@
 """Which of some inputs a model gets right, and how sure that makes us of its accuracy."""
 
 from collections.abc import Callable, Sequence
-from math import sqrt
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 from dfst_lib.errors import DFSTError
 from dfst_lib.grid.run import Run
 from dfst_lib.learn.generalisation import find_mistakes
+from dfst_lib.learn.interval import wilson
 from dfst_lib.model.controller import Controller
 from dfst_lib.tasks.base import Task
 
@@ -46,15 +45,3 @@ def accuracy(right: int, total: int, at_random: bool) -> dict[str, float]:
     """The share that is right, and its interval. That has no width unless the inputs were drawn."""
     low, high = wilson(right, total) if at_random else (right / total, right / total)
     return {"accuracy": right / total, "low": low, "high": high}
-
-
-def wilson(right: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval, for a share of independent trials.
-
-    >>> [round(end, 3) for end in wilson(200, 200)]
-    [0.981, 1.0]
-    """
-    z = NormalDist().inv_cdf(0.975)
-    middle, spread = right + z * z / 2, z * sqrt(right * (total - right) / total + z * z / 4)
-    low, high = (middle - spread) / (total + z * z), (middle + spread) / (total + z * z)
-    return (0.0 if right == 0 else low), (1.0 if right == total else high)

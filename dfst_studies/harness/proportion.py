@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest, bootstrap
+from scipy.stats import bootstrap
+
+from dfst_lib.learn.interval import wilson
 
 
 class Proportion(NamedTuple):
@@ -30,16 +32,6 @@ class Proportion(NamedTuple):
         low, high = (round(1000 * end, 6) for end in self.interval)
         # A no-break space and word joiners keep a browser from breaking the line.
         return f"{value}\u00a0({math.floor(low) / 10:g}\u2060–\u2060{math.ceil(high) / 10:g})"
-
-
-def wilson(right: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval, for a share of independent trials.
-
-    >>> [round(end, 3) for end in wilson(200, 200)]
-    [0.981, 1.0]
-    """
-    interval = binomtest(right, total).proportion_ci(method="wilson")
-    return float(interval.low), float(interval.high)
 
 
 def bootstrap_mean(values: Sequence[float] | np.ndarray) -> tuple[float, float]:

@@ -12,8 +12,8 @@ from scipy.stats import binomtest
 
 import dfst_lib
 from dfst_lib import BadInput, compare, get_task, load_model, table_to_dfst, trace_table
-from dfst_lib.learn.accuracy import wilson
 from dfst_lib.learn.generalisation import random_inputs
+from dfst_lib.learn.interval import wilson
 from dfst_lib.tasks.addition import Addition
 
 ADD2 = get_task("add2")
