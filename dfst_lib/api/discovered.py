@@ -1,6 +1,7 @@
 """What `discover` found, and how it is reported."""
 
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -54,6 +55,9 @@ class Discovery:
 
     def __repr__(self) -> str:
         return f"Discovery({self.verdict}, in {self.folder})"
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
 
     def __str__(self) -> str:
         size = f"{len(self.table.states)} state(s), {len(self.table.rules):,} rules"

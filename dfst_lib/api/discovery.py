@@ -19,7 +19,7 @@ from dfst_lib.discovery.examples import (
 )
 from dfst_lib.discovery.search import STATES, Found, is_right, search
 from dfst_lib.errors import BadInput, excerpt
-from dfst_lib.files import PathLike, require_new, write_atomic
+from dfst_lib.files import PathLike, require_new, write_atomic, write_json
 from dfst_lib.grid.one_hot import weights_of
 from dfst_lib.grid.table import AgentTable, alphabet
 from dfst_lib.grid.table_csv import write_table
@@ -94,7 +94,7 @@ def discover(
         if result.found and chosen and chosen.specification() is not None:
             result.proof = prove(folder, chosen)
         if train and result.found and not found.interrupted:
-            result.training = _train(folder, found.table, pairs, chosen, seed, progress)
+            result.training = _train(model, found.table, pairs, seed, progress)
     return result
 
 
@@ -176,18 +176,16 @@ def _save(
 
 
 def _train(
-    folder: Path,
-    table: AgentTable,
-    examples: Examples,
-    task: Task | None,
-    seed: int,
-    progress: bool,
+    model: SavedModel, table: AgentTable, examples: Examples, seed: int, progress: bool
 ) -> "TrainResult":
     from dfst_lib.api.training import train  # loads torch
 
-    if task:
-        teacher = task.taught_by(table)
+    if model.task:
+        teacher = model.task.taught_by(table)
     else:
         inputs = [text for text, _ in examples.pairs[:TRAINING_INPUTS]]
         teacher = TableTask(table, inputs).on_every_walk()
-    return train(teacher, folder / NETWORK, controller="softmax", seed=seed, progress=progress)
+    run = train(teacher, model.folder / NETWORK, controller="softmax", seed=seed, progress=progress)
+    run.model.config["discovered"] = model.config["discovered"]  # so that it answers as the table
+    write_json(run.folder / runs.CONFIG, run.model.config)
+    return run

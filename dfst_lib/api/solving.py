@@ -6,11 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from dfst_lib.api.machines import require_right, run_machine
+from dfst_lib.discovery.examples import output_of
 from dfst_lib.errors import BadInput, DFSTError, DFSTWarning, excerpt
 from dfst_lib.files import PathLike
 from dfst_lib.grid.inputs import parse_input, read_inputs
 from dfst_lib.grid.run import DEFAULT_MAX_STEPS, StepLimit
-from dfst_lib.grid.table import BLANK, encode
+from dfst_lib.grid.table import encode
 from dfst_lib.machines.reading import lay_out
 from dfst_lib.storage.run_folder import PRETRAINED, shipped_models
 from dfst_lib.storage.saved_model import Model, SavedModel, load_model
@@ -45,7 +46,7 @@ class Solver(NamedTuple):
         """The model's answer. Raise `DFSTError` if it gives none, or a wrong one."""
         if isinstance(task := self.task, TableTask):
             outcome = run_machine(task.agent, text, max_steps, model=self.saved)
-            return outcome._replace(output=outcome.output.replace("\n", "/")).report
+            return outcome._replace(output=self._on_one_line(outcome.output)).report
         if max_steps is None:
             max_steps = task.step_limit(text) if task else DEFAULT_MAX_STEPS
         try:
@@ -54,11 +55,13 @@ class Solver(NamedTuple):
             raise StepLimit(f"{error}; to allow more, give --max-steps") from None
         if task is None:
             warnings.warn(UNCHECKED, DFSTWarning, stacklevel=3)
-            if "discovered" in self.saved.config:  # its examples' outputs skip the blanks
-                return grid.replace("\n", "").replace(BLANK, "")
-            return grid.replace("\n", "/")
+            return self._on_one_line(grid)
         require_right(text, answer := task.read_answer(grid), task.answer(text))
         return answer
+
+    def _on_one_line(self, grid: str) -> str:
+        """The rows with `/` between them; or, for a discovered model, as its examples' outputs."""
+        return output_of(grid) if "discovered" in self.saved.config else grid.replace("\n", "/")
 
 
 @cache

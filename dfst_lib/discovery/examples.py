@@ -36,6 +36,11 @@ def width_of(text: str) -> int:
     return max(map(len, text.split("/")))
 
 
+def output_of(grid: str) -> str:
+    """What is left on a grid, read row by row with the blanks skipped."""
+    return grid.replace("\n", "").replace(BLANK, "")
+
+
 class Examples:
     """Distinct pairs that agree with each other, narrowest first."""
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from dfst_lib.discovery.attempt import Attempt, Result
 from dfst_lib.discovery.draft import as_table
-from dfst_lib.discovery.examples import Examples
+from dfst_lib.discovery.examples import Examples, output_of
 from dfst_lib.discovery.tidy import merge_states
 from dfst_lib.errors import DFSTError
 from dfst_lib.grid.run import run_table
-from dfst_lib.grid.table import BLANK, AgentTable
+from dfst_lib.grid.table import AgentTable
 
 STATES = 10  # for each row of the grid
 SPARE_SYMBOLS = f"#@$%&{ascii_letters}{digits}"  # more than a set of examples can use up
@@ -92,5 +92,5 @@ def is_right(table: AgentTable, text: str, output: str) -> bool:
     """Whether the table, on the real grid, halts and leaves this output."""
     with suppress(DFSTError):
         grid = run_table(table, text, 10_000 + 50 * (len(text) + 2) ** 2)
-        return grid.replace("\n", "").replace(BLANK, "") == output
+        return output_of(grid) == output
     return False

@@ -41,9 +41,10 @@ def test_a_task_gives_a_proved_table_and_a_folder_that_is_a_model(dfst):
 
 def test_a_file_with_no_task_is_only_tested_and_solves_with_the_blanks_skipped(dfst):
     pairs = [(f"{n:b}", f"{n:b}".replace("0", "") or "_") for n in range(200)]
-    status, out, _ = dfst("discover", saved(pairs), "--out", "ones")
+    status, out, _ = dfst("discover", saved(pairs), "--out", "ones", "--train")
     assert status == 0 and "held back" in out and "not proved: that needs a task" in out
-    assert dfst("solve", "1001000110", "--model", "ones").out == "1111\n"
+    for model in ("ones", "ones/network"):
+        assert dfst("solve", "1001000110", "--model", model).out == "1111\n"
     parts = [read_examples(f"ones/{name}.csv").pairs for name in ("fitted", "held_back")]
     assert sorted(parts[0] + parts[1]) == sorted(read_examples("pairs.csv").pairs)
 
@@ -53,6 +54,7 @@ def test_examples_that_leave_a_case_out_are_refuted_by_their_task():
     result = dfst_lib.discover(no_overflow, task="inc2")
     assert (result.verdict, result.found) == ("refuted", False)
     assert result.proof.input.endswith("1") and "to the examples" in str(result)
+    assert "to the examples" in result._repr_html_()
 
 
 def test_only_sample_and_answer_reach_the_search():

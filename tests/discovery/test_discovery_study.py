@@ -55,7 +55,7 @@ def test_a_rival_can_learn(rival):
 @pytest.mark.parametrize("name", discovery.TITLES)
 def test_every_seed_has_a_record_and_the_tables_that_they_keep_are_right(name):
     task, records = study.task_named(name), discovery.recorded(name)
-    assert len(records.outcomes) == study.PLAN[name][1]
+    assert len(records.outcomes) == len(study.SEEDS)
     inputs = [task.sample(np.random.default_rng(size), size) for size in (1, 3, 50)]
     for outcome in records.outcomes:
         assert outcome["found"] == (outcome.get("right") == study.TEST_INPUTS)
