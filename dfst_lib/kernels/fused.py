@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy import uint64
 
 from dfst_lib.grid.table import MAX_SYMBOLS, MOVES
 from dfst_lib.kernels.product import Floats, Offsets, aligned_zeros, padded, product
@@ -16,6 +17,7 @@ from dfst_lib.model.dfst import DFST
 
 BLOCK = 48  # steps handled at a time, so that their rows stay in the fastest cache
 
+# An unsigned index saves the test for a negative one, which matters in the loops over steps.
 kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
 
 
@@ -102,20 +104,20 @@ def plan(tape: Tape, reads: np.ndarray, starts: Offsets, ends: Offsets) -> None:
             counts[symbol] += 1
     row, group = len(starts), 0
     while True:
-        symbol = most_popular(counts)
-        count = counts[symbol]
-        tape.groups[group, 0], tape.groups[group, 1] = row, symbol
+        symbol = uint64(most_popular(counts))
+        count, queue = counts[symbol], waiting[symbol]
+        tape.groups[uint64(group), 0], tape.groups[uint64(group), 1] = row, symbol
         if count == 0:
             break
         counts[symbol] = 0  # traces that read it again refill slots that are already done
         for slot in range(count):
-            step, end = waiting[symbol, slot, 0], waiting[symbol, slot, 1]
-            tape.steps[row], tape.sources[row] = step, waiting[symbol, slot, 2]
+            step, end = queue[slot, 0], queue[slot, 1]
+            tape.steps[uint64(row)], tape.sources[uint64(row)] = step, queue[slot, 2]
             if step + 1 < end:
-                following = reads[step + 1]
-                entry = waiting[following, counts[following]]
-                entry[0], entry[1], entry[2] = step + 1, end, tape.rows[row]
+                following = reads[uint64(step + 1)]
+                entry = waiting[following, uint64(counts[following])]
                 counts[following] += 1
+                entry[0], entry[1], entry[2] = step + 1, end, tape.rows[uint64(row)]
             row += 1
         group += 1
     tape.size[0], tape.size[1], tape.size[2] = len(starts), row, group
@@ -157,23 +159,22 @@ def squared_error(tape: Tape, hidden: int, writes: np.ndarray, moves: np.ndarray
         values, errors = tape.values[first:last].reshape(-1), tape.adjoints[first:last].reshape(-1)
         for index in range(len(errors)):
             errors[index] = values[index] * is_score[index] * scale
-        for row in range(first, last):
-            step = tape.steps[row]
-            for score in (hidden + writes[step], hidden + symbols + moves[step]):
+        for row in range(uint64(first), uint64(last)):
+            step = uint64(tape.steps[row])
+            for score in (uint64(hidden + writes[step]), uint64(hidden + symbols + moves[step])):
                 tape.adjoints[row, score] = (tape.values[row, score] - np.float32(1)) * scale
         total += squared_norm(errors)
     return total / (2 * float(scale))
 
 
 @kernel
-def _add_gradient(tape: Tape, gradient: Stack, symbol: int) -> None:
-    """Add the outer products of the steps that have gathered under `symbol`."""
-    out, count = gradient.matrices[symbol], tape.counts[symbol]
+def _add_gradient(tape: Tape, gradient: Stack, symbol: int, count: int) -> None:
+    """Add the outer products of the `count` steps that have gathered under `symbol`."""
+    out = gradient.matrices[symbol]
     outputs, hidden = tape.transposed.shape[1], len(out)
     rows, sources = tape.by_symbol[0, symbol, :count], tape.by_symbol[1, symbol, :count]
     lines, units = tape.ramps[1, :hidden], tape.ramps[0]
     product(out, lines, tape.values, units, sources, tape.adjoints, rows, outputs, True)
-    tape.counts[symbol] = 0
 
 
 @kernel
@@ -195,15 +196,17 @@ def backward(tape: Tape, weights: Stack, gradient: Stack) -> None:
         # The padding of `transposed` is zero, so adding leaves the scores' adjoints as they are.
         matrix = tape.transposed[symbol]
         product(adjoints, sources, adjoints, rows, units, matrix, lines, hidden, True)
-        for index in range(last - first):
-            slot = tape.counts[symbol]
-            tape.by_symbol[0, symbol, slot] = rows[index]
-            tape.by_symbol[1, symbol, slot] = sources[index]
-            tape.counts[symbol] = slot + 1
-            if slot + 1 == BLOCK:
-                _add_gradient(tape, gradient, symbol)
+        count = tape.counts[symbol]
+        for index in range(len(rows)):
+            tape.by_symbol[0, symbol, uint64(count)] = rows[index]
+            tape.by_symbol[1, symbol, uint64(count)] = sources[index]
+            count += 1
+            if count == BLOCK:
+                _add_gradient(tape, gradient, symbol, count)
+                count = 0
+        tape.counts[symbol] = count
     for symbol in range(symbols):
-        _add_gradient(tape, gradient, symbol)
+        _add_gradient(tape, gradient, symbol, tape.counts[symbol])
     gradient.h0[:] = 0
     for trace in range(tape.size[0]):
         for unit in range(hidden):
