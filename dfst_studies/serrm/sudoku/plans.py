@@ -60,27 +60,30 @@ FIRST_STAGE = SudokuPlan(
     Supervision(stop_solved=0.5, stablemax=False),
     batch=8,
 )
+# At the first stage's rates, the network forgets much of how to solve hard puzzles.
 SPREAD_STAGE = replace(
     FIRST_STAGE,
-    recipe=replace(FIRST_STAGE.recipe, steps=2_000, warm_up=30, hold=0.3),
-    spread=Spread(slots=3),
+    recipe=Recipe(4_000, 0.0015, "muon", muon_rate=0.003, weight_decay=0.05, warm_up=30, hold=0.3),
+    spread=Spread(slots=3, sides=(4, 4, 16, 25, 25)),
 )
 # With 1D rotary a column is every ninth position, so a head needs a frequency near 2π/9. Heads of
 # 64 at base 10 have one. Heads of 32 at base 100 have none, and stay near chance.
 VANILLA = replace(
     _vanilla(FIRST_STAGE, width=96, head_width=64, inner=240, cycles=1),
-    recipe=replace(FIRST_STAGE.recipe, steps=11_000, muon_rate=0.003),
+    recipe=replace(FIRST_STAGE.recipe, steps=13_000, muon_rate=0.003),
     batch=16,
 )
 
-_BRIEF = replace(SPREAD_STAGE.with_steps(400), batch=4, spread=Spread(slots=2))
+
+def _brief(**left_out: Any) -> SudokuPlan:
+    spread = replace(SPREAD_STAGE.spread, slots=2, **left_out)
+    return replace(SPREAD_STAGE.with_steps(1_000), batch=4, spread=spread)
+
+
 #: A brief second stage, with all of Spread and with one part of it left out.
-ABLATION = {
-    "whole": _BRIEF,
-    "no-nearness": replace(_BRIEF, spread=Spread(2, nearness=False)),
-    "no-coordinates": replace(_BRIEF, spread=Spread(2, coordinates=False)),
-    "no-embedding": replace(_BRIEF, spread=Spread(2, embedding=False)),
-    "no-flattening": replace(_BRIEF, spread=Spread(2, flattening=False)),
+ABLATION = {"whole": _brief()} | {
+    f"no-{part}": _brief(**{part: False})
+    for part in ("nearness", "coordinates", "embedding", "flattening")
 }
 
 _TINY = replace(

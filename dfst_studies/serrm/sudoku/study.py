@@ -17,7 +17,7 @@ from dfst_studies.serrm.sudoku.model import SHIPPED
 from dfst_studies.serrm.sudoku.ours import study as ours
 from dfst_studies.serrm.sudoku.train import SudokuPlan
 
-SEEDS = range(3)
+SEEDS = 0, 3, 4  #: Spread was tuned on the first stage of seed 0, and with a look at seeds 1 and 2
 SHARES = 20, 30, 40, 50, 60, 70  #: the points of each curve: the percentage of blank cells
 #: Test-time steps by side. A step at 25×25 takes fifty times as long as one at 9×9.
 STEPS = {4: 128, 9: 128, 16: 8, 25: 8}
@@ -85,9 +85,9 @@ def _model_jobs(
 
 
 def _full_models() -> Iterator[tuple[str, ModelConfig, dict[str, SetConfig]]]:
-    """The shipped model has the most test puzzles, but for those of 4×4, which cost little."""
-    amounts, first, most = plans.AMOUNTS["full"], plans.FIRST_STAGE, _sets(300, 30, 30)
-    fewer = _sets(50, 10, 3) | {"4x4": most["4x4"]}
+    """The shipped model has the most puzzles on the curves, which cost the most to score."""
+    amounts, first = plans.AMOUNTS["full"], plans.FIRST_STAGE
+    most, fewer = _sets(300, 30, 30), _sets(300, 10, 3)
     for seed in SEEDS:
         sets = most if seed == SHIPPED_JOB.seed else fewer
         yield "serrm", _config(amounts, seed, first, plans.SPREAD_STAGE), sets
