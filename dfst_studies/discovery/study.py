@@ -31,7 +31,8 @@ EASY = "inc2", "inc10", "colsub2", "triple2", "third2", "parity", "gray", "sortb
 LIMITS = {
     **dict.fromkeys(("coladd2", "coladd3", *EASY), 10),
     **dict.fromkeys(UNTOUCHED, 60),
-    **dict.fromkeys(("coladd10", "duplicate", "colsum2", "reverse", "palindrome", "add2"), 600),
+    **dict.fromkeys(("coladd10", "duplicate", "colsum2", "reverse", "palindrome"), 600),
+    "add2": 180,
 }
 #: For each learner: its class, and its states in each row.
 LEARNERS = {
