@@ -1,7 +1,5 @@
 """The tables and plots of our Sudoku network and its search."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from dfst_book.page import BLUE, COLOURS, GREY, NOT_RUN, Picture, Text, picture, table
@@ -18,22 +16,12 @@ JOBS = {job.fields: job for job in every_job("full")}
 PAPER_WEIGHTS = 2e6
 #: For one candidate in one step.
 MULTIPLY_ADDS = CYCLES * sum(inputs * outputs for inputs, outputs in LAYERS.values())
-
-
-class Target(NamedTuple):
-    """What we set out to reach on one test set."""
-
-    label: str
-    solved: float
-    seconds: float | None = None  #: the mean for a puzzle
-
-
-TARGETS = {
-    "4x4": Target("4×4", 1.0),
-    "top1465": Target("9×9 top1465", 0.999, 0.05),
-    "forum": Target("9×9 forum hardest", 0.99, 0.5),
-    "goomii17": Target("16×16 goomii17", 0.99),
-    "25x25": Target("25×25 half blank", 0.9),
+LABELS = {
+    "4x4": "4×4",
+    "top1465": "9×9 top1465",
+    "forum": "9×9 forum hardest",
+    "goomii17": "16×16 goomii17",
+    "25x25": "25×25 half blank",
 }
 
 
@@ -73,19 +61,18 @@ def _figure(value: float | None, scale: float = 1) -> str:
     return NOT_RUN if value is None else f"{float(f'{value * scale:.2g}'):,g}"
 
 
-def targets(ours: Ours) -> Text:
-    """The share solved with the command's defaults, and with no guesses, beside each target."""
-    header = ["Test set", "Puzzles", "Solved, %", "Seconds", "Target", "With no guesses, %"]
+def solved_table(ours: Ours) -> Text:
+    """The share solved with the command's defaults, and with no guesses."""
+    header = ["Test set", "Puzzles", "Solved, %", "Seconds", "With no guesses, %"]
     rows = [
         (
-            target.label,
+            label,
             JOBS[Part("score", "network", name)].config["puzzles"]["count"],
             ours.solved(name) or NOT_RUN,
             _figure(ours.mean(name, "seconds")),
-            f"{100 * target.solved:g}%" + (f", {target.seconds} s" if target.seconds else ""),
             ours.solved(name, "no-guesses") or NOT_RUN,
         )
-        for name, target in TARGETS.items()
+        for name, label in LABELS.items()
     ]
     return table(header, rows)
 
@@ -97,7 +84,7 @@ def control(ours: Ours) -> Text:
         return [ours.solved(name, method) or NOT_RUN, _figure(ours.mean(name, "guesses", method))]
 
     header = ["Test set", "Network: solved, %", "guesses", "Singles: solved, %", "guesses"]
-    rows = [(t.label, *cells(n, "network"), *cells(n, "singles")) for n, t in TARGETS.items()]
+    rows = [(label, *cells(n, "network"), *cells(n, "singles")) for n, label in LABELS.items()]
     return table(header, rows)
 
 
@@ -105,12 +92,12 @@ def classical(ours: Ours) -> Text:
     """The time of a plain compiled solver, beside the network's."""
     rows = [
         (
-            target.label,
+            label,
             _figure(ours.mean(name, "seconds"), 1e3),
             _figure(ours.mean(name, "seconds", "classical"), 1e3),
             ours.solved(name, "classical") or NOT_RUN,
         )
-        for name, target in TARGETS.items()
+        for name, label in LABELS.items()
     ]
     return table(["Test set", "Ours, ms", "Classical, ms", "Classical: solved, %"], rows)
 
@@ -143,11 +130,11 @@ def solved_by_arithmetic(ours: Ours) -> Picture:
     )
     with picture(alt, height=3.8) as drawn:
         (axes,) = drawn.axes
-        for (name, target), colour in zip(TARGETS.items(), (GREY, *COLOURS), strict=False):
+        for (name, label), colour in zip(LABELS.items(), (GREY, *COLOURS), strict=False):
             if found := ours.efforts(name):
                 costs = np.sort(found["candidates"][found["solved"]]) * MULTIPLY_ADDS
                 shares = 100 * np.arange(1, len(costs) + 1) / len(found["solved"])
-                axes.step(costs, shares, where="post", color=colour, label=f"Ours: {target.label}")
+                axes.step(costs, shares, where="post", color=colour, label=f"Ours: {label}")
         if scored := (serrm := Results(records=ours.records)).scored("top1465"):
             step = _serrm_step(serrm.training["parameters"], plans.SPREAD_STAGE)
             shares = np.array(

@@ -141,7 +141,7 @@ def test_the_tables_count_unsolved_puzzles_and_refuse_other_weights():
     recorded = book.Ours(Records({"job": job, "outcome": o} for job, o in outcomes.items()))
     assert recorded.solved("forum").value == 2 / 3 and recorded.mean("forum", "seconds") == 3
     assert recorded.solved("forum", steps=256).value == 1 / 3
-    assert "66.7" in (shown := book.targets(recorded).markdown) and "not run" in shown
+    assert "66.7" in (shown := book.solved_table(recorded).markdown) and "not run" in shown
     outcomes["ours-train"]["digest"] = "b"
     with pytest.raises(DFSTError, match="another model"):
         recorded.solved("forum")
