@@ -36,7 +36,6 @@ from dfst_lib import AgentTable, Player, Specification, discover, draw, get_task
 from dfst_lib.discovery import reference
 from dfst_lib.grid.reference import cells_of, rules_fired
 from dfst_lib.grid.table import OFFSETS
-from dfst_studies.discovery import study
 
 seed = read_parameters(globals(), "seed").get("seed", 0)
 scratch = TemporaryDirectory()
@@ -104,7 +103,7 @@ discovery.plot_costs(costs)
 # 5. **A cost for each rule in use,** so that a method is cheaper than learning the examples by heart. When all are right, this cost
 #    is raised to shrink the table. Then states whose rules do not clash are merged.
 # 6. **Fresh starts.** An attempt that stalls is dropped. The first few must be brisk, as such tables are the easiest to prove. Later ones take
-#    turns at having more steps and more room: a spare symbol, a blank row or wide margins.
+#    turns at having more steps, and some of those get more room too: a spare symbol, a blank row or wide margins.
 #
 # The task `coladd2` is binary addition with one number written under the other; `/` divides the rows. The search is given
 # only its inputs and answers.
@@ -136,8 +135,8 @@ Player("111+1101", {"the paper's expert": get_task("add2").table})
 draw(adder)
 
 # %% [markdown]
-# In base ten, a table of all the sums of two digits would need a hundred rules. The smallest decimal adder has none. It counts the upper
-# digit down and the lower one up, as a child does on its fingers.
+# In base ten, a table of all the sums of two digits would need a hundred rules. The smallest decimal adder does without one. It counts the upper
+# digit down and the lower one up, as a child does on its fingers, but in twos.
 
 # %%
 decimal = discovery.smallest("coladd10")
@@ -294,12 +293,13 @@ Text(f"Our one recorded run of this whole chain {discovery.chain()}.")
 discovery.tuned_table()
 
 # %% [markdown]
-# Two tasks were not found. A palindrome's answer is a single bit, so nearly right and quite wrong cost the same, and the search
-# learns the short examples by heart. The paper's one-row `a+b` needs a long walk to pair up each two digits. Each had just one short run:
-# `dfst reproduce discovery --profile paper` gives every task ten seeds of ten minutes.
+# Palindromes are slow to find. The answer is a single bit, so nearly right and quite wrong cost the same, and most attempts learn the short examples by heart.
 #
-# We tuned the search on some of those tasks, though with other seeds. So before tuning we wrote down three more, and ran them only
-# at the end.
+# **The paper's one-row `a+b` is not found.** A table for it must walk to and fro to pair up the digits, keep its place, and carry. That takes some thirty rules,
+# and until nearly all of them are in place, its answers are hardly better than chance. So the search has no slope to follow.
+#
+# We tuned the search on some of those tasks, though with other seeds. So before tuning we wrote down three more, and changed nothing
+# for their sake.
 
 # %%
 discovery.untouched_table()
@@ -307,15 +307,15 @@ discovery.untouched_table()
 # %% tags=["hide-input"]
 fitted, failed, refuted = discovery.false_finds()
 Text(
-    f"Of the {fitted} tables in all that fitted every example, {failed} then failed on a fresh input. Another {refuted} passed all "
-    "1,000 and yet was wrong, which only the proof showed. We count none of these as found."
+    f"In all, {fitted} tables fitted every example. Of those, {failed} then failed on a fresh input, and {refuted} passed all "
+    "1,000 and yet were refuted by the proof."
 )
 
 # %% [markdown]
 # ## Against gradients
 #
 # The rest of this book learns by gradient descent. Could that find the table too? We try two learners that get the same kind of table,
-# the same examples in the same order, the same fresh starts and the same CPU time.
+# the same examples in the same order, the same fresh starts and the same time limit as above.
 #
 # - A **soft table** has a probability for each choice of each rule. We run it on a grid of probabilities, and let Adam raise the chance
 #   that it halts with the right output.
@@ -327,13 +327,10 @@ Text(
 # %%
 discovery.rivals_table()
 
-# %% tags=["hide-input"]
-Text(
-    f"Each seed had only {study.RIVAL_SECONDS} CPU-seconds. Annealing wins at that limit, but the rivals were tuned less, over a few rates and sizes, and the "
-    "soft table runs in torch while the others are compiled. More time or tuning may well carry them further."
-)
-
 # %% [markdown]
+# **Annealing wins.** The rivals find some tables of two or three states, and neither finds the adder. But the limit is short, and they were tuned less, over a few
+# rates and sizes. The soft table also runs in torch, while the others are compiled. More time or tuning may carry them further.
+#
 # ## Earlier work
 #
 # This is not the first adder to be discovered, nor the first to be proved. Zaremba and others learned to add on a grid by Q-learning,
