@@ -206,8 +206,9 @@ figures.solving(shipped, grid, solution, steps=32).captioned(
 # at our size it does not even do that, as a large grid brings three things that training never showed: distant lines, a larger factor $\sqrt K$, and more
 # symbols to spread its attention over.
 #
-# **Spread** is our remedy: a short second stage of training, still on 9×9 grids. Three puzzles in eight have 40% to 70% of their cells blank, and
-# pose as part of a grid of another size. Each draws its own side $N$ from 4, 16, 25 and 25. With $f = \sqrt{(N + 1)/10}$:
+# **Spread** is our remedy: a second stage of training, still on 9×9 grids, at half the learning rate, as the full rate makes the network forget hard puzzles.
+# Three puzzles in eight have 40% to 70% of their cells blank, and
+# pose as part of a grid of another size. Each draws its own side $N$ from 4, 4, 16, 25 and 25. With $f = \sqrt{(N + 1)/10}$:
 #
 # 1. its rows and columns are rolled round by random amounts, so the boxes are out of place, though near cells still tend to differ;
 # 2. its nine rows get nine random coordinates from 0 to $N - 1$, in order, and its columns likewise (for $N = 4$, they keep 0 to 8);
@@ -232,7 +233,8 @@ figures.curves().captioned(
 # a network has found the new boxes.
 #
 # The table divides each model's share of blanks right by belief propagation's, on the same puzzles. Seed 0 is the shipped one, on which Spread was tuned, with validation
-# puzzles. The other rows have 10 puzzles a point at 16×16, and 3 at 25×25. Seed 1 falls well short at 25×25.
+# puzzles. Seeds 3 and 4 are the only ones run since. They keep up at 16×16, but seed 3 falls well short at 25×25 when few cells are blank.
+# All rows but the shipped model's have just 10 puzzles a point at 16×16, and 3 at 25×25.
 
 # %% tags=["remove-input"]
 figures.seeds_table()
@@ -240,15 +242,15 @@ figures.seeds_table()
 # %% [markdown]
 # ### What matters in Spread
 #
-# Each row is a brief second stage, of 400 updates on four puzzles, from seed 0's first stage, with one part of Spread left out. It is scored on validation puzzles: 200 minimal ones of 4×4,
+# Each row is a brief second stage, of 1,000 updates on four puzzles, from seed 0's first stage, with one part of Spread left out. It is scored on validation puzzles: 200 minimal ones of 4×4,
 # six of 16×16 with 40% blank, and three of 25×25 with 30%.
 
 # %% tags=["remove-input"]
 figures.ablation_table()
 
 # %% [markdown]
-# **The coordinates matter most:** without them, large grids fail. The embedding's factor helps at 4×4 and 25×25, and rolling the lines helps at 4×4. So does the flatter
-# attention, but it shows no gain on large grids here. These runs are short and have one seed, so small differences mean little.
+# **The coordinates matter most:** without them, large grids fail. The embedding's factor doubles the score at 25×25. Rolling the lines and the flatter
+# attention each add a little there, and nothing at the other sizes. No single part shows a gain at 4×4. These runs are short and have one seed, so small differences mean little.
 #
 # ### Up to 9×9, and the rival
 #
@@ -256,15 +258,15 @@ figures.ablation_table()
 # SE-RRM's stages, and the best of three settings. It cannot read a grid above 9×9.
 #
 # Scores are after 128 steps, which are 256 passes; the paper's 16 steps are 288. An answer is final once a step leaves it unchanged, with each digit at least 90% likely.
-# The 4×4 puzzles are all 288 of Black-Phoenix's public set. Seed 0 has 100 minimal puzzles and 300 of top1465, and the other rows have 50 of each.
+# The 4×4 puzzles are all 288 of Black-Phoenix's public set. At 9×9 there are 100 minimal puzzles, and 300 of top1465.
 # Brackets hold 95% intervals.
 
 # %% tags=["remove-input"]
 figures.solved_table()
 
 # %% [markdown]
-# The vanilla model is far behind at this small budget. **Spread has a price:** it gains at 4×4, but the same network solves far more hard 9×9 puzzles without it. On those,
-# the seeds differ widely.
+# The vanilla model is far behind at this small budget. **Spread gains much at 4×4, and may cost a little at 9×9,** where the same network
+# scores a few points more without it. The three seeds agree.
 #
 # `dfst reproduce sudoku --profile full --data data` computes all of this. `--profile paper` has the authors' sizes and recipe, on generated puzzles; it needs a GPU, and we have not run it to its end.
 #
@@ -275,7 +277,7 @@ figures.solved_table()
 # | Passes in a step | 18, the last 6 with gradients | 2 |
 # | Symbols | the digits, the blank, and one for padding | no padding |
 # | Puzzles | 1,000 of Sudoku-Extreme, shuffled | 5,000 generated ones, shuffled; half have extra givens, and a solved one is soon replaced |
-# | Updates × batch | 36,764 × 272 | 9,000 × 8, then 2,000 × 8 with Spread |
+# | Updates × batch | 36,764 × 272 | 9,000 × 8, then 4,000 × 8 with Spread |
 # | Optimiser | Adam with `atan2`, and an average of the weights | [Muon](../book/glossary.md#muon) |
 # | Weight decay; dropout | 1; 0.2 | 0.05; none |
 # | Loss | *stablemax*, a softmax that grows linearly | softmax |
@@ -356,7 +358,7 @@ for answer in [*solve_sudoku([hard]), *solve_sudoku(larger)]:
 # The last column is the network alone, with 32 steps and no search.
 
 # %% tags=["remove-input"]
-ours.targets(recorded)
+ours.solved_table(recorded)
 
 # %% [markdown]
 # This is not a like-for-like win over the paper. Its network does not search, is not told the boxes, and was tested on other puzzles.
