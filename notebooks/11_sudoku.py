@@ -224,7 +224,7 @@ figures.solving(shipped, grid, solution, steps=32).captioned(
 # %% tags=["remove-input"]
 figures.curves().captioned(
     "The shipped `serrm` after 8 steps, on 30 puzzles a point, with 95% intervals. *Without* is the "
-    "same network before its second stage, on the first 10 of them at 16×16, and the first 3 at 25×25."
+    "same network before its second stage."
 )
 
 # %% [markdown]
@@ -234,7 +234,6 @@ figures.curves().captioned(
 #
 # The table divides each model's share of blanks right by belief propagation's, on the same puzzles. Seed 0 is the shipped one, on which Spread was tuned, with validation
 # puzzles. Seeds 3 and 4 are the only ones run since. They keep up at 16×16, but seed 3 falls well short at 25×25 when few cells are blank.
-# All rows but the shipped model's have just 10 puzzles a point at 16×16, and 3 at 25×25.
 
 # %% tags=["remove-input"]
 figures.seeds_table()

@@ -49,14 +49,14 @@ def _curve(side: int, count: int, stream: int, percents: tuple[int, ...]) -> dic
     }
 
 
-def _sets(count: int, at_16: int, at_25: int) -> dict[str, SetConfig]:
+def _sets(count: int, per_point: int) -> dict[str, SetConfig]:
     """The test sets, with so many puzzles up to 9×9, and at each point of the two curves."""
     small = {
         "4x4": SetConfig(side=4, count=count, public="4x4 Black-Phoenix"),
         "minimal": SetConfig(side=9, count=min(count, 100), stream=TEST),
         "top1465": SetConfig(side=9, count=count, public="9x9 top1465"),
     }
-    return small | _curve(16, at_16, TEST, SHARES) | _curve(25, at_25, TEST, SHARES)
+    return small | _curve(16, per_point, TEST, SHARES) | _curve(25, per_point, TEST, SHARES)
 
 
 _VALIDATION_SETS = {
@@ -85,14 +85,12 @@ def _model_jobs(
 
 
 def _full_models() -> Iterator[tuple[str, ModelConfig, dict[str, SetConfig]]]:
-    """The shipped model has the most puzzles on the curves, which cost the most to score."""
-    amounts, first = plans.AMOUNTS["full"], plans.FIRST_STAGE
-    most, fewer = _sets(300, 30, 30), _sets(300, 10, 3)
+    """Each model of the full profile: its name, how it trains, and the sets that score it."""
+    amounts, first, sets = plans.AMOUNTS["full"], plans.FIRST_STAGE, _sets(300, 30)
     for seed in SEEDS:
-        sets = most if seed == SHIPPED_JOB.seed else fewer
         yield "serrm", _config(amounts, seed, first, plans.SPREAD_STAGE), sets
-    yield "no-spread", _config(amounts, 0, first), fewer
-    yield "vanilla", _config(amounts, 0, plans.VANILLA), fewer
+    yield "no-spread", _config(amounts, 0, first), sets
+    yield "vanilla", _config(amounts, 0, plans.VANILLA), sets
     for name, plan in plans.ABLATION.items():
         yield f"ablation-{name}", _config(amounts, 0, first, plan), _VALIDATION_SETS
 
@@ -102,7 +100,7 @@ def every_job(profile: str, device: str = "cpu", data: str | None = None) -> Ite
     if profile == "full":
         models = [*_full_models()]
     else:
-        sets = _sets(1_000, 100, 100) if profile == "paper" else _sets(10, 1, 1)
+        sets = _sets(1_000, 100) if profile == "paper" else _sets(10, 1)
         one_stage, amounts = plans.ONE_STAGE[profile], plans.AMOUNTS[profile]
         models = [(name, _config(amounts, 0, plan), sets) for name, plan in one_stage.items()]
     for model in models:
