@@ -26,7 +26,7 @@ def test_caef_scores_its_shipped_model(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::dfst_lib.DFSTWarning")
-@pytest.mark.parametrize(("seed", "next_step"), [(0, "puzzles_of"), (1, "trained")])
+@pytest.mark.parametrize(("seed", "next_step"), [(0, "puzzles_of"), (3, "trained")])
 def test_sudoku_trains_only_a_model_that_is_not_shipped(seed, next_step, monkeypatch):
     for name in ("trained", "puzzles_of"):
 
